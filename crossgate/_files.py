@@ -1,0 +1,125 @@
+"""Reading users' text files, content keys, and writes that appear whole or not at all."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from crossgate._errors import CrossgateError
+
+Row = TypeVar("Row", bound=BaseModel)
+
+MAX_TEXT_BYTES = 512 * 2**20
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise CrossgateError(f"{path} is over the limit of 512 MiB for a text file.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise CrossgateError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise CrossgateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    if not text.strip():
+        raise CrossgateError(f"{path} is empty.")
+    return text
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that hold something, each with its number in the file."""
+    # Not splitlines(), which also breaks at separators that JSON allows inside a string.
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if line.strip():
+            yield number, line
+
+
+def parse_object(text: str, where: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise CrossgateError(
+            f"{where} is not valid JSON, or is cut short: {error.msg} (character {error.pos})."
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise CrossgateError(f"{where} holds a value too deep or too long to read.") from error
+    if not isinstance(value, dict):
+        raise CrossgateError(f"{where} should be one JSON object, written {{…}}.")
+    return value
+
+
+def parse_row(text: str, where: str) -> dict[str, Any]:
+    """A JSON object whose keys are field names, in any letter case."""
+    row = parse_object(text, where)
+    fields = {key.strip().lower(): value for key, value in row.items()}
+    if len(fields) < len(row):
+        raise CrossgateError(f"{where} has two fields whose names differ only in case or spaces.")
+    return fields
+
+
+def validate(model: type[Row], fields: object, where: str) -> Row:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        raise CrossgateError(f"{where}: {field + ': ' if field else ''}{message}.") from error
+
+
+def read_rows(path: Path, model: type[Row]) -> Iterator[Row]:
+    """The rows of a JSON Lines file. The first bad one is an error that gives its line."""
+    for number, line in numbered_lines(path):
+        where = f"{path}, line {number}"
+        yield validate(model, parse_row(line, where), where)
+
+
+def key_of(*parts: object) -> str:
+    """A short stable name for JSON-serialisable settings and other keys."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def digest_of(paths: Iterable[Path]) -> str:
+    """A key for the bytes of these files in this order, wherever they lie."""
+    digests = []
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+        except OSError as error:
+            raise CrossgateError(f"Cannot read {path}: {error.strerror}.") from error
+    return key_of(digests)
+
+
+@contextmanager
+def atomic(target: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """Yield a path at which to make a file or folder, which then becomes `target` in one rename.
+
+    On an error nothing is left, not even a parent folder that was made for it. `scratch` is a
+    folder on the same disk for the unfinished work; the default is beside `target`.
+    """
+    scratch = scratch or target.parent
+    made = [folder for folder in (scratch, *scratch.parents) if not folder.exists()]
+    holder = scratch / f".partial-{uuid.uuid4().hex}"
+    try:
+        holder.mkdir(parents=True)
+        draft = holder / "draft"
+        yield draft
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.replace(target)
+        except OSError:
+            # Folders are named by their content, so another run has finished the same work.
+            if not (draft.is_dir() and target.is_dir()):
+                raise
+    finally:
+        shutil.rmtree(holder, ignore_errors=True)
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()

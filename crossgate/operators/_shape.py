@@ -1,0 +1,79 @@
+"""Surfaces and extents."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from crossgate.operators._box import Box, Points
+
+_TRIM = 0.002
+_YAWS = np.radians(np.arange(90))
+_MAX_YAW_POINTS = 4000
+
+
+def clean_geometry(points: Points, gap: float) -> NDArray[np.bool_]:
+    """Which of (N, 3) points are the object: the pieces at least a third as big as the biggest.
+
+    Points further than `gap` apart lie in different pieces.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    # Linking cells and not points keeps the number of pairs linear in a dense cloud.
+    cells, cell_of = np.unique(np.floor(points / (gap / 2)), axis=0, return_inverse=True)
+    pairs = KDTree(cells).query_pairs(2.0, output_type="ndarray")
+    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(cells), len(cells)))
+    piece = connected_components(graph, directed=False)[1][cell_of]
+    sizes = np.bincount(piece)
+    return np.asarray(sizes[piece] >= sizes.max() / 3)
+
+
+def aggregate_geometry(clouds: Sequence[Points], voxel: float) -> Points:
+    """Several (N, 3) clouds as one, with the mean point of each occupied voxel."""
+    points = np.concatenate(clouds)
+    if not len(points):
+        return points
+    cells = np.floor(points / voxel).astype(np.int64)
+    order = np.lexsort(cells.T)
+    starts = np.flatnonzero(np.r_[True, np.diff(cells[order], axis=0).any(axis=1)])
+    counts = np.diff(np.r_[starts, len(points)])
+    return np.asarray(np.add.reduceat(points[order], starts) / counts[:, None])
+
+
+def _bounds(values: Points) -> Points:
+    return np.quantile(values, [_TRIM, 1 - _TRIM], axis=0, method="closest_observation")
+
+
+def oriented_extent(points: Points) -> Box:
+    """The upright box around (N, 3) points, less their outermost 0.2% on each side.
+
+    The footprint has the least perimeter. Least area would as gladly lie diagonally across
+    an L-shaped sofa.
+    """
+    sample = points[:: 1 + len(points) // _MAX_YAW_POINTS, :2]
+    cos, sin = np.cos(_YAWS), np.sin(_YAWS)
+    along, across = sample @ np.stack([cos, sin]), sample @ np.stack([-sin, cos])
+    best = np.argmin(np.ptp(_bounds(along), axis=0) + np.ptp(_bounds(across), axis=0))
+    R_world_box = np.array([[cos[best], -sin[best], 0], [sin[best], cos[best], 0], [0, 0, 1]])
+    low, high = _bounds(points @ R_world_box)
+    return Box(R_world_box @ ((low + high) / 2), high - low, R_world_box)
+
+
+def surface_distance(a: Box | Points, b: Box | Points) -> float:
+    """The gap between the closest surfaces of two boxes (exact) or two (N, 3) point sets.
+
+    Between point sets the closest 0.2% of each is passed over, so strays cannot close the gap.
+    """
+    if isinstance(a, Box) and isinstance(b, Box):
+        from scipy.optimize import lsq_linear
+
+        half_axes = np.hstack([a.R_world_box * a.size, -b.R_world_box * b.size]) / 2
+        closest = lsq_linear(
+            half_axes, b.center - a.center, bounds=(-1, 1), method="bvls", max_iter=100
+        )
+        return float(np.linalg.norm(closest.fun))
+    if isinstance(a, Box) or isinstance(b, Box):
+        raise TypeError("give two boxes or two point sets")
+    return max(float(_bounds(KDTree(q).query(p)[0])[0]) for p, q in ((a, b), (b, a)))
