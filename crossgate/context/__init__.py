@@ -1,0 +1,29 @@
+"""The spatial context: its values, its Parquet tables and the store that keeps them."""
+
+from crossgate.context.model import (
+    Basis,
+    Context,
+    Contract,
+    Instance,
+    Kind,
+    Knowledge,
+    Observation,
+    Provenance,
+    Viewpoint,
+)
+from crossgate.context.store import Store
+from crossgate.context.tables import FORMAT_VERSION
+
+__all__ = [
+    "FORMAT_VERSION",
+    "Basis",
+    "Context",
+    "Contract",
+    "Instance",
+    "Kind",
+    "Knowledge",
+    "Observation",
+    "Provenance",
+    "Store",
+    "Viewpoint",
+]

@@ -1,0 +1,118 @@
+"""What a context holds. The world is right-handed, +z up, in metres and seconds."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+
+from crossgate.operators import Box, Points
+
+
+class Basis(StrEnum):
+    """Where knowledge of up, or of scale, comes from."""
+
+    SENSOR = "sensor"
+    MODEL = "model"
+    PRIOR = "prior"
+    USER = "user"
+    UNKNOWN = "unknown"
+
+
+class Kind(StrEnum):
+    """What the instances were made from, which decides how far they can be trusted."""
+
+    ANNOTATED_BOXES = "annotated_boxes"
+    DETECTED_BOXES = "detected_boxes"
+    SUPPLIED_MASKS = "supplied_masks"
+    DENSE_DEPTH = "dense_depth"
+    SPARSE_POINTS = "sparse_points"
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    basis: Basis
+    error: float | None
+    """One standard deviation: degrees for up, a share of any length for scale."""
+    method: str
+
+
+@dataclass(frozen=True)
+class Contract:
+    """How to read the coordinates, and what was looked for."""
+
+    kind: Kind
+    up: Knowledge
+    scale: Knowledge
+    floor_found: bool
+    """Whether z = 0 is the floor."""
+    searched: tuple[str, ...]
+    floor_area: float | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Provenance:
+    key: str
+    """Names the input's content and every setting that affects the context."""
+    input_path: str
+    input_digest: str
+    settings: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    id: int
+    label: str
+    score: float
+    """Belief, from 0 to 1, that this is a real object with this label."""
+    box: Box
+    size_error: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """One standard deviation along each box axis, apart from the error of scale."""
+    truncated: tuple[bool, bool, bool] = (False, False, False)
+    """For each box axis, whether the object may go on beyond the edge of every frame."""
+    views: int = 0
+    points: Points = field(default_factory=lambda: np.empty((0, 3)))
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One instance as one frame saw it."""
+
+    instance: int
+    frame: int
+    label: str
+    score: float
+    box_xyxy: tuple[float, float, float, float]
+    """Shares of the frame's width and height."""
+    center: tuple[float, float, float]
+    point_count: int
+    touches_edge: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Viewpoint:
+    """One frame of the camera's path. The camera has OpenCV axes."""
+
+    frame: int
+    time: float | None
+    """None if the capture records no times."""
+    image: str | None
+    """For a key frame, its picture's path within the store."""
+    T_world_camera: Points | None
+    """(4, 4), or None if the frame could not be placed."""
+    intrinsics: tuple[float, float, float, float] | None
+    """fx, fy, cx, cy as shares of the frame's width and height, from its top-left corner."""
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """Everything measured in one scene."""
+
+    scene: str
+    contract: Contract
+    provenance: Provenance
+    instances: tuple[Instance, ...]
+    observations: tuple[Observation, ...] = ()
+    trajectory: tuple[Viewpoint, ...] = ()
+    cloud: Points = field(default_factory=lambda: np.empty((0, 3)))
+    """(N, 3) points of the whole scene."""

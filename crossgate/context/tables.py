@@ -1,0 +1,208 @@
+"""A context as a folder of Parquet tables. docs/context.md describes the format."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from crossgate._errors import CrossgateError, DamagedContextError, first_line
+from crossgate.context.model import (
+    Basis,
+    Context,
+    Contract,
+    Instance,
+    Kind,
+    Knowledge,
+    Observation,
+    Provenance,
+    Viewpoint,
+)
+from crossgate.operators import Box
+
+FORMAT_VERSION = 1
+
+_NO_INSTANCE = -1
+_FLOATS = pl.List(pl.Float64)
+_TEXTS = pl.List(pl.String)
+_KNOWLEDGE = pl.Struct({"basis": pl.String, "error": pl.Float64, "method": pl.String})
+# Every table also starts with a `scene` column, so that one glob can query all scenes.
+_COLUMNS: dict[str, dict[str, Any]] = {
+    "contract": {
+        "format_version": pl.Int32,
+        "kind": pl.String,
+        "up": _KNOWLEDGE,
+        "scale": _KNOWLEDGE,
+        "floor_found": pl.Boolean,
+        "floor_area": pl.Float64,
+        "searched": _TEXTS,
+        "warnings": _TEXTS,
+        "key": pl.String,
+        "input_path": pl.String,
+        "input_digest": pl.String,
+        "settings": pl.String,
+    },
+    "instances": {
+        "instance": pl.Int32,
+        "label": pl.String,
+        "score": pl.Float64,
+        "views": pl.Int32,
+        "center": _FLOATS,
+        "size": _FLOATS,
+        "R_world_box": _FLOATS,
+        "size_error": _FLOATS,
+        "truncated": pl.List(pl.Boolean),
+    },
+    "observations": {
+        "instance": pl.Int32,
+        "frame": pl.Int32,
+        "label": pl.String,
+        "score": pl.Float64,
+        "box_xyxy": _FLOATS,
+        "center": _FLOATS,
+        "point_count": pl.Int32,
+        "touches_edge": pl.Boolean,
+    },
+    "trajectory": {
+        "frame": pl.Int32,
+        "time": pl.Float64,
+        "image": pl.String,
+        "T_world_camera": _FLOATS,
+        "intrinsics": _FLOATS,
+    },
+    "points": {"instance": pl.Int32, "x": pl.Float32, "y": pl.Float32, "z": pl.Float32},
+}
+
+
+def write_context(context: Context, folder: Path) -> None:
+    import pyarrow.parquet as pq
+
+    folder.mkdir()
+    for name, rows in _rows_of(context).items():
+        table = pl.DataFrame(rows, schema=_COLUMNS[name])
+        table.insert_column(0, pl.repeat(context.scene, len(table), eager=True).alias("scene"))
+        pq.write_table(table.to_arrow(), folder / f"{name}.parquet", compression="zstd")
+
+
+def _rows_of(context: Context) -> dict[str, Any]:
+    clouds = [context.cloud, *(instance.points for instance in context.instances)]
+    owners = [_NO_INSTANCE, *(instance.id for instance in context.instances)]
+    return {
+        "contract": [
+            {
+                "format_version": FORMAT_VERSION,
+                **asdict(context.contract),
+                **asdict(context.provenance),
+                "settings": json.dumps(context.provenance.settings, sort_keys=True),
+            }
+        ],
+        "instances": [
+            {
+                **vars(instance),
+                "instance": instance.id,
+                "center": instance.box.center.tolist(),
+                "size": instance.box.size.tolist(),
+                "R_world_box": instance.box.R_world_box.ravel().tolist(),
+            }
+            for instance in context.instances
+        ],
+        "observations": [asdict(observation) for observation in context.observations],
+        "trajectory": [
+            {
+                **vars(view),
+                "T_world_camera": (
+                    None if view.T_world_camera is None else view.T_world_camera.ravel().tolist()
+                ),
+            }
+            for view in context.trajectory
+        ],
+        "points": {
+            "instance": np.repeat(owners, [len(cloud) for cloud in clouds]),
+            **dict(zip("xyz", np.concatenate(clouds).T, strict=True)),
+        },
+    }
+
+
+def read_context(folder: Path) -> Context:
+    try:
+        return _read(folder)
+    except (OSError, pl.exceptions.PolarsError, KeyError, IndexError, ValueError) as error:
+        raise DamagedContextError(
+            f"The context in {folder} is damaged; build or import it again. ({first_line(error)})"
+        ) from error
+
+
+def _read(folder: Path) -> Context:
+    def table(name: str) -> pl.DataFrame:
+        return pl.read_parquet(folder / f"{name}.parquet", glob=False)
+
+    def rows(name: str) -> list[dict[str, Any]]:
+        return [
+            {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
+            for row in table(name).iter_rows(named=True)
+        ]
+
+    head = rows("contract")[0]
+    if head["format_version"] > FORMAT_VERSION:
+        raise CrossgateError(
+            f"The context in {folder} has format {head['format_version']}, and this crossgate "
+            f"reads up to format {FORMAT_VERSION}. Upgrade crossgate."
+        )
+    up, scale = (
+        Knowledge(Basis(known["basis"]), known["error"], known["method"])
+        for known in (head["up"], head["scale"])
+    )
+    clouds = {
+        owner: part.select("x", "y", "z").to_numpy().astype(float)
+        for (owner,), part in table("points").group_by("instance")
+    }
+    nothing = np.empty((0, 3))
+    return Context(
+        scene=head["scene"],
+        contract=Contract(
+            kind=Kind(head["kind"]),
+            up=up,
+            scale=scale,
+            floor_found=head["floor_found"],
+            searched=head["searched"],
+            floor_area=head["floor_area"],
+            warnings=head["warnings"],
+        ),
+        provenance=Provenance(
+            head["key"], head["input_path"], head["input_digest"], json.loads(head["settings"])
+        ),
+        instances=tuple(
+            Instance(
+                id=row["instance"],
+                label=row["label"],
+                score=row["score"],
+                box=Box(
+                    np.array(row["center"]),
+                    np.array(row["size"]),
+                    np.reshape(row["R_world_box"], (3, 3)),
+                ),
+                size_error=row["size_error"],
+                truncated=row["truncated"],
+                views=row["views"],
+                points=clouds.get(row["instance"], nothing),
+            )
+            for row in rows("instances")
+        ),
+        observations=tuple(
+            Observation(**{column: row[column] for column in _COLUMNS["observations"]})
+            for row in rows("observations")
+        ),
+        trajectory=tuple(
+            Viewpoint(
+                row["frame"],
+                row["time"],
+                row["image"],
+                row["T_world_camera"] and np.reshape(row["T_world_camera"], (4, 4)),
+                row["intrinsics"],
+            )
+            for row in rows("trajectory")
+        ),
+        cloud=clouds.get(_NO_INSTANCE, nothing),
+    )
