@@ -1,0 +1,1 @@
+"""From a video or capture to a context: readers, geometry, masks and fusion."""

@@ -1,0 +1,94 @@
+"""From the masks of one frame to 3D points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from crossgate.operators import Points, aggregate_geometry, clean_geometry
+from crossgate.perception.fusion.camera import project, unproject
+from crossgate.perception.images import resample
+from crossgate.perception.interfaces import FrameGeometry, Mask
+
+# Wide enough to take in the black margin that undistortion leaves around a frame.
+_EDGE_SHARE = 0.03
+_SAME_MASK_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    """Lengths in metres that suit one density of points."""
+
+    voxel: float
+    gap: float
+    """Points further apart belong to different things."""
+    touch: float
+    """Points this close, from two views, are the same surface."""
+    surface_error: float
+    min_points: int
+
+
+DENSE = Tolerances(voxel=0.02, gap=0.12, touch=0.05, surface_error=0.03, min_points=10)
+SPARSE = Tolerances(voxel=0.02, gap=0.4, touch=0.08, surface_error=0.2, min_points=3)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One mask of one frame, in the world."""
+
+    frame: int
+    label: str
+    score: float
+    track: int | None
+    box_xyxy: tuple[float, float, float, float]
+    points: Points
+    at_edge: NDArray[np.bool_]
+    """For each point, whether it lies at the edge of the frame."""
+
+
+def lift(view: FrameGeometry, masks: Sequence[Mask], tolerances: Tolerances) -> list[Sighting]:
+    if view.depth is None:
+        return []
+    sightings = []
+    for mask, pixels in _distinct(masks, view.depth.shape):
+        # A mask's outline often carries the depth of what is behind it.
+        inner = ndimage.binary_erosion(pixels, border_value=1) & (view.depth > 0)
+        if not inner.any():
+            continue
+        points = aggregate_geometry([unproject(view, inner)], tolerances.voxel)
+        points = points[clean_geometry(points, tolerances.gap)]
+        if len(points) < tolerances.min_points:
+            continue
+        rows, columns = np.nonzero(pixels)
+        height, width = pixels.shape
+        box = (
+            float(columns.min() / width),
+            float(rows.min() / height),
+            float((columns.max() + 1) / width),
+            float((rows.max() + 1) / height),
+        )
+        at_edge = (np.abs(project(view, points)[0] - 0.5) > 0.5 - _EDGE_SHARE).any(axis=1)
+        sightings.append(
+            Sighting(view.index, mask.label, mask.score, mask.track, box, points, at_edge)
+        )
+    return sightings
+
+
+def _distinct(
+    masks: Sequence[Mask], shape: tuple[int, ...]
+) -> list[tuple[Mask, NDArray[np.bool_]]]:
+    """The masks at depth resolution, less those that repeat a surer one."""
+    kept: list[tuple[Mask, NDArray[np.bool_], int]] = []
+    for mask in sorted(masks, key=lambda mask: -mask.score):
+        pixels = resample(mask.pixels, shape)
+        area = int(np.count_nonzero(pixels))
+        # Under one label a part repeats its whole. Under two it may be a cup on a table.
+        if not any(
+            np.count_nonzero(pixels & other_pixels)
+            > _SAME_MASK_SHARE * (min if mask.label == other.label else max)(area, other_area)
+            for other, other_pixels, other_area in kept
+        ):
+            kept.append((mask, pixels, area))
+    return [(mask, pixels) for mask, pixels, _ in kept]

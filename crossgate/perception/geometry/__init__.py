@@ -1,0 +1,1 @@
+"""Backends that give each frame a pose and depth."""

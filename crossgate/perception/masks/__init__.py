@@ -1,0 +1,1 @@
+"""Backends that find objects in frames."""

@@ -1,0 +1,84 @@
+"""TUM RGB-D, whose colour, depth and poses are separate streams matched by time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+
+from crossgate._errors import CrossgateError
+from crossgate.operators import Points
+from crossgate.perception.readers.capture import Capture, View
+from crossgate.perception.readers.numbers import as_numbers, read_fields, read_intrinsics
+
+_UNITS_PER_METRE = 5000.0
+_MAX_TIME_GAP = 0.02
+_DEFAULT_CAMERA = (525.0, 525.0, 319.5, 239.5)
+_CAMERAS = {
+    "freiburg1": (517.3, 516.5, 318.6, 255.3),
+    "freiburg2": (520.9, 521.0, 325.1, 249.7),
+    "freiburg3": (535.4, 539.2, 320.1, 247.6),
+}
+
+
+def read_tum(path: Path) -> Capture:
+    colors, depths = _read_files(path / "rgb.txt"), _read_files(path / "depth.txt")
+    poses = _read_poses(path / "groundtruth.txt")
+    times = [time for time, _ in colors]
+    matched = [
+        (time, color, depths[depth][1], poses[pose][1])
+        for (time, color), depth, pose in zip(
+            colors,
+            _nearest([time for time, _ in depths], times),
+            _nearest([time for time, _ in poses], times),
+            strict=True,
+        )
+        if depth is not None and pose is not None
+    ]
+    views = [View(color, depth, pose, time - times[0]) for time, color, depth, pose in matched]
+    K, warnings = _camera(path)
+    return Capture(path, views, len(colors) - len(views), K, None, _UNITS_PER_METRE, warnings)
+
+
+def _camera(path: Path) -> tuple[Points, tuple[str, ...]]:
+    if (path / "intrinsic.txt").is_file():
+        return read_intrinsics(path / "intrinsic.txt"), ()
+    known = next((camera for name, camera in _CAMERAS.items() if name in path.name.lower()), None)
+    fx, fy, cx, cy = known or _DEFAULT_CAMERA
+    warning = "The capture has no intrinsic.txt, so the default Kinect calibration was used."
+    return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), () if known else (warning,)
+
+
+def _nearest(stream: Sequence[float], times: Sequence[float]) -> list[int | None]:
+    if not stream or not times:
+        return [None] * len(times)
+    gaps, indices = KDTree(np.c_[stream]).query(np.c_[times])
+    return [int(i) if gap <= _MAX_TIME_GAP else None for gap, i in zip(gaps, indices, strict=True)]
+
+
+def _read_files(path: Path) -> list[tuple[float, Path]]:
+    files = []
+    for where, fields in read_fields(path):
+        (time,) = as_numbers(fields[:1], where)
+        if len(fields) != 2 or not np.isfinite(time):
+            raise CrossgateError(f"{where} should hold a timestamp and a file name.")
+        files.append((time, path.parent / fields[1]))
+    return sorted(files)
+
+
+def _read_poses(path: Path) -> list[tuple[float, Points]]:
+    poses: list[tuple[float, Points]] = []
+    for where, fields in read_fields(path):
+        if len(fields) != 8:
+            raise CrossgateError(f"{where} should hold 'timestamp tx ty tz qx qy qz qw'.")
+        values = as_numbers(fields, where)
+        if not np.isfinite(values).all():
+            continue
+        if abs(np.linalg.norm(values[4:]) - 1) > 0.02:
+            raise CrossgateError(f"{where}: 'qx qy qz qw' is not a unit quaternion.")
+        T_world_camera = np.eye(4)
+        T_world_camera[:3, :3] = Rotation.from_quat(values[4:]).as_matrix()
+        T_world_camera[:3, 3] = values[1:4]
+        poses.append((values[0], T_world_camera))
+    return poses

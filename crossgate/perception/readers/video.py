@@ -1,0 +1,99 @@
+"""Plain video, decoded in sequence with one frame in memory at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from crossgate._errors import CrossgateError
+from crossgate._files import digest_of
+from crossgate.perception.images import FRAME_SIDE, fit_within
+from crossgate.perception.interfaces import Frame
+from crossgate.perception.sampling import choose_frames
+
+# Left alone, FFmpeg plays text files as video and follows playlists to other files and hosts.
+_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg"
+_MISSING_END_FRAMES = 3
+
+
+class Video:
+    def __init__(self, path: Path) -> None:
+        if path.stat().st_size == 0:
+            raise CrossgateError(f"{path} is empty.")
+        self.path = path
+        self.name = path.stem
+        self.warnings: tuple[str, ...] = ()
+
+    def digest(self) -> str:
+        return digest_of([self.path])
+
+    def check(self) -> None:
+        """Raise if the file is no video or is cut short. Decodes nothing."""
+        self._packet_times()
+
+    def frames(self, key_count: int) -> Iterator[Frame]:
+        expected = self._packet_times()
+        chosen = choose_frames(expected, key_count)
+        start, decoded = None, 0
+        with self._open() as container:
+            stream = container.streams.video[0]
+            pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            for index, frame in enumerate(container.decode(stream)):
+                decoded += 1
+                # AVI stores only the order of decoding, so its frames' own stamps can be shuffled.
+                reliable = frame.pts is not None and container.format.name != "avi"
+                time = frame.time if reliable else expected[min(index, len(expected) - 1)]
+                start = time if start is None else start
+                if index in chosen:
+                    width, height = fit_within(frame.width * pixel_aspect, frame.height, FRAME_SIDE)
+                    rgb = frame.reformat(width, height, "rgb24", interpolation="AREA").to_ndarray()
+                    upright = np.rot90(rgb, round(frame.rotation / 90))
+                    image = np.ascontiguousarray(upright, dtype=np.uint8)
+                    yield Frame(index, time - start, image, chosen[index])
+        if not decoded:
+            raise CrossgateError(f"{self.path} holds no frame that can be decoded.")
+
+    def _packet_times(self) -> list[float]:
+        """Every frame's time. Headers cannot give these: their counts and rates are often wrong."""
+        times, end = [], 0.0
+        with self._open() as container:
+            video = container.streams.video[0]
+            for packet in container.demux():
+                stamp = packet.dts if packet.pts is None else packet.pts
+                if stamp is None or packet.time_base is None:
+                    continue
+                end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
+                if packet.stream is video and packet.is_corrupt:
+                    raise CrossgateError(f"{self.path} is truncated or damaged. Copy it again.")
+                if packet.stream is video and not packet.is_discard:
+                    times.append(float(stamp * packet.time_base))
+            declared = (container.duration or 0) / av.time_base
+        if not times:
+            raise CrossgateError(f"{self.path} holds no video frames. It may be truncated.")
+        times.sort()
+        frame_gap = float(np.median(np.diff(times))) if len(times) > 1 else 0.1
+        if end < declared - _MISSING_END_FRAMES * frame_gap:
+            raise CrossgateError(
+                f"{self.path} is truncated: it should last {declared:.1f} s but ends after "
+                f"{end:.1f} s. Copy it again."
+            )
+        return times
+
+    @contextmanager
+    def _open(self) -> Iterator[InputContainer]:
+        try:
+            with av.open(
+                str(self.path.absolute()),
+                container_options={"format_whitelist": _CONTAINERS},
+                metadata_errors="replace",
+            ) as container:
+                if not container.streams.video:
+                    raise CrossgateError(f"{self.path} has no video stream.")
+                yield container
+        except av.FFmpegError as error:
+            raise CrossgateError(
+                f"{self.path} is truncated, damaged or not a video. ({error.strerror})"
+            ) from error

@@ -1,0 +1,119 @@
+"""How the output of each perception stage lies on disk. All of it is read back as a stream."""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import polars as pl
+from PIL import Image
+
+from crossgate._files import key_of
+from crossgate.context import Basis, Knowledge
+from crossgate.perception.images import DEPTH_SIDE, fit_within, open_image, resample
+from crossgate.perception.interfaces import Frame, FrameGeometry, FrameMasks, GeometrySummary, Mask
+
+_MASK_COLUMNS: dict[str, Any] = {
+    "frame": pl.Int32,
+    "label": pl.String,
+    "score": pl.Float64,
+    "track": pl.Int64,
+    "height": pl.Int32,
+    "width": pl.Int32,
+    "bits": pl.Binary,
+}
+
+
+def frame_path(folder: Path, index: int) -> Path:
+    return folder / f"{index:07d}.jpg"
+
+
+def write_frames(frames: Iterable[Frame], folder: Path) -> None:
+    folder.mkdir()
+    rows = []
+    for frame in frames:
+        Image.fromarray(frame.image).save(frame_path(folder, frame.index), quality=92)
+        rows.append((frame.index, frame.time, frame.is_key))
+    (folder / "frames.json").write_text(json.dumps(rows))
+
+
+def list_frames(folder: Path) -> list[tuple[int, float | None, bool]]:
+    """Each frame's index and time, and whether it is a key frame."""
+    return [tuple(row) for row in json.loads((folder / "frames.json").read_text())]
+
+
+def read_frames(folder: Path) -> Iterator[Frame]:
+    for index, time, is_key in list_frames(folder):
+        yield Frame(index, time, np.asarray(open_image(frame_path(folder, index))), is_key)
+
+
+def write_geometry(views: Iterable[FrameGeometry], folder: Path) -> None:
+    folder.mkdir()
+    for view in views:
+        arrays: dict[str, Any] = {"pose": view.T_world_camera, "intrinsics": view.intrinsics}
+        if view.depth is not None:
+            arrays["depth"] = view.depth
+        np.savez_compressed(folder / f"{view.index:09d}.npz", **arrays)
+
+
+def read_geometry(folder: Path) -> Iterator[FrameGeometry]:
+    for path in sorted(folder.glob("*.npz")):
+        with np.load(path) as arrays:
+            intrinsics = tuple(arrays["intrinsics"].tolist())
+            yield FrameGeometry(int(path.stem), arrays["pose"], intrinsics, arrays.get("depth"))
+
+
+def write_summary(summary: GeometrySummary, folder: Path) -> None:
+    (folder / "summary.json").write_text(json.dumps(asdict(summary)))
+
+
+def read_summary(folder: Path) -> GeometrySummary:
+    saved = json.loads((folder / "summary.json").read_text())
+    scale = saved["scale"]
+    return GeometrySummary(
+        scale and Knowledge(Basis(scale["basis"]), scale["error"], scale["method"]),
+        saved["dense"],
+        tuple(saved["warnings"]),
+    )
+
+
+def mask_path(folder: Path, label: str) -> Path:
+    return folder / f"{quote(label, safe='')[:60]}-{key_of(label)[:8]}.parquet"
+
+
+def mask_tables(results: Iterable[FrameMasks], labels: Sequence[str]) -> dict[str, pl.DataFrame]:
+    """One table a label, even if empty, without the tracks that were retracted."""
+    rows, retracted = [], set[int]()
+    for result in results:
+        retracted |= result.retracted
+        for mask in result.masks:
+            width, height = fit_within(mask.pixels.shape[1], mask.pixels.shape[0], 2 * DEPTH_SIDE)
+            bits = zlib.compress(np.packbits(resample(mask.pixels, (height, width))).tobytes())
+            rows.append((result.index, mask.label, mask.score, mask.track, height, width, bits))
+    table = pl.DataFrame(
+        [row for row in rows if row[3] not in retracted], _MASK_COLUMNS, orient="row"
+    )
+    return {label: table.filter(pl.col("label") == label) for label in labels}
+
+
+class StoredMasks:
+    """The masks of some labels, unpacked one frame at a time."""
+
+    def __init__(self, folder: Path, labels: Sequence[str]) -> None:
+        self._rows = defaultdict(list)
+        for label in labels:
+            for row in pl.read_parquet(mask_path(folder, label), glob=False).iter_rows():
+                self._rows[row[0]].append(row[1:])
+
+    def __call__(self, index: int) -> list[Mask]:
+        masks = []
+        for label, score, track, height, width, bits in self._rows.get(index, []):
+            packed = np.frombuffer(zlib.decompress(bits), np.uint8)
+            pixels = np.unpackbits(packed, count=height * width).reshape(height, width)
+            masks.append(Mask(label, score, pixels.astype(bool), track))
+        return masks
