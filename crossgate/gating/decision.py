@@ -1,0 +1,36 @@
+from dataclasses import dataclass
+
+from crossgate.gating.confidence import expected_score
+from crossgate.skills import Concern, Evidence, Quantity
+
+# What a VLM scores from video alone: the "Direct" row of the CROSS paper's Table 11.
+_VIDEO_ONLY_SCORE = {
+    Quantity.COUNT: 0.608,
+    Quantity.DISTANCE: 0.502,
+    Quantity.SIZE: 0.739,
+    Quantity.DIRECTION: 0.575,
+}
+# Every other concern is a fallback condition. docs/gate.md matches them to the paper's Table 10.
+_WARNINGS_ONLY = {Concern.NEAREST_OF_SEVERAL}
+# This puts any confidence below every score above, so a fallback condition always falls back.
+_FALLBACK_FACTOR = 0.5
+
+
+@dataclass(frozen=True)
+class Decision:
+    inject: bool
+    confidence: float
+    why: str
+    """A clause that a sentence can be built around."""
+
+
+def decide(evidence: Evidence) -> Decision:
+    conditions = [concern for concern in evidence.concerns if concern not in _WARNINGS_ONLY]
+    confidence = expected_score(evidence) * (_FALLBACK_FACTOR if conditions else 1)
+    video_only = _VIDEO_ONLY_SCORE[evidence.constraint.objective.quantity]
+    inject = confidence > video_only
+    why = " and ".join(concern.value for concern in conditions) or (
+        f"the measurement's expected score of {confidence:.2f} "
+        f"{'beats' if inject else 'does not beat'} {video_only:.2f} from video alone"
+    )
+    return Decision(inject, confidence, why)

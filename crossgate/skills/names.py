@@ -1,0 +1,68 @@
+"""From the everyday name of a thing to the labels that a detector or a data set gives it."""
+
+import re
+from collections.abc import Iterable
+
+# Names for one thing. The first of each group stands for the rest.
+_SYNONYMS = (
+    ("sofa", "couch", "settee"),
+    ("refrigerator", "fridge"),
+    ("tv", "television", "tv set", "television set", "telly"),
+    ("trash can", "trash bin", "garbage can", "garbage bin", "garbagebin", "trashcan"),
+    ("trash can", "rubbish bin", "waste bin", "wastebasket", "dustbin"),
+    ("bicycle", "bike"),
+    ("plant", "potted plant", "pot plant", "houseplant", "house plant"),
+    ("cell phone", "cellphone", "mobile phone", "smartphone"),
+    ("mouse", "computer mouse"),
+    ("keyboard", "computer keyboard"),
+    ("monitor", "computer monitor"),
+    ("laptop", "laptop computer"),
+    ("remote", "remote control"),
+    ("microwave", "microwave oven"),
+    ("washing machine", "washer"),
+    ("bookshelf", "bookcase", "book shelf"),
+    ("nightstand", "night stand", "bedside table"),
+    ("bathtub", "bath tub"),
+    ("backpack", "rucksack"),
+    ("hair dryer", "hair drier", "hairdryer"),
+    ("dining table", "dinner table"),
+    ("armchair", "arm chair", "sofa chair"),
+    ("counter", "countertop"),
+)
+# A general name finds its kinds. A kind does not find the general label: not every chair is an
+# armchair. These are listed, since the last word proves nothing: a toilet seat is no seat.
+_KINDS = {
+    "chair": {"armchair", "office chair", "dining chair", "folded chair", "desk chair"},
+    "table": {"dining table", "coffee table", "end table", "side table"},
+    "lamp": {"table lamp", "floor lamp", "desk lamp"},
+    "cabinet": {"kitchen cabinet", "file cabinet", "bathroom cabinet"},
+    "counter": {"kitchen counter", "bathroom counter"},
+    "refrigerator": {"mini fridge"},
+    "bottle": {"water bottle"},
+}
+_CANONICAL = {name: group[0] for group in _SYNONYMS for name in group}
+_IRREGULAR = {"people": "person", "mice": "mouse", "children": "child", "men": "man"}
+_PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
+
+
+def _tidy(name: str) -> str:
+    return " ".join(re.sub(r"\(e?s\)|[_-]", " ", name.casefold()).split())
+
+
+def _readings(name: str) -> set[str]:
+    """The canonical names that `name` could be, as a singular or as a plural."""
+    name = _tidy(name)
+    head, space, last = name.rpartition(" ")
+    lasts = {last, _IRREGULAR.get(last, last)} | {
+        last.removesuffix(plural) + singular
+        for plural, singular in _PLURAL_ENDINGS
+        if last.endswith(plural)
+    }
+    return {_CANONICAL.get(head + space + word, head + space + word) for word in lasts}
+
+
+def labels_meant(names: Iterable[str], labels: Iterable[str]) -> tuple[str, ...]:
+    """Those of `labels` that any of the everyday `names` refers to."""
+    meant = {reading for name in names for reading in _readings(name)}
+    meant |= {kind for name in meant for kind in _KINDS.get(name, ())}
+    return tuple(label for label in labels if _readings(label) & meant)
