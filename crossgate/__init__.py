@@ -1,1 +1,44 @@
-"""crossgate"""
+"""Measure a scene from video, and give a VLM the numbers only when they can be trusted.
+
+The names in `__all__` are the public interface. Everything below them may change.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from crossgate._api import (
+        Answer,
+        Context,
+        CrossgateError,
+        answer,
+        ask,
+        build,
+        import_boxes,
+        load,
+        scenes,
+    )
+
+__all__ = [
+    "Answer",
+    "Context",
+    "CrossgateError",
+    "answer",
+    "ask",
+    "build",
+    "import_boxes",
+    "load",
+    "scenes",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing one subpackage should not import them all.
+    if name not in __all__:
+        raise AttributeError(f"module 'crossgate' has no attribute {name!r}")
+    from crossgate import _api
+
+    return getattr(_api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,11 @@ from crossgate._errors import CrossgateError
 Row = TypeVar("Row", bound=BaseModel)
 
 MAX_TEXT_BYTES = 512 * 2**20
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """Absolute, with links kept, since a scene is named after the link and not its target."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
 def read_text(path: Path) -> str:

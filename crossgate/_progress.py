@@ -3,11 +3,28 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 T = TypeVar("T")
 
 log = logging.getLogger("crossgate")
+
+
+def printable(text: object) -> str:
+    """`text` with control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+@cache
+def _console() -> "Console":
+    """Bars inside bars stack only if they share a console."""
+    from rich.console import Console
+
+    return Console(stderr=True)
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
@@ -18,15 +35,14 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
         return
 
     from rich import progress
-    from rich.console import Console
 
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
+        console=_console(),
         transient=True,
         redirect_stdout=False,
     ) as bar:
-        yield from bar.track(items, total=total, description=description)
+        yield from bar.track(items, total=total, description=printable(description))

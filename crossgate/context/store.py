@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crossgate._errors import CrossgateError, DamagedContextError
-from crossgate._files import atomic
+from crossgate._files import atomic, user_path
 from crossgate.context.model import Context, Provenance
 from crossgate.context.tables import read_context, write_context
 
@@ -40,7 +40,7 @@ class Store:
 
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
         root = root or os.environ.get("CROSSGATE_STORE") or _DEFAULT_ROOT
-        self.root = Path(root).expanduser().absolute()
+        self.root = user_path(root)
         if self.root.exists() and not self.root.is_dir():
             raise CrossgateError(f"The store {self.root} is a file; it must be a folder.")
 
@@ -55,11 +55,14 @@ class Store:
 
     def load(self, scene: str) -> Context:
         if scene not in self:
-            similar = difflib.get_close_matches(scene, self.scenes(), n=1)
-            hint = f"Did you mean {similar[0]!r}?" if similar else "Build or import it first."
-            raise CrossgateError(f"There is no scene {scene!r} in the store {self.root}. {hint}")
+            raise self.unknown(scene)
         pointer = self._pointer(scene)
         return read_context(pointer.parent / pointer.read_text(errors="replace").strip())
+
+    def unknown(self, scene: str) -> CrossgateError:
+        similar = difflib.get_close_matches(scene, self.scenes(), n=1)
+        hint = f"Did you mean {similar[0]!r}?" if similar else "Build or import it first."
+        return CrossgateError(f"There is no scene {scene!r} in the store {self.root}. {hint}")
 
     def find(self, scene: str) -> Context | None:
         """The scene's context, unless it is absent or damaged."""

@@ -1,0 +1,3 @@
+from crossgate.cli import main
+
+main()

@@ -1,0 +1,125 @@
+"""The Python interface. Each command of the command line calls one of these.
+
+`store` defaults to `$CROSSGATE_STORE`, or else `./crossgate-store`. What the user can put right
+is raised as `CrossgateError`.
+"""
+
+import os
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from crossgate._errors import CrossgateError
+from crossgate._files import user_path
+from crossgate._progress import track
+from crossgate.answering import Answer, Answerer, Question
+from crossgate.context import Context, Store
+from crossgate.flows.scenes import context_for, locate
+from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
+from crossgate.vlm import open_vlm
+
+__all__ = ["Answer", "Context", "CrossgateError"]
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def build(
+    *inputs: PathLike,
+    store: PathLike | None = None,
+    frames: int = DEFAULT_FRAMES,
+    labels: str | Iterable[str] | None = None,
+    profile: str = "auto",
+    geometry: str = "auto",
+    segmenter: str = "auto",
+    name: str | None = None,
+    replace: bool = False,
+) -> list[str]:
+    """Measure videos or RGB-D captures into the store. Returns their scenes' names.
+
+    `labels` is a list of things to look for, or one string of them separated by commas.
+    """
+    from crossgate.flows.build import build_all
+    from crossgate.flows.plan import make_plan
+
+    if name is not None and len(inputs) != 1:
+        raise CrossgateError("--name names one scene, so give exactly one input with it.")
+    if isinstance(labels, str):
+        labels = labels.replace(";", ",").split(",")
+    names = None if labels is None else tuple(label.strip() for label in labels if label.strip())
+    settings = BuildSettings(frames, names, profile.lower(), geometry.lower(), segmenter.lower())
+    plans = [
+        make_plan(user_path(path), Store(store), settings, name=name, replace=replace)
+        for path in inputs
+    ]
+    build_all(plans)
+    return [plan.scene for plan in plans]
+
+
+def import_boxes(
+    file: PathLike, *, format: str, store: PathLike | None = None, replace: bool = False
+) -> list[str]:
+    """Store 3D boxes (`boxes` or `vsi-meta`) as contexts. Returns their scenes' names."""
+    from crossgate.context.importers import read_contexts
+
+    target = Store(store)
+    contexts = read_contexts(user_path(file), format.lower())
+    # Every name is checked before any scene is written.
+    new = [c for c in contexts if not target.is_current(c.scene, c.provenance, replace=replace)]
+    for context in track(new, "Storing scenes") if new else ():
+        target.save(context, replace=replace)
+    return [context.scene for context in contexts]
+
+
+def ask(
+    scene: PathLike,
+    question: str,
+    *,
+    options: Iterable[str] = (),
+    vlm: str = "none",
+    store: PathLike | None = None,
+) -> Answer:
+    """Answer one question about a stored scene, or about an input, which is built first."""
+    if isinstance(options, str):
+        raise TypeError("options must be a list of strings, not one string")
+    asked = Question(os.fspath(scene), question, tuple(options))
+    source = Store(store)
+    found = locate(asked.scene, source)
+    answerer = Answerer(source.root, open_vlm(vlm))
+    return answerer.answer(asked, context_for(found, source))
+
+
+def answer(
+    questions: PathLike,
+    *,
+    out: PathLike | None = None,
+    videos: PathLike | None = None,
+    vlm: str = "none",
+    fallback_answers: PathLike | None = None,
+    store: PathLike | None = None,
+) -> list[Answer]:
+    """Answer a JSON Lines file of questions, in order. One that fails gets the route `error`."""
+    from crossgate.answering.reading import read_fallback_answers, read_questions
+    from crossgate.answering.writing import check_output, write_answers
+    from crossgate.flows.batch import Batch, run_batch
+
+    rows = read_questions(user_path(questions))
+    recorded = read_fallback_answers(user_path(fallback_answers)) if fallback_answers else {}
+    if out is not None:
+        inputs = [user_path(path) for path in (questions, fallback_answers) if path]
+        check_output(user_path(out), inputs)
+    folder = None if videos is None else user_path(videos)
+    if folder and not folder.is_dir():
+        raise CrossgateError(f"--videos must be a folder, and {folder} is not one.")
+    answers = run_batch(Batch(rows, Answerer(Store(store).root, open_vlm(vlm), recorded), folder))
+    if out is not None:
+        write_answers(answers, user_path(out))
+    return answers
+
+
+def load(scene: str, *, store: PathLike | None = None) -> Context:
+    """A stored scene's context."""
+    return Store(store).load(scene)
+
+
+def scenes(*, store: PathLike | None = None) -> list[str]:
+    """The names of the stored scenes."""
+    return Store(store).scenes()

@@ -1,0 +1,68 @@
+"""A question, and the row that answers it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from crossgate._errors import CrossgateError
+from crossgate.skills.options import MAX_OPTIONS
+
+MAX_QUESTION_LENGTH = 10_000
+
+Route = Literal["evidence", "video", "error"]
+
+
+@dataclass(frozen=True)
+class Question:
+    """It has no field for a question's type or answer, so answering cannot read them."""
+
+    scene: str
+    text: str
+    options: tuple[str, ...] = ()
+    id: int | str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.text.strip():
+            raise CrossgateError("The question is empty.")
+        if len(self.text) + sum(map(len, self.options)) > MAX_QUESTION_LENGTH:
+            raise CrossgateError(
+                f"The question and its options are over {MAX_QUESTION_LENGTH:,} characters."
+            )
+        if len(self.options) > MAX_OPTIONS:
+            raise CrossgateError(f"A question can have at most {MAX_OPTIONS} options.")
+        if not all(map(_encodes, (self.scene, self.text, str(self.id), *self.options))):
+            raise CrossgateError("The question holds bytes that are not text.")
+
+
+def _encodes(text: str) -> bool:
+    return text.encode(errors="replace").decode() == text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    id: int | str | None
+    scene: str | None
+    question: str | None
+    prediction: str | None = None
+    """An option's letter, a bare number in `unit`, or free text."""
+    route: Route
+    skill_answer: str | None = None
+    """What geometry computed, in the form of `prediction`, even if the gate refused it."""
+    confidence: float = 0.0
+    """The expected score of `skill_answer`."""
+    reason: str
+    unit: str | None = None
+    """For a length: m, cm, mm, ft or in."""
+    evidence: str | None = None
+    """The measurement as it is put to a VLM, if the gate accepted it."""
+    reply: str | None = None
+    """The VLM's own words, if one was asked."""
+
+    @classmethod
+    def failed(cls, question: Question, error: CrossgateError) -> "Answer":
+        return cls(
+            id=question.id,
+            scene=question.scene,
+            question=question.text,
+            route="error",
+            reason=str(error),
+        )

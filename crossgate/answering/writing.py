@@ -1,0 +1,73 @@
+"""Answer rows as JSON Lines, Parquet or CSV."""
+
+import csv
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+
+import polars as pl
+
+from crossgate._errors import CrossgateError
+from crossgate._files import atomic
+from crossgate.answering.rows import Answer
+
+_COLUMNS = [column.name for column in fields(Answer)]
+# What a spreadsheet would run as a formula. A negative number is only a number.
+_FORMULA = re.compile(r"(?!-\d+(?:\.\d+)?\Z)(?:[\t\r\n]|\s*[=+\-@])")
+
+
+def as_json(answer: Answer) -> str:
+    return json.dumps(asdict(answer))
+
+
+def _write_jsonl(answers: Sequence[Answer], path: Path) -> None:
+    path.write_text("".join(as_json(answer) + "\n" for answer in answers))
+
+
+def _write_parquet(answers: Sequence[Answer], path: Path) -> None:
+    ids = [answer.id for answer in answers if answer.id is not None]
+    numbered = all(isinstance(number, int) and abs(number) < 2**63 for number in ids)
+    rows = [asdict(answer) for answer in answers]
+    if not numbered:
+        rows = [{**row, "id": None if row["id"] is None else str(row["id"])} for row in rows]
+    types = {"id": pl.Int64 if numbered else pl.String, "confidence": pl.Float64}
+    pl.DataFrame(rows, {name: types.get(name, pl.String) for name in _COLUMNS}).write_parquet(path)
+
+
+def _write_csv(answers: Sequence[Answer], path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        # Quoting all text keeps a cell whole where a spreadsheet splits at semicolons too.
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(_COLUMNS)
+        for answer in answers:
+            writer.writerow(
+                f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+                for value in asdict(answer).values()
+            )
+
+
+_WRITERS = {".jsonl": _write_jsonl, ".parquet": _write_parquet, ".csv": _write_csv}
+
+
+def check_output(path: Path, inputs: Sequence[Path]) -> None:
+    """Raise now for what would otherwise go wrong only after every question was answered."""
+    if path.suffix.lower() not in _WRITERS:
+        raise CrossgateError(f"{path} must end in {', '.join(_WRITERS)}.")
+    if path.is_dir():
+        raise CrossgateError(f"{path} is a folder.")
+    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        raise CrossgateError(f"{path} is also an input. Write the answers to another file.")
+    folder = next(folder for folder in path.absolute().parents if folder.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise CrossgateError(f"Cannot write {path}: {folder} is not a folder that can be written.")
+
+
+def write_answers(answers: Sequence[Answer], path: Path) -> None:
+    try:
+        with atomic(path) as draft:
+            _WRITERS[path.suffix.lower()](answers, draft)
+    except OSError as error:
+        raise CrossgateError(f"Cannot write {path}: {error.strerror or error}.") from error

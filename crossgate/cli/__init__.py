@@ -1,0 +1,27 @@
+"""The command line: parse arguments, call the Python interface and print."""
+
+import logging
+import os
+import sys
+
+from crossgate._errors import CrossgateError
+from crossgate._progress import log, printable
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # A progress bar swaps sys.stderr to print above itself, so it is looked up each time.
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def main() -> None:
+    from crossgate.cli.commands import app
+
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    log.handlers, log.propagate = [_Notes()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="crossgate")
+    except (CrossgateError, OSError) as error:
+        print(f"crossgate: {printable(error)}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,67 @@
+"""Results as a person reads them."""
+
+from collections import Counter
+
+from crossgate._progress import printable
+from crossgate.answering import Answer
+from crossgate.context import Context
+
+
+def say(line: str = "") -> None:
+    print(printable(line))
+
+
+def answer(row: Answer, *, truth: str | None = None, indent: str = "") -> None:
+    def with_unit(value: str | None) -> str | None:
+        return f"{value} {row.unit}" if value and row.unit and not value.isalpha() else value
+
+    measured = (
+        row.skill_answer and f"{with_unit(row.skill_answer)} (confidence {row.confidence:.2f})"
+    )
+    lines = {
+        "answer": with_unit(row.prediction) or "none",
+        "truth": with_unit(truth),
+        "route": row.route,
+        "measured": measured,
+        "reason": row.reason,
+    }
+    for name, value in lines.items():
+        if value:
+            say(f"{indent}{name + ':':<10}{value}")
+
+
+def summary(context: Context) -> None:
+    likely = Counter(instance.label for instance in context.instances if instance.score >= 0.5)
+    objects = ", ".join(f"{count} {label}" for label, count in likely.most_common())
+    say(f"{context.scene}: {objects or 'no object found'}")
+    say(f"  scale: {context.contract.scale.method}")
+    say(f"  up: {context.contract.up.method}")
+    for warning in context.contract.warnings:
+        say(f"  warning: {warning}")
+
+
+def details(context: Context) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    summary(context)
+    say(f"  input: {context.provenance.input_path}")
+    if context.trajectory:
+        placed = sum(view.T_world_camera is not None for view in context.trajectory)
+        say(f"  camera: {placed} of {len(context.trajectory)} frames placed")
+    say(f"  searched for: {', '.join(context.contract.searched) or 'nothing'}")
+    if not context.instances:
+        return
+    unit = "no unit" if context.contract.scale.error is None else "m"
+    table = Table("id", "label", "score", "views", f"size ({unit})", f"centre ({unit})", box=None)
+    for instance in context.instances:
+        table.add_row(
+            str(instance.id),
+            printable(instance.label),
+            f"{instance.score:.2f}",
+            str(instance.views),
+            " x ".join(f"{length:.2f}" for length in instance.box.size),
+            " ".join(f"{value:5.2f}" for value in instance.box.center),
+        )
+    say()
+    Console(markup=False, emoji=False, highlight=False).print(table)

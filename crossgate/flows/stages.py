@@ -1,0 +1,121 @@
+"""The stages of a build. Each reads earlier stages from the store and skips work already there."""
+
+from pathlib import Path
+
+from crossgate._progress import log, track
+from crossgate.context import Context, Contract, Kind, Store, Viewpoint
+from crossgate.flows.plan import Plan
+from crossgate.flows.settings import geometry_for, segmenter_for
+from crossgate.perception import stage_files
+from crossgate.perception.fusion import Fused, fuse
+from crossgate.perception.interfaces import Geometry, Segmenter
+from crossgate.perception.masks.supplied import SuppliedMasks
+from crossgate.perception.readers import open_input
+
+
+def check_input(plan: Plan) -> None:
+    if not plan.frames.is_dir():
+        open_input(plan.input).check()
+
+
+def load_models(plan: Plan) -> None:
+    if not plan.geometry.is_dir():
+        _geometry(plan).load()
+    if _missing_labels(plan):
+        _segmenter(plan).load()
+
+
+def sample_frames(plan: Plan) -> None:
+    if not plan.frames.is_dir():
+        frames = open_input(plan.input).frames(plan.settings.frames)
+        with Store(plan.store).writing(plan.frames) as draft:
+            stage_files.write_frames(track(frames, "Reading frames"), draft)
+
+
+def estimate_geometry(plan: Plan) -> None:
+    if not plan.geometry.is_dir():
+        geometry = _geometry(plan)
+        with Store(plan.store).writing(plan.geometry) as draft:
+            views = geometry.estimate(stage_files.read_frames(plan.frames))
+            stage_files.write_geometry(views, draft)
+            stage_files.write_summary(geometry.summary(), draft)
+
+
+def find_masks(plan: Plan) -> None:
+    labels = _missing_labels(plan)
+    if not labels or not _has_geometry(plan):
+        return
+    results = _segmenter(plan).segment(stage_files.read_frames(plan.frames), labels)
+    results = track(results, "Finding objects", total=len(_key_frames(plan)))
+    for label, table in stage_files.mask_tables(results, labels).items():
+        with Store(plan.store).writing(stage_files.mask_path(plan.masks, label)) as draft:
+            table.write_parquet(draft)
+
+
+def fuse_context(plan: Plan) -> None:
+    log.info("Merging views into objects")
+    summary = stage_files.read_summary(plan.geometry)
+    searched = plan.labels if _has_geometry(plan) else ()
+    supplied = isinstance(_segmenter(plan), SuppliedMasks)
+    fused = fuse(
+        stage_files.read_geometry(plan.geometry),
+        summary,
+        _key_frames(plan),
+        stage_files.StoredMasks(plan.masks, searched),
+        trusted_masks=supplied,
+    )
+    dense_kind = Kind.SUPPLIED_MASKS if supplied else Kind.DENSE_DEPTH
+    context = Context(
+        scene=plan.scene,
+        contract=Contract(
+            kind=dense_kind if summary.dense else Kind.SPARSE_POINTS,
+            up=fused.up,
+            scale=fused.scale,
+            floor_found=fused.floor_found,
+            searched=searched,
+            warnings=plan.warnings + summary.warnings,
+        ),
+        provenance=plan.provenance,
+        instances=fused.instances,
+        observations=fused.observations,
+        trajectory=tuple(
+            _viewpoint(plan, fused, *frame) for frame in stage_files.list_frames(plan.frames)
+        ),
+        cloud=fused.cloud,
+    )
+    Store(plan.store).save(context, replace=plan.replace)
+
+
+STAGES = (sample_frames, estimate_geometry, find_masks, fuse_context)
+
+
+def _geometry(plan: Plan) -> Geometry:
+    return geometry_for(open_input(plan.input), plan.settings.geometry)[0]
+
+
+def _segmenter(plan: Plan) -> Segmenter:
+    return segmenter_for(open_input(plan.input), plan.settings.segmenter)[0]
+
+
+def _missing_labels(plan: Plan) -> list[str]:
+    return [name for name in plan.labels if not stage_files.mask_path(plan.masks, name).is_file()]
+
+
+def _has_geometry(plan: Plan) -> bool:
+    return next(stage_files.read_geometry(plan.geometry), None) is not None
+
+
+def _key_frames(plan: Plan) -> set[int]:
+    return {index for index, _, is_key in stage_files.list_frames(plan.frames) if is_key}
+
+
+def _viewpoint(plan: Plan, fused: Fused, index: int, time: float | None, is_key: bool) -> Viewpoint:
+    view = fused.views.get(index)
+    image: Path = stage_files.frame_path(plan.frames, index).relative_to(plan.store)
+    return Viewpoint(
+        frame=index,
+        time=time,
+        image=image.as_posix() if is_key else None,
+        T_world_camera=view.T_world_camera if view else None,
+        intrinsics=view.intrinsics if view else None,
+    )

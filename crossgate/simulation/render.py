@@ -1,0 +1,94 @@
+"""A ray caster for rooms of blocks, and a walk through them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from crossgate.operators import Box, Points
+from crossgate.simulation.room import Room
+
+_FOCAL_SHARE = 0.8
+_EYE_HEIGHT = 1.45
+_WALL, _FLOOR = (215, 205, 185), (165, 140, 115)
+# Cells a metre. Blotches at several sizes give feature matching something to hold on to.
+_TEXTURE_SCALES = (4, 11, 23)
+_TEXTURE = np.random.default_rng(0).random((61, 61, 61))
+
+
+@dataclass(frozen=True, eq=False)
+class Rendering:
+    color: NDArray[np.uint8]
+    depth: Points
+    """Metres along the camera's z."""
+    objects: NDArray[np.uint8]
+    """One more than the furniture's place in the room's list, or 0 for the room itself."""
+
+
+def camera_matrix(width: int) -> Points:
+    """`K` for frames of this width, which are 4:3."""
+    focal = _FOCAL_SHARE * width
+    return np.array([[focal, 0, (width - 1) / 2], [0, focal, (width * 3 // 4 - 1) / 2], [0, 0, 1]])
+
+
+def walk(room: Room, count: int) -> list[Points]:
+    """`T_world_camera` along one loop around the room's middle, looking across it and down."""
+    poses: list[Points] = []
+    for angle in np.linspace(0, 2 * np.pi, count, endpoint=False):
+        outward = np.array([np.cos(angle), np.sin(angle), 0])
+        forward = -outward + (0, 0, -0.3 + 0.08 * np.sin(3 * angle))
+        forward /= np.linalg.norm(forward)
+        right = np.cross(forward, (0, 0, 1))
+        right /= np.linalg.norm(right)
+        pose = np.eye(4)
+        pose[:3, :3] = np.column_stack([right, np.cross(forward, right), forward])
+        pose[:3, 3] = 0.25 * outward * room.size + (0, 0, _EYE_HEIGHT)
+        poses.append(pose)
+    return poses
+
+
+def render(room: Room, T_world_camera: Points, width: int) -> Rendering:
+    shape = (width * 3 // 4, width)
+    rows, columns = np.indices(shape).reshape(2, -1)
+    pixels = np.stack([columns, rows, np.ones_like(rows)])
+    rays = T_world_camera[:3, :3] @ np.linalg.solve(camera_matrix(width), pixels)
+    eye = T_world_camera[:3, 3]
+
+    walls = Box(np.array([0, 0, room.size[2] / 2]), np.array(room.size), np.eye(3))
+    leaving = _crossings(walls, eye, rays)[1]
+    depth, face = leaving.min(axis=0), leaving.argmin(axis=0)
+    objects = np.zeros(len(depth), np.uint8)
+    for number, piece in enumerate(room.furniture, start=1):
+        near = np.flatnonzero(_hits(*_crossings(piece.box, eye, rays)))
+        for part in piece.parts:
+            entering, leaving = _crossings(part, eye, rays[:, near])
+            reach = entering.max(axis=0)
+            hit = _hits(entering, leaving) & (reach > 0) & (reach < depth[near])
+            depth[near[hit]] = reach[hit]
+            face[near[hit]] = entering[:, hit].argmax(axis=0)
+            objects[near[hit]] = number
+
+    points = eye[:, None] + rays * depth
+    paint = np.array([_WALL, *(piece.color for piece in room.furniture)], float)[objects]
+    paint[(objects == 0) & (points[2] < 1e-6)] = _FLOOR
+    grain = sum(
+        ndimage.map_coordinates(_TEXTURE, points * scale, order=1, mode="grid-wrap")
+        for scale in _TEXTURE_SCALES
+    )
+    light = np.array([0.8, 0.9, 1.0])[face] * (0.4 + 0.4 * grain)
+    color = np.clip(paint * light[:, None], 0, 255).astype(np.uint8)
+    return Rendering(color.reshape(*shape, 3), depth.reshape(shape), objects.reshape(shape))
+
+
+def _crossings(box: Box, eye: Points, rays: Points) -> tuple[Points, Points]:
+    """How far along (3, N) rays each enters and leaves the box's slab on each of its axes."""
+    start = box.to_local(eye)[:, None]
+    steps = box.R_world_box.T @ rays
+    steps[steps == 0] = 1e-12
+    reach = np.copysign(box.size[:, None] / 2, steps)
+    return (-reach - start) / steps, (reach - start) / steps
+
+
+def _hits(entering: Points, leaving: Points) -> NDArray[np.bool_]:
+    return np.asarray((entering.max(axis=0) <= leaving.min(axis=0)) & (leaving.min(axis=0) > 0))
