@@ -27,6 +27,11 @@ class Kind(StrEnum):
     DENSE_DEPTH = "dense_depth"
     SPARSE_POINTS = "sparse_points"
 
+    @property
+    def is_labelled(self) -> bool:
+        """Whether someone vouches for the objects, so that none is a ghost or a repeat."""
+        return self in (Kind.ANNOTATED_BOXES, Kind.SUPPLIED_MASKS)
+
 
 @dataclass(frozen=True)
 class Knowledge:

@@ -33,4 +33,6 @@ def decide(evidence: Evidence) -> Decision:
         f"the measurement's expected score of {confidence:.2f} "
         f"{'beats' if inject else 'does not beat'} {video_only:.2f} from video alone"
     )
+    if inject and evidence.concerns:
+        why += f", although {' and '.join(concern.value for concern in evidence.concerns)}"
     return Decision(inject, confidence, why)

@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -5,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Points: TypeAlias = NDArray[np.floating[Any]]
+
+_UNIT_GRID = np.array(list(itertools.product(np.linspace(-0.4, 0.4, 5), repeat=3)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,13 @@ class Box:
 
     def contains(self, points: Points) -> NDArray[np.bool_]:
         return np.asarray((np.abs(self.to_local(points)) <= self.size / 2 + 1e-9).all(axis=1))
+
+    def overlap(self, other: "Box") -> float:
+        """Roughly, the larger of the shares of each box's volume that lie in the other."""
+        return max(
+            float(b.contains(a.center + (_UNIT_GRID * a.size) @ a.R_world_box.T).mean())
+            for a, b in ((self, other), (other, self))
+        )
 
     def reach(self, direction: Points) -> float:
         """The box's full extent along a unit `direction`."""

@@ -8,13 +8,7 @@ import numpy as np
 
 from crossgate.operators._box import Box
 
-_UNIT_GRID = np.array(list(itertools.product(np.linspace(-0.4, 0.4, 5), repeat=3)))
 _DUPLICATE_SHARE = 0.6
-
-
-def _share_inside(inner: Box, outer: Box) -> float:
-    samples = inner.center + (_UNIT_GRID * inner.size) @ inner.R_world_box.T
-    return float(outer.contains(samples).mean())
 
 
 def deduplicate(boxes: Sequence[Box]) -> list[int]:
@@ -25,7 +19,7 @@ def deduplicate(boxes: Sequence[Box]) -> list[int]:
     for index, box in enumerate(boxes):
         apart = np.linalg.norm(centers[kept] - box.center, axis=1)
         near = (boxes[k] for k in itertools.compress(kept, apart <= radii[kept] + radii[index]))
-        if all(max(_share_inside(box, b), _share_inside(b, box)) < _DUPLICATE_SHARE for b in near):
+        if all(box.overlap(other) < _DUPLICATE_SHARE for other in near):
             kept.append(index)
     return kept
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crossgate.context import Basis, Context, Instance, Kind
+from crossgate.context import Basis, Context, Instance
 from crossgate.operators import deduplicate
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.names import labels_meant
@@ -40,7 +40,7 @@ def bind(context: Context, name: str) -> Role:
             f"the search for '{name}' found nothing, which does not prove that there is none",
         )
     found.sort(key=lambda instance: -instance.score)
-    if contract.kind not in (Kind.ANNOTATED_BOXES, Kind.SUPPLIED_MASKS):
+    if not contract.kind.is_labelled:
         found = [found[index] for index in deduplicate([instance.box for instance in found])]
     return Role(tuple(found))
 

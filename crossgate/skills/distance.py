@@ -10,6 +10,8 @@ from crossgate.skills.constraint import Constraint
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
 
 _MAX_RELATIVE_ERROR = 0.25
+# A question says "the" of an object, so a detector that found several may have found a ghost.
+_BELIEF_IN_NEAREST = 0.7
 
 
 def absolute_distance(context: Context, constraint: Constraint) -> Evidence:
@@ -29,12 +31,13 @@ def absolute_distance(context: Context, constraint: Constraint) -> Evidence:
             gap, (a, b) = closer, pair
 
     surface_error = math.hypot(_face_error(a, b), _face_error(b, a))
+    may_be_ghost = len(pairs) > 1 and not context.contract.kind.is_labelled
     return Evidence(
         constraint,
         gap / unit.metres,
         error=math.hypot(surface_error, relative_error * gap) / unit.metres,
         bindings={names[0]: (a.id,), names[1]: (b.id,)},
-        belief=a.score * b.score,
+        belief=a.score * b.score * (_BELIEF_IN_NEAREST if may_be_ghost else 1),
         operators=("surface_distance",),
         concerns=holding(
             {

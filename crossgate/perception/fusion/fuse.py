@@ -8,6 +8,7 @@ from crossgate.operators import Points
 from crossgate.perception.fusion.instance import make_instance, make_observation
 from crossgate.perception.fusion.lift import DENSE, SPARSE, lift
 from crossgate.perception.fusion.merge import merge_sightings
+from crossgate.perception.fusion.pieces import join_pieces
 from crossgate.perception.fusion.world import find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
 
@@ -43,7 +44,9 @@ def fuse(
     key_views = [view for view in views if view.index in key_frames and view.depth is not None]
     tolerances = DENSE if summary.dense else SPARSE
     sightings = [s for view in key_views for s in lift(view, masks_of(view.index), tolerances)]
-    groups = merge_sightings(sightings, tolerances.touch)
+    groups = merge_sightings(sightings, tolerances.touch, trust_tracks=trusted_masks)
+    if not trusted_masks:
+        groups = join_pieces(groups, tolerances)
     groups.sort(key=lambda group: (-len(group), group[0].frame))
     return Fused(
         up=world.up,

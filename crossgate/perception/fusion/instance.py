@@ -18,6 +18,13 @@ _VISIBLE_SHARE = 0.4
 _USUAL_DETECTION_RATE = 0.5
 
 
+def surface_of(
+    group: Sequence[Sighting], tolerances: Tolerances, *, keep_strays: bool = False
+) -> Points:
+    points = aggregate_geometry([sighting.points for sighting in group], tolerances.voxel)
+    return points if keep_strays else points[clean_geometry(points, tolerances.gap)]
+
+
 def make_instance(
     number: int,
     group: Sequence[Sighting],
@@ -27,9 +34,7 @@ def make_instance(
     trusted: bool,
 ) -> Instance:
     """`trusted` masks are a user's own, so the object and its label are beyond doubt."""
-    points = aggregate_geometry([sighting.points for sighting in group], tolerances.voxel)
-    if not trusted:
-        points = points[clean_geometry(points, tolerances.gap)]
+    points = surface_of(group, tolerances, keep_strays=trusted)
     box = oriented_extent(points)
     label, agreement = vote(group)
     slack, truncated = zip(*(_judge_axis(box, axis, group) for axis in range(3)), strict=True)

@@ -10,11 +10,13 @@ from scipy.spatial import KDTree
 
 from crossgate.perception.fusion.lift import Sighting
 
-# Each pass accepts less overlap, so that sure merges shape the groups before doubtful ones.
-_OVERLAPS = (0.8, 0.6, 0.4, 0.25)
+# How many times the usual tolerance, and how much overlap, each pass accepts. Sure merges shape
+# the groups before doubtful ones. The last allows for the drift and depth error of far views.
+_PASSES = ((1, (0.8, 0.6, 0.4, 0.25)), (3, (0.5,)))
 _CROSS_LABEL_OVERLAP = 0.5
+_SPANNING_OVERLAP = 0.25
 
-Group = list[Sighting]
+_Numbers = list[int]
 
 
 def vote(group: Sequence[Sighting]) -> tuple[str, float]:
@@ -26,74 +28,97 @@ def vote(group: Sequence[Sighting]) -> tuple[str, float]:
     return label, votes[label] / (sum(votes.values()) or 1)
 
 
-def merge_sightings(sightings: Sequence[Sighting], touch: float) -> list[Group]:
-    """Group sightings that share a track or much of their surface."""
-    if not sightings:
-        return []
-    points = np.concatenate([sighting.points for sighting in sightings])
-    cells, cell_of = np.unique(np.floor(points / touch), axis=0, return_inverse=True)
-    owner = np.repeat(np.arange(len(sightings)), [len(s.points) for s in sightings])
-    covers = _incidence(owner, cell_of, (len(sightings), len(cells)))
-    tree = KDTree(cells)
-    pairs = tree.sparse_distance_matrix(tree, 1.0, output_type="ndarray")
-    neighbours = _incidence(pairs["i"], pairs["j"], (len(cells), len(cells)))
-
-    by_track: dict[tuple[str, int], list[int]] = defaultdict(list)
+def merge_sightings(
+    sightings: Sequence[Sighting], touch: float, *, trust_tracks: bool = False
+) -> list[list[Sighting]]:
+    """Group sightings that share a track or, unless tracks are the last word, much surface."""
+    by_track: dict[tuple[str, int], _Numbers] = defaultdict(list)
     for number, sighting in enumerate(sightings):
         key = ("alone", number) if sighting.track is None else ("track", sighting.track)
         by_track[key].append(number)
     groups = list(by_track.values())
-    for least in _OVERLAPS:
-        before = None
-        while before != len(groups):
-            before = len(groups)
-            groups = _merge_once(groups, sightings, _overlaps(groups, covers, neighbours), least)
+    for widening, overlaps in _PASSES if groups and not trust_tracks else ():
+        surfaces = _Surfaces(sightings, widening * touch)
+        for least in overlaps:
+            before = None
+            while before != len(groups):
+                before = len(groups)
+                groups = _merge_once(groups, sightings, surfaces, least, loose=widening > 1)
     return [[sightings[number] for number in sorted(group)] for group in groups]
+
+
+class _Surfaces:
+    """Which cells of a grid each sighting covers."""
+
+    def __init__(self, sightings: Sequence[Sighting], cell: float) -> None:
+        points = np.concatenate([sighting.points for sighting in sightings])
+        cells, cell_of = np.unique(np.floor(points / cell), axis=0, return_inverse=True)
+        owner = np.repeat(np.arange(len(sightings)), [len(s.points) for s in sightings])
+        self._covers = _incidence(owner, cell_of, (len(sightings), len(cells)))
+        tree = KDTree(cells)
+        pairs = tree.sparse_distance_matrix(tree, 1.0, output_type="ndarray")
+        self._neighbours = _incidence(pairs["i"], pairs["j"], (len(cells), len(cells)))
+
+    def overlaps(self, groups: Sequence[_Numbers]) -> dict[tuple[int, int], float]:
+        """For each two groups that touch, the share of the first's surface on the second."""
+        rows = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        members = _incidence(rows, np.concatenate(groups), (len(groups), self._covers.shape[0]))
+        surface = (members @ self._covers).sign()
+        shared = (surface @ (surface @ self._neighbours).sign().T).tocoo()
+        shares = shared.data / surface.sum(axis=1)[shared.row]
+        pairs = zip(shared.row.tolist(), shared.col.tolist(), strict=True)
+        return dict(zip(pairs, shares, strict=True))
 
 
 def _incidence(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(np.size(rows)), (rows, columns)), shape=shape).sign()
 
 
-def _overlaps(
-    groups: list[list[int]], covers: sparse.csr_array, neighbours: sparse.csr_array
-) -> dict[tuple[int, int], float]:
-    """For each two groups that touch, the share of the first's surface that lies on the second."""
-    rows = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    members = _incidence(rows, np.concatenate(groups), (len(groups), covers.shape[0]))
-    surface = (members @ covers).sign()
-    shared = (surface @ (surface @ neighbours).sign().T).tocoo()
-    shares = shared.data / surface.sum(axis=1)[shared.row]
-    return dict(
-        zip(zip(shared.row.tolist(), shared.col.tolist(), strict=True), shares, strict=True)
-    )
-
-
 def _merge_once(
-    groups: list[list[int]],
+    groups: list[_Numbers],
     sightings: Sequence[Sighting],
-    overlaps: dict[tuple[int, int], float],
+    surfaces: _Surfaces,
     least: float,
-) -> list[list[int]]:
+    *,
+    loose: bool,
+) -> list[_Numbers]:
     labels = [vote([sightings[number] for number in group])[0] for group in groups]
     frames = [{sightings[number].frame for number in group} for group in groups]
+    overlaps = surfaces.overlaps(groups)
     candidates = []
     for (a, b), share in overlaps.items():
         low, high = sorted((share, overlaps[b, a]))
         # One label may cover a part and its whole. Two labels must cover the same surface,
         # or a book would join the table that it lies on.
-        agrees = labels[a] == labels[b] or low >= _CROSS_LABEL_OVERLAP
+        agrees = labels[a] == labels[b] or (low >= _CROSS_LABEL_OVERLAP and not loose)
         if a < b and high >= least and agrees:
             candidates.append((low + high, a, b))
 
     merged, used = [], set()
     for _, a, b in sorted(candidates, reverse=True):
-        if a not in used and b not in used and not _seen_apart(frames[a], frames[b]):
-            merged.append(groups[a] + groups[b])
-            used |= {a, b}
+        if a in used or b in used:
+            continue
+        # Two masks in one frame are two objects, unless more frames saw them as one: the frame's
+        # edge, or something in front, can cut an object in two.
+        if apart := frames[a] & frames[b]:
+            if loose or labels[a] != labels[b]:
+                continue
+            spanning = _spanning(groups[a], groups[b], surfaces)
+            if len({sightings[number].frame for number in spanning} - apart) <= len(apart):
+                continue
+        merged.append(groups[a] + groups[b])
+        used |= {a, b}
     return merged + [group for number, group in enumerate(groups) if number not in used]
 
 
-def _seen_apart(a: set[int], b: set[int]) -> bool:
-    """Two masks in one frame are two objects, however closely they stand."""
-    return bool(a & b)
+def _spanning(a: _Numbers, b: _Numbers, surfaces: _Surfaces) -> _Numbers:
+    """The sightings of either group that lie, in good part, on the other."""
+    spanning = []
+    for own, other in ((a, b), (b, a)):
+        overlaps = surfaces.overlaps([other, *([number] for number in own)])
+        spanning += [
+            number
+            for place, number in enumerate(own, start=1)
+            if max(overlaps.get((place, 0), 0), overlaps.get((0, place), 0)) >= _SPANNING_OVERLAP
+        ]
+    return spanning
