@@ -1,0 +1,52 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import crossgate
+from crossgate.simulation import living_room, write_capture
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def no_default_store(monkeypatch, tmp_path):
+    monkeypatch.setenv("CROSSGATE_STORE", str(tmp_path / "default-store"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("CROSSGATE_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("the public data sets are absent; set CROSSGATE_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def room_capture(tmp_path_factory):
+    """The rendered living room. Tests that change it take `capture` instead."""
+    folder = tmp_path_factory.mktemp("captures") / "room"
+    write_capture(living_room(), folder, frames=24, width=240)
+    return folder
+
+
+@pytest.fixture
+def capture(room_capture, tmp_path):
+    return shutil.copytree(room_capture, tmp_path / "room")
+
+
+@pytest.fixture(scope="session")
+def room_store(room_capture, tmp_path_factory):
+    """A store that holds the scene `room`. Tests that change it take `store` instead."""
+    folder = tmp_path_factory.mktemp("stores") / "store"
+    crossgate.build(room_capture, store=folder)
+    return folder
+
+
+@pytest.fixture
+def store(room_store, tmp_path):
+    return shutil.copytree(room_store, tmp_path / "store")

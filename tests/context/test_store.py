@@ -1,0 +1,98 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+
+import numpy as np
+import polars as pl
+import pytest
+
+from crossgate import CrossgateError
+from crossgate.context import Store
+from tests.support import contents, scene, thing
+
+SOFA = thing("sofa", (1, 2, 0.4), (2, 0.9, 0.8), yaw=30)
+
+
+def test_a_built_context_comes_back_whole_in_another_place(room_store, tmp_path):
+    original = Store(room_store).load("room")
+    assert original.observations and original.trajectory and len(original.cloud)
+    Store(tmp_path / "a").save(original)
+    moved = shutil.move(tmp_path / "a", tmp_path / "odd [name] *")
+    np.testing.assert_equal(asdict(Store(moved).load("room")), asdict(original))
+
+
+def test_one_glob_queries_all_scenes_and_sees_only_the_latest_of_each(tmp_path):
+    store = Store(tmp_path)
+    store.save(scene(SOFA, SOFA, name="a", key="old"))
+    store.save(scene(SOFA, name="a", key="new"), replace=True)
+    store.save(scene(thing("bed", (0, 0, 0)), name="b"))
+    store.save(scene(name="empty"))
+    table = pl.scan_parquet(tmp_path / "scenes/*/*/instances.parquet")
+    assert sorted(table.select("scene", "label").collect().rows()) == [("a", "sofa"), ("b", "bed")]
+
+
+def test_another_input_does_not_take_a_name_silently(tmp_path):
+    Store(tmp_path).save(scene(SOFA, key="first"))
+    before = contents(tmp_path)
+    with pytest.raises(CrossgateError, match="--replace"):
+        Store(tmp_path).save(scene(key="second"))
+    assert contents(tmp_path) == before
+
+
+def test_a_write_that_fails_half_way_leaves_the_old_context(tmp_path, monkeypatch):
+    Store(tmp_path).save(scene(SOFA, key="first"))
+    before = contents(tmp_path)
+
+    def full_disk(table, path, **options):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("pyarrow.parquet.write_table", full_disk)
+    with pytest.raises(CrossgateError, match="No space left"):
+        Store(tmp_path).save(scene(key="second"), replace=True)
+    assert contents(tmp_path) == before
+
+
+def test_writers_at_once_leave_one_whole_context(tmp_path):
+    def save(count):
+        Store(tmp_path).save(scene(*[SOFA] * count, key=str(count)), replace=True)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(save, range(1, 9)))
+    context = Store(tmp_path).load("scene")
+    assert len(context.instances) == int(context.provenance.key)
+
+
+@pytest.mark.parametrize("name", ["../out", "a/b", "a\\b", "..", "", "a\nb", "x" * 300])
+def test_a_name_cannot_reach_outside_the_store(tmp_path, name):
+    with pytest.raises(CrossgateError, match="cannot name a scene"):
+        Store(tmp_path / "store").save(scene(SOFA, name=name))
+    assert not contents(tmp_path)
+
+
+def test_an_unknown_scene_gets_a_suggestion(room_store):
+    with pytest.raises(CrossgateError, match="Did you mean 'room'"):
+        Store(room_store).load("rooom")
+
+
+@pytest.mark.parametrize("table", ["contract", "instances", "points"])
+def test_a_damaged_table_is_named_and_saving_again_mends_it(tmp_path, table):
+    store = Store(tmp_path)
+    store.save(scene(SOFA))
+    path = next(tmp_path.rglob(f"{table}.parquet"))
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(CrossgateError, match="damaged"):
+        store.load("scene")
+    store.save(scene(SOFA))
+    assert store.load("scene").instances[0].label == "sofa"
+
+
+def test_a_newer_format_is_refused_and_never_overwritten(tmp_path):
+    store = Store(tmp_path)
+    store.save(scene(SOFA))
+    path = next(tmp_path.rglob("contract.parquet"))
+    pl.read_parquet(path).with_columns(format_version=99).write_parquet(path)
+    with pytest.raises(CrossgateError, match="Upgrade crossgate"):
+        store.load("scene")
+    with pytest.raises(CrossgateError, match="Upgrade crossgate"):
+        store.save(scene(key="other"), replace=True)

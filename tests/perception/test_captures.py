@@ -1,0 +1,109 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.spatial.transform import Rotation
+
+from crossgate import CrossgateError
+from crossgate.perception.readers import open_input
+
+FRAMES = range(24)
+
+
+def as_posed_images(source, folder):
+    folder.mkdir()
+    shutil.copy(source / "intrinsic/intrinsic_color.txt", folder / "intrinsic.txt")
+    for n in FRAMES:
+        for kind, suffix in (("color", "jpg"), ("depth", "png"), ("pose", "txt")):
+            shutil.copy(source / kind / f"{n}.{suffix}", folder / f"{10 * n:05d}.{suffix}")
+    return folder
+
+
+def as_tum(source, folder):
+    (folder / "depth").mkdir(parents=True)
+    shutil.copytree(source / "color", folder / "rgb")
+    shutil.copy(source / "intrinsic/intrinsic_color.txt", folder / "intrinsic.txt")
+    lists = {name: ["# a comment"] for name in ("rgb", "depth", "groundtruth")}
+    for n in FRAMES:
+        depth = np.asarray(Image.open(source / f"depth/{n}.png"))
+        Image.fromarray(depth * np.uint16(5)).save(folder / f"depth/{n}.png")
+        pose = np.loadtxt(source / f"pose/{n}.txt")
+        numbers = [*pose[:3, 3], *Rotation.from_matrix(pose[:3, :3]).as_quat()]
+        time = 1341841278 + n / 2
+        lists["rgb"].append(f"{time} rgb/{n}.jpg")
+        lists["depth"].append(f"{time + 0.01} depth/{n}.png")
+        lists["groundtruth"].append(" ".join(map(str, [time - 0.005, *numbers])))
+    for name, lines in lists.items():
+        (folder / f"{name}.txt").write_text("\n".join(lines))
+    return folder
+
+
+@pytest.mark.parametrize("convert", [as_posed_images, as_tum])
+def test_every_layout_gives_the_same_geometry(room_capture, tmp_path, convert):
+    export, other = open_input(room_capture), open_input(convert(room_capture, tmp_path / "c"))
+    for index in (0, 2, 10, 23):
+        a, b = export.geometry(index), other.geometry(index)
+        assert b.T_world_camera == pytest.approx(a.T_world_camera, abs=1e-6)
+        assert b.intrinsics == pytest.approx(a.intrinsics)
+        np.testing.assert_allclose(b.depth, a.depth, atol=1e-6)
+
+
+def test_times_are_given_only_where_they_were_recorded(room_capture, tmp_path):
+    assert {frame.time for frame in open_input(room_capture).frames(24)} == {None}
+    tum = open_input(as_tum(room_capture, tmp_path / "c"))
+    assert [frame.time for frame in tum.frames(24)] == [n / 2 for n in FRAMES]
+
+
+def test_depth_from_a_camera_with_its_own_calibration_is_aligned(room_capture, capture):
+    depth = np.asarray(Image.open(capture / "depth/0.png"))
+    Image.fromarray(np.pad(depth, ((4, 0), (10, 2)))).save(capture / "depth/0.png")
+    K = np.loadtxt(capture / "intrinsic/intrinsic_depth.txt")
+    K[:2, 2] += (10, 4)
+    np.savetxt(capture / "intrinsic/intrinsic_depth.txt", K)
+    found, expected = (open_input(path).geometry(0).depth for path in (capture, room_capture))
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("lost", ["-inf", "-1.#INF"])
+def test_frames_where_tracking_was_lost_are_skipped_and_counted(capture, lost):
+    (capture / "pose/3.txt").write_text(f"{lost} {lost} {lost} {lost}\n" * 4)
+    opened = open_input(capture)
+    assert len(opened.views) == 23
+    assert "1 frames" in opened.warnings[0]
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";", "\t"])
+def test_a_pose_may_use_another_separator(room_capture, capture, separator):
+    path = capture / "pose/0.txt"
+    path.write_bytes(("\ufeff" + path.read_text().replace(" ", separator) + "\r\n\r\n").encode())
+    assert open_input(capture).digest() == open_input(room_capture).digest()
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("color/5.jpg", "truncated"),
+        ("depth/5.png", "truncated"),
+        ("masks/5.png", "truncated"),
+        ("pose/5.txt", "numbers"),
+        ("masks/labels.json", "cut short"),
+    ],
+)
+def test_a_truncated_file_is_named(capture, name, cause):
+    path = capture / name
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 3])
+    with pytest.raises(CrossgateError, match=f"{name}.*{cause}"):
+        list(open_input(capture).frames(24))
+
+
+def test_images_resized_without_their_intrinsics_are_refused(capture):
+    Image.open(capture / "color/0.jpg").resize((120, 90)).save(capture / "color/0.jpg")
+    with pytest.raises(CrossgateError, match="resized"):
+        open_input(capture).check()
+
+
+def test_a_mirrored_pose_is_refused(capture):
+    np.savetxt(capture / "pose/0.txt", np.diag([1, 1, -1, 1]))
+    with pytest.raises(CrossgateError, match="rigid"):
+        open_input(capture)

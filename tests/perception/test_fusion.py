@@ -1,0 +1,120 @@
+"""Fusion of rendered views. The masks carry no tracks, as a detector's do not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from crossgate.context import Basis, Knowledge
+from crossgate.perception import stage_files
+from crossgate.perception.fusion import fuse
+from crossgate.perception.interfaces import FrameMasks, GeometrySummary, Mask
+from crossgate.perception.readers import open_input
+from crossgate.simulation import living_room
+
+METRIC = GeometrySummary(Knowledge(Basis.SENSOR, 0.01, "sensor"), dense=True)
+RELATIVE = GeometrySummary(None, dense=True)
+LABELS = sorted(piece.label for piece in living_room().furniture)
+
+
+@pytest.fixture(scope="module")
+def views(room_capture):
+    capture = open_input(room_capture)
+    return [capture.geometry(index) for index in range(24)]
+
+
+@pytest.fixture(scope="module")
+def masks(room_capture):
+    capture = open_input(room_capture)
+    return {i: [replace(mask, track=None) for mask in capture.masks(i)] for i in range(24)}
+
+
+def fused(views, masks, summary=METRIC):
+    return fuse(views, summary, set(masks), masks.get)
+
+
+def likely(result, label=None):
+    return [i for i in result.instances if i.score >= 0.5 and label in (None, i.label)]
+
+
+def moved(views, turn, scale=1.0):
+    change = np.eye(4)
+    change[:3, :3] = Rotation.from_rotvec(turn).as_matrix()
+    for view in views:
+        pose = change @ view.T_world_camera
+        pose[:3, 3] = pose[:3, 3] * scale + 50
+        yield replace(view, T_world_camera=pose, depth=view.depth * scale)
+
+
+@pytest.mark.parametrize("turn", [(0, 0, 0), (3.1, 0, 0), (1, -2, 0.5)])
+def test_the_room_is_recovered_whatever_the_inputs_axes(views, masks, turn):
+    result = fused(moved(views, turn), masks)
+    assert sorted(instance.label for instance in likely(result)) == LABELS
+    for label in ("sofa", "table", "refrigerator", "tv"):
+        (found,), (true,) = likely(result, label), living_room().all(label)
+        assert sorted(found.box.size) == pytest.approx(sorted(true.size), abs=0.08)
+        assert found.box.center[2] == pytest.approx(true.center[2], abs=0.04)
+    assert result.floor_found
+    heights = [view.T_world_camera[2, 3] for view in result.views.values()]
+    assert heights == pytest.approx([1.45] * 24, abs=0.02)
+
+
+def test_relative_geometry_gets_a_guessed_scale_that_says_so(views, masks):
+    result = fused(moved(views, (1, 0, 0), scale=37), masks, RELATIVE)
+    assert result.scale.basis is Basis.PRIOR
+    assert "not measured" in result.scale.method
+    assert max(likely(result, "sofa")[0].box.size) == pytest.approx(2.1 * 1.4 / 1.45, abs=0.08)
+
+
+def test_without_a_floor_relative_lengths_are_not_metres(views):
+    horizon = np.arange(views[0].depth.shape[0])[:, None] < 25
+    result = fused([replace(v, depth=v.depth * horizon) for v in views], {0: []}, RELATIVE)
+    assert not result.floor_found
+    assert (result.up.basis, result.scale.basis) == (Basis.PRIOR, Basis.UNKNOWN)
+
+
+def test_every_sighting_is_kept_as_an_observation(views, masks):
+    result = fused(views, masks)
+    (sofa,) = likely(result, "sofa")
+    frames = {seen.frame for seen in result.observations if seen.instance == sofa.id}
+    large = {i for i in masks for m in masks[i] if m.label == "sofa" and m.pixels.sum() > 200}
+    assert frames >= large
+    assert sofa.views == len(frames)
+
+
+def test_views_outvote_a_wrong_label_and_a_ghost(views, masks):
+    frame = max(masks, key=lambda i: sum(m.pixels.sum() for m in masks[i] if m.label == "sofa"))
+    wall = np.zeros_like(masks[frame][0].pixels)
+    wall[:20, 100:140] = True
+    wrong = [replace(m, label="bed") if m.label == "sofa" else m for m in masks[frame]]
+    result = fused(views, {**masks, frame: [*wrong, Mask("clock", 0.99, wall)]})
+    assert sorted(instance.label for instance in likely(result)) == LABELS
+
+
+def test_an_object_cut_in_two_in_one_frame_is_still_one(views, masks):
+    frame = max(masks, key=lambda i: sum(m.pixels.sum() for m in masks[i] if m.label == "sofa"))
+    (sofa,) = (mask for mask in masks[frame] if mask.label == "sofa")
+    left = np.arange(sofa.pixels.shape[1]) < np.median(np.nonzero(sofa.pixels)[1])
+    halves = [replace(sofa, pixels=sofa.pixels & side) for side in (left, ~left)]
+    result = fused(views, {**masks, frame: halves})
+    assert [instance.label for instance in result.instances].count("sofa") == 1
+
+
+def test_an_object_that_always_ran_off_the_frame_is_marked_truncated(views, masks):
+    (whole,) = likely(fused(views, masks), "sofa")
+    assert not any(whole.truncated)
+    (part,) = (i for i in fused(views, {0: masks[0]}).instances if i.label == "sofa")
+    assert any(part.truncated)
+
+
+def test_a_retracted_track_is_dropped_from_earlier_frames(tmp_path):
+    pixels = np.eye(4, dtype=bool)
+    stream = [
+        FrameMasks(0, [Mask("a/b", 0.9, pixels, track=1), Mask("a/b", 0.8, ~pixels, track=2)]),
+        FrameMasks(1, [], retracted=frozenset({2})),
+    ]
+    for label, table in stage_files.mask_tables(stream, ["a/b", "unseen"]).items():
+        table.write_parquet(stage_files.mask_path(tmp_path, label))
+    (kept,) = stage_files.StoredMasks(tmp_path, ["a/b", "unseen"])(0)
+    assert (kept.track, kept.pixels.tolist()) == (1, pixels.tolist())

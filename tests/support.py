@@ -1,0 +1,80 @@
+"""Small scenes, videos and commands for the tests."""
+
+import json
+import os
+import subprocess
+import sys
+from fractions import Fraction
+
+import av
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from crossgate.context import Basis, Context, Contract, Instance, Kind, Knowledge, Provenance
+from crossgate.operators import Box
+
+SMALL_VLM = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+EXACT = Knowledge(Basis.USER, 0.0, "given")
+
+
+def box(center, size=(1, 1, 1), yaw=0):
+    turn = Rotation.from_euler("z", yaw, degrees=True).as_matrix()
+    return Box(np.array(center, float), np.array(size, float), turn)
+
+
+def thing(label, center, size=(1, 1, 1), yaw=0, **fields):
+    return {"label": label, "box": box(center, size, yaw), "score": 1.0, **fields}
+
+
+def scene(*things, kind=Kind.ANNOTATED_BOXES, scale=EXACT, also_searched=(), name="scene", key="k"):
+    searched = tuple(sorted({*(fields["label"] for fields in things), *also_searched}))
+    return Context(
+        name,
+        Contract(kind, EXACT, scale, floor_found=True, searched=searched),
+        Provenance(key, f"/inputs/{key}", f"digest of {key}", {}),
+        tuple(Instance(id=number, **fields) for number, fields in enumerate(things)),
+    )
+
+
+def write_video(path, images, *, times_ms=None, codec="libx264", rotation=0, options=None):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=10, options={"crf": "18"})
+        stream.height, stream.width = images[0].shape[:2]
+        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for index, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(image, format="rgb24")
+            frame.pts = times_ms[index] if times_ms else 100 * index
+            frame.time_base = Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def noise(count, shape=(48, 64)):
+    return list(np.random.default_rng(0).integers(256, size=(count, *shape, 3), dtype=np.uint8))
+
+
+def write_jsonl(path, *rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def contents(folder):
+    """Everything under a folder, to show that nothing changed."""
+    return {str(p): p.read_bytes() if p.is_file() else None for p in folder.rglob("*")}
+
+
+def python(*arguments, env=None, cwd=None):
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+    )
+
+
+def cli(*arguments, **options):
+    return python("-m", "crossgate", *arguments, **options)
