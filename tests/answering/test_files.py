@@ -1,0 +1,79 @@
+import csv
+import json
+from dataclasses import asdict
+
+import polars as pl
+import pytest
+
+from crossgate import Answer, CrossgateError
+from crossgate.answering import Question
+from crossgate.answering.reading import read_fallback_answers, read_questions
+from crossgate.answering.writing import check_output, write_answers
+from tests.support import write_jsonl
+
+
+def row(**fields):
+    return Answer(
+        **{"id": 1, "scene": "s", "question": "q", "route": "video", "reason": "r"} | fields
+    )
+
+
+@pytest.mark.parametrize("field", ["scene", "scene_name", "video", "Scene "])
+def test_a_scene_may_go_by_any_of_its_field_names(tmp_path, field):
+    fields = {"id": 7.0, "scene": None, "question": "q", "options": None, "ground_truth": "4"}
+    if field == "Scene ":
+        del fields["scene"]
+    path = write_jsonl(tmp_path / "q.jsonl", fields | {field: 41069025})
+    assert read_questions(path) == [Question("41069025", "q", (), 7)]
+
+
+def test_a_bad_row_becomes_an_error_in_its_place(tmp_path):
+    path = write_jsonl(
+        tmp_path / "q.jsonl", {"id": "a", "scene": "s"}, {"scene": "s", "question": "q"}
+    )
+    path.write_text(path.read_text() + '\n{"scene": "s", "quest')
+    missing, good, cut = read_questions(path)
+    assert (missing.id, missing.route, good.text) == ("a", "error", "q")
+    assert "line 1: question" in missing.reason
+    assert "line 4" in cut.reason
+
+
+def test_a_file_in_another_format_is_refused_as_a_whole(tmp_path):
+    (tmp_path / "q.csv").write_text("scene,question\nroom,How many chairs?\n")
+    with pytest.raises(CrossgateError, match="JSON Lines"):
+        read_questions(tmp_path / "q.csv")
+
+
+def test_recorded_answers_are_keyed_by_text_and_may_not_disagree(tmp_path):
+    rows = [{"id": 7, "prediction": 2.5}, {"id": "8", "prediction": None}]
+    assert read_fallback_answers(write_jsonl(tmp_path / "a", *rows)) == {"7": "2.5", "8": None}
+    with pytest.raises(CrossgateError, match="two different answers"):
+        read_fallback_answers(write_jsonl(tmp_path / "a", *rows, {"id": "7", "prediction": "3"}))
+
+
+@pytest.mark.parametrize("ids", [(1, None), ("a", "b")])
+def test_jsonl_and_parquet_hold_the_same_rows(tmp_path, ids):
+    rows = [row(id=ids[0], question="café\u2028"), row(id=ids[1], prediction="3", confidence=0.5)]
+    for name in ("a.jsonl", "a.parquet"):
+        write_answers(rows, tmp_path / "new" / name)
+    lines = (tmp_path / "new/a.jsonl").read_text().splitlines()
+    assert [json.loads(line) for line in lines] == [asdict(answer) for answer in rows]
+    assert pl.read_parquet(tmp_path / "new/a.parquet").to_dicts() == list(map(asdict, rows))
+
+
+def test_text_in_a_csv_cannot_become_a_formula(tmp_path):
+    texts = ["=1+1", " +A1", "@SUM(A1)", "-2+3", "\tx", "-2.5", "a;=b\nc"]
+    write_answers([row(question=text) for text in texts], tmp_path / "a.csv")
+    with (tmp_path / "a.csv").open(newline="") as file:
+        cells = [line["question"] for line in csv.DictReader(file)]
+    assert cells == [f"'{text}" for text in texts[:5]] + texts[5:]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("q.jsonl", "also an input"), ("a.txt", "must end"), ("q.jsonl/a.csv", "folder")],
+)
+def test_a_bad_output_path_is_found_before_any_work(tmp_path, name, cause):
+    questions = write_jsonl(tmp_path / "q.jsonl", {})
+    with pytest.raises(CrossgateError, match=cause):
+        check_output(tmp_path / name, [questions])

@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+import crossgate
+from crossgate import CrossgateError
+from crossgate.context import Store
+from crossgate.flows.scenes import locate
+from tests.support import write_jsonl
+
+
+def test_rows_keep_their_order_and_a_bad_one_spoils_no_other(store, tmp_path):
+    questions = write_jsonl(
+        tmp_path / "q.jsonl",
+        {"id": 1, "scene": "room", "question": "How many chairs are there?", "ground_truth": "9"},
+        {"id": 2, "scene": "attic", "question": "How many chairs are there?"},
+        {"id": 3, "scene": "room"},
+        {"id": 4, "scene_name": "room", "question": "How many pianos are there?"},
+        {"id": 5, "scene": "room", "question": "What colour is the sofa?"},
+    )
+    recorded = write_jsonl(tmp_path / "r.jsonl", {"id": 4, "prediction": "0"})
+    out = tmp_path / "a.jsonl"
+    crossgate.answer(questions, out=out, fallback_answers=recorded, store=store)
+    rows = map(json.loads, out.read_text().splitlines())
+    assert [(row["id"], row["route"], row["prediction"]) for row in rows] == [
+        (1, "evidence", "3"),
+        (2, "error", None),
+        (3, "error", None),
+        (4, "video", "0"),
+        (5, "video", None),
+    ]
+
+
+def test_a_scene_that_is_not_stored_is_built_from_the_videos_folder(room_capture, tmp_path):
+    questions = write_jsonl(tmp_path / "q.jsonl", {"video": "room", "question": "How many sofas?"})
+    (row,) = crossgate.answer(questions, videos=room_capture.parent)
+    assert (row.prediction, crossgate.scenes()) == ("1", ["room"])
+
+
+def test_a_video_is_found_by_its_stem_unless_two_share_it(tmp_path):
+    (tmp_path / "scannet").mkdir()
+    for name in ("scannet/a[1].MP4", "a[1].json", "a1.mp4"):
+        (tmp_path / name).touch()
+    assert locate("a[1]", Store(), tmp_path) == tmp_path / "scannet/a[1].MP4"
+    (tmp_path / "a[1].webm").touch()
+    with pytest.raises(CrossgateError, match="could be"):
+        locate("a[1]", Store(), tmp_path)

@@ -1,0 +1,78 @@
+import pytest
+
+from crossgate.context import Basis, Kind, Knowledge
+from crossgate.gating import decide, describe
+from crossgate.skills import Concern, measure, parse_question
+from tests.support import scene, thing
+
+COUNT, SIZE = "How many sofas are there?", "How long is the sofa in cm?"
+GAP = "How far is the sofa from the tv?"
+WHERE = "If I am standing by the sofa and facing the tv, is the lamp to my left or right?"
+
+
+def room(*more, sofa=None, lamp=(-2, 1, 0), **options):
+    return scene(
+        thing("couch", (0, 0, 0), (2, 1, 1), **(sofa or {})),
+        thing("tv", (0, 3, 0)),
+        thing("lamp", lamp),
+        *more,
+        **options,
+    )
+
+
+def evidence(question, context):
+    return measure(context, parse_question(question))
+
+
+@pytest.mark.parametrize("question", [COUNT, SIZE, GAP, WHERE])
+def test_exact_evidence_is_injected(question):
+    decision = decide(evidence(question, room()))
+    assert decision.inject
+    assert decision.confidence == pytest.approx(1)
+
+
+FRAGMENTS = [thing("couch", (x, 9, 0), score=0.4) for x in (0, 2, 4)]
+GUESSED = Knowledge(Basis.PRIOR, 0.01, "")
+
+
+@pytest.mark.parametrize(
+    ("question", "context", "concern"),
+    [
+        (COUNT, room(*FRAGMENTS, kind=Kind.DENSE_DEPTH), Concern.FRAGMENTED),
+        (COUNT, room(kind=Kind.SPARSE_POINTS), Concern.INCOMPLETE),
+        (GAP, room(sofa={"score": 0.3}), Concern.DOUBTFUL_OBJECT),
+        (GAP, room(sofa={"size_error": (1, 1, 1)}), Concern.UNCERTAIN_GEOMETRY),
+        (GAP, room(scale=GUESSED), Concern.SCALE_NOT_MEASURED),
+        (SIZE, room(scale=GUESSED), Concern.SCALE_NOT_MEASURED),
+        (SIZE, room(sofa={"truncated": (True, False, False)}), Concern.TRUNCATED),
+        (SIZE, room(sofa={"size_error": (0.5, 0, 0)}), Concern.UNSTABLE_EXTENT),
+        (SIZE, room(thing("couch", (5, 5, 0))), Concern.AMBIGUOUS_ROLE),
+        (WHERE, room(lamp=(-0.001, 2, 0)), Concern.NEAR_BOUNDARY),
+        (WHERE, room(lamp=(-0.02, 0, 1)), Concern.DEGENERATE_FACING),
+        (WHERE, room(thing("lamp", (2, 1, 0))), Concern.AMBIGUOUS_ROLE),
+    ],
+)
+def test_each_fallback_condition_falls_back_and_is_the_reason(question, context, concern):
+    decision = decide(evidence(question, context))
+    assert not decision.inject
+    assert concern.value in decision.why
+
+
+def test_confidence_falls_with_error_until_video_is_the_better_bet():
+    errors = (0.01, 0.15, 0.25, 0.39)
+    contexts = [room(sofa={"size_error": (error, 0, 0), "score": 0.85}) for error in errors]
+    decisions = [decide(evidence(SIZE, context)) for context in contexts]
+    confidences = [decision.confidence for decision in decisions]
+    assert confidences == sorted(confidences, reverse=True)
+    assert (decisions[0].inject, decisions[-1].inject) == (True, False)
+    assert "does not beat" in decisions[-1].why
+
+
+def test_the_filter_gives_the_quantity_unit_frame_and_warnings_and_nothing_else():
+    assert describe(evidence(WHERE, room())) == (
+        "Measured in 3D: standing by the sofa and facing the tv, the lamp is to the left."
+    )
+    assert describe(evidence(GAP, room(thing("tv", (0, 9, 0))))) == (
+        "Measured in 3D: the distance between the closest surfaces of the sofa and the tv is "
+        "2.00 meters. Note: several objects match, so the closest pair was used."
+    )
