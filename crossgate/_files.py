@@ -47,6 +47,8 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def parse_object(text: str, where: str) -> dict[str, Any]:
+    if text.lstrip().startswith("["):
+        raise CrossgateError(f"{where} starts a JSON list, where one object, {{…}}, should be.")
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:

@@ -1,5 +1,6 @@
 """The command line: parse arguments, call the Python interface and print."""
 
+import io
 import logging
 import os
 import sys
@@ -18,6 +19,8 @@ def main() -> None:
     from crossgate.cli.commands import app
 
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers, log.propagate = [_Notes()], False
     log.setLevel(logging.INFO)
     try:

@@ -18,6 +18,8 @@ def locate(reference: str, store: Store, videos: Path | None = None) -> str | Pa
             return text
         if path := _find_input(text, videos):
             return path
+    if scene := _stored_from(Path(reference.strip()), store):
+        return scene
     if videos:
         raise CrossgateError(f"{reference!r} is neither a stored scene nor an input in {videos}.")
     if "/" in reference or _is_video(Path(reference)):
@@ -40,6 +42,15 @@ def context_for(found: str | Path, store: Store) -> Context:
         return stored
     build_all([plan])
     return store.load(plan.scene)
+
+
+def _stored_from(path: Path, store: Store) -> str | None:
+    """The scene that was built from an input of this path, which need not be at hand any more."""
+    scene = path.stem if _is_video(path) else path.name
+    stored = store.find(scene)
+    if stored and Path(stored.provenance.input_path).parts[-len(path.parts) :] == path.parts:
+        return scene
+    return None
 
 
 def _is_video(path: Path) -> bool:

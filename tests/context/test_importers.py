@@ -64,7 +64,13 @@ def test_one_bad_row_is_named_and_nothing_is_stored(tmp_path, change, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("", "empty"), ('{"scene": "a", ', "cut short"), ("[" * 10**5, "too deep")]
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ('{"scene": "a", ', "cut short"),
+        ('{"a":' * 10**5, "too deep"),
+        ("[\n{}]", "JSON list"),
+    ],
 )
 @pytest.mark.parametrize("file_format", ["boxes", "vsi-meta"])
 def test_a_broken_file_says_why(tmp_path, text, cause, file_format):

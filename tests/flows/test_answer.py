@@ -1,12 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 import crossgate
 from crossgate import CrossgateError
-from crossgate.context import Store
+from crossgate.context import Provenance, Store
 from crossgate.flows.scenes import locate
-from tests.support import write_jsonl
+from tests.support import scene, write_jsonl
 
 
 def test_rows_keep_their_order_and_a_bad_one_spoils_no_other(store, tmp_path):
@@ -35,6 +36,14 @@ def test_a_scene_that_is_not_stored_is_built_from_the_videos_folder(room_capture
     questions = write_jsonl(tmp_path / "q.jsonl", {"video": "room", "question": "How many sofas?"})
     (row,) = crossgate.answer(questions, videos=room_capture.parent)
     assert (row.prediction, crossgate.scenes()) == ("1", ["room"])
+
+
+def test_a_context_outlives_its_video_but_never_stands_in_for_another():
+    made_from = Provenance("key", "/gone/flats/hall.mp4", "digest", {})
+    Store().save(replace(scene(name="hall"), provenance=made_from))
+    assert {locate(name, Store()) for name in (" hall", "hall.mp4", "flats/hall.mp4")} == {"hall"}
+    with pytest.raises(CrossgateError, match="does not exist"):
+        locate("offices/hall.mp4", Store())
 
 
 def test_a_video_is_found_by_its_stem_unless_two_share_it(tmp_path):

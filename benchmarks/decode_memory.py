@@ -1,0 +1,45 @@
+"""Peak memory of reading a long video against a short one, each in a fresh process."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import av
+import numpy as np
+
+_SHORT, _LONG = 100, 4000
+_READ = """
+import pathlib, resource, sys
+from crossgate.perception.readers import open_input
+for frame in open_input(pathlib.Path(sys.argv[1])).frames(48):
+    pass
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+
+
+def write_video(path: Path, frames: int) -> None:
+    image = np.random.default_rng(0).integers(256, size=(720, 1280, 3), dtype=np.uint8)
+    frame = av.VideoFrame.from_ndarray(image, format="rgb24").reformat(format="yuv420p")
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", rate=30, options={"preset": "ultrafast"})
+        stream.height, stream.width = image.shape[:2]
+        for index in range(frames):
+            frame.pts = index
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+def peak_memory(path: Path) -> int:
+    # A shell in between, since a child's peak starts from that of the process that forked it.
+    command = ["sh", "-c", '"$@"; exit', "sh", sys.executable, "-c", _READ, str(path)]
+    return int(subprocess.check_output(command))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        peaks = []
+        for count in (_SHORT, _LONG):
+            write_video(Path(folder, "video.mp4"), count)
+            peaks.append(peak_memory(Path(folder, "video.mp4")))
+    print(f"{_LONG // _SHORT} times the frames take {peaks[1] / peaks[0]:.2f} times the memory")
