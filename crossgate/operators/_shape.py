@@ -76,4 +76,14 @@ def surface_distance(a: Box | Points, b: Box | Points) -> float:
         return float(np.linalg.norm(closest.fun))
     if isinstance(a, Box) or isinstance(b, Box):
         raise TypeError("give two boxes or two point sets")
-    return max(float(_bounds(KDTree(q).query(p)[0])[0]) for p, q in ((a, b), (b, a)))
+    return max(_trimmed_gap(a, b), _trimmed_gap(b, a))
+
+
+def _trimmed_gap(points: Points, other: Points) -> float:
+    rank = int(_TRIM * len(points))
+    tree = KDTree(other, balanced_tree=False)
+    # A search from far away is slow. The points on the near side give a bound that cuts it short.
+    toward = points @ (other.mean(axis=0) - points.mean(axis=0))
+    near_side = points[np.argsort(-toward)[: 8 * (rank + 1)]]
+    bound = np.sort(tree.query(near_side)[0])[rank]
+    return float(np.sort(tree.query(points, distance_upper_bound=bound + 1e-6)[0])[rank])

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from crossgate.operators import (
@@ -48,6 +49,14 @@ def test_moving_or_swapping_two_boxes_keeps_their_gap(a, b, turn, shift):
 @given(boxes, boxes)
 def test_no_points_inside_two_boxes_are_closer_than_their_gap(a, b):
     assert surface_distance(a, b) <= surface_distance(filled(a, 200), filled(b, 200)) + 1e-6
+
+
+@given(boxes, boxes)
+def test_the_quick_search_between_points_agrees_with_comparing_every_pair(a, b):
+    p, q = filled(a, 1100), filled(b, 7)
+    distances = cdist(p, q)
+    expected = max(np.sort(distances.min(axis=1))[2], distances.min())
+    assert surface_distance(p, q) == pytest.approx(expected)
 
 
 def test_a_stray_point_does_not_close_the_gap():

@@ -13,6 +13,8 @@ from crossgate.perception.fusion.merge import vote
 from crossgate.perception.interfaces import FrameGeometry
 
 _TIP_SHARE = 0.02
+# However many views agree, a detector's masks leave out some of an object or take in more.
+_MASK_ERROR_SHARE = 0.05
 _VISIBILITY_POINTS = 200
 _VISIBLE_SHARE = 0.4
 _USUAL_DETECTION_RATE = 0.5
@@ -38,12 +40,13 @@ def make_instance(
     box = oriented_extent(points)
     label, agreement = vote(group)
     slack, truncated = zip(*(_judge_axis(box, axis, group) for axis in range(3)), strict=True)
+    mask_error = 0 if trusted else _MASK_ERROR_SHARE * box.size
     return Instance(
         id=number,
         label=label,
         score=1.0 if trusted else _belief(group, agreement, points, key_views, tolerances),
         box=box,
-        size_error=tuple(np.hypot(slack, tolerances.surface_error).tolist()),
+        size_error=tuple(np.hypot(np.hypot(slack, mask_error), tolerances.surface_error).tolist()),
         truncated=truncated,
         views=len({sighting.frame for sighting in group}),
         points=points,
