@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import signal
 import sys
 
 from crossgate._errors import CrossgateError
@@ -21,6 +22,8 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Left to its default, a scheduler's SIGTERM would leave Prefect's server running.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     log.handlers, log.propagate = [_Notes()], False
     log.setLevel(logging.INFO)
     try:

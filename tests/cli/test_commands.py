@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,6 +81,21 @@ def test_a_flow_is_quiet_and_keeps_out_of_the_users_own_prefect(room_store, tmp_
     ]
     assert len(out.read_text().splitlines()) == 3
     assert not contents(tmp_path / "home") | contents(tmp_path / "tmp")
+
+
+def test_a_terminated_build_cleans_up_after_itself(room_capture, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    command = [sys.executable, "-m", "crossgate", "build", room_capture]
+    env = {**os.environ, "TMPDIR": str(tmp_path / "tmp")}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as build:
+        next(line for line in build.stderr if "Reading frames" in line)
+        build.terminate()
+        # Prefect's server shares this pipe, so it closes only if the server has stopped too.
+        _, last_words = build.communicate(timeout=120)
+    assert "Traceback" not in last_words
+    assert build.returncode == 143
+    assert not contents(tmp_path / "tmp")
+    assert not list(tmp_path.rglob(".partial-*"))
 
 
 @pytest.mark.models
