@@ -11,13 +11,13 @@ from typing import TypeAlias
 from crossgate._errors import CrossgateError
 from crossgate._files import user_path
 from crossgate._progress import track
-from crossgate.answering import Answer, Answerer, Question
+from crossgate.answering import Answer, Answerer, Question, names_in
 from crossgate.context import Context, Store
 from crossgate.flows.scenes import context_for, locate
-from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
-from crossgate.vlm import open_vlm
+from crossgate.flows.settings import DEFAULT_CHUNK, DEFAULT_FRAMES, BuildSettings
+from crossgate.vlm import VlmSettings, batch_file, open_vlm
 
-__all__ = ["Answer", "Context", "CrossgateError"]
+__all__ = ["Answer", "Context", "CrossgateError", "VlmSettings"]
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -30,6 +30,8 @@ def build(
     profile: str = "auto",
     geometry: str = "auto",
     segmenter: str = "auto",
+    chunk: int = DEFAULT_CHUNK,
+    decoder: str = "pyav",
     name: str | None = None,
     replace: bool = False,
 ) -> list[str]:
@@ -38,20 +40,20 @@ def build(
     `labels` is a list of things to look for, or one string of them separated by commas.
     """
     from crossgate.flows.build import build_all
-    from crossgate.flows.plan import make_plan
+    from crossgate.flows.plan import Job
 
     if name is not None and len(inputs) != 1:
         raise CrossgateError("--name names one scene, so give exactly one input with it.")
     if isinstance(labels, str):
         labels = labels.replace(";", ",").split(",")
     names = None if labels is None else tuple(label.strip() for label in labels if label.strip())
-    settings = BuildSettings(frames, names, profile.lower(), geometry.lower(), segmenter.lower())
-    plans = [
-        make_plan(user_path(path), Store(store), settings, name=name, replace=replace)
+    settings = BuildSettings(frames, names, profile, geometry, segmenter, chunk, decoder)
+    jobs = [
+        Job.open(user_path(path), Store(store), settings, name=name, replace=replace)
         for path in inputs
     ]
-    build_all(plans)
-    return [plan.scene for plan in plans]
+    build_all(jobs, settings)
+    return [job.scene for job in jobs]
 
 
 def import_boxes(
@@ -74,7 +76,8 @@ def ask(
     question: str,
     *,
     options: Iterable[str] = (),
-    vlm: str = "none",
+    vlm: str | VlmSettings = "none",
+    profile: str = "auto",
     store: PathLike | None = None,
 ) -> Answer:
     """Answer one question about a stored scene, or about an input, which is built first."""
@@ -82,9 +85,14 @@ def ask(
         raise TypeError("options must be a list of strings, not one string")
     asked = Question(os.fspath(scene), question, tuple(options))
     source = Store(store)
+    settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
     found = locate(asked.scene, source)
-    answerer = Answerer(source.root, open_vlm(vlm))
-    return answerer.answer(asked, context_for(found, source))
+    with open_vlm(settings) as model:
+        context = context_for(found, source, profile, names_in([asked]))
+        row = Answerer(source.root, model, skip_above=settings.skip_above).answer(asked, context)
+        if row.route == "error":
+            raise CrossgateError(row.reason)
+    return row
 
 
 def answer(
@@ -92,27 +100,38 @@ def answer(
     *,
     out: PathLike | None = None,
     videos: PathLike | None = None,
-    vlm: str = "none",
+    vlm: str | VlmSettings = "none",
+    profile: str = "auto",
     fallback_answers: PathLike | None = None,
     store: PathLike | None = None,
 ) -> list[Answer]:
     """Answer a JSON Lines file of questions, in order. One that fails gets the route `error`."""
     from crossgate.answering.reading import read_fallback_answers, read_questions
-    from crossgate.answering.writing import check_output, write_answers
-    from crossgate.flows.batch import Batch, run_batch
+    from crossgate.answering.writing import check_distinct, check_output, write_answers
+    from crossgate.flows.batch import Batch
 
     rows = read_questions(user_path(questions))
     recorded = read_fallback_answers(user_path(fallback_answers)) if fallback_answers else {}
+    settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
+    files = [user_path(path) for path in (questions, fallback_answers) if path]
+    if batch := batch_file(settings):
+        check_distinct(batch, files)
+        files.append(batch)
     if out is not None:
-        inputs = [user_path(path) for path in (questions, fallback_answers) if path]
-        check_output(user_path(out), inputs)
+        check_output(user_path(out), files)
     folder = None if videos is None else user_path(videos)
     if folder and not folder.is_dir():
         raise CrossgateError(f"--videos must be a folder, and {folder} is not one.")
-    answers = run_batch(Batch(rows, Answerer(Store(store).root, open_vlm(vlm), recorded), folder))
+    with open_vlm(settings) as model:
+        answerer = Answerer(Store(store).root, model, recorded, settings.skip_above)
+        answers = Batch(rows, answerer, folder, profile).run()
     if out is not None:
         write_answers(answers, user_path(out))
     return answers
+
+
+def _vlm_settings(vlm: str | VlmSettings) -> VlmSettings:
+    return VlmSettings(vlm) if isinstance(vlm, str) else vlm
 
 
 def load(scene: str, *, store: PathLike | None = None) -> Context:

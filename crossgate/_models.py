@@ -1,16 +1,49 @@
-"""What every transformers model needs around it: a device, quiet loading and one clear error."""
+"""What every model needs around it: weights, a device, quiet loading and one clear error."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from crossgate._errors import CrossgateError, first_line
+from crossgate._errors import CrossgateError, OutOfGpuMemoryError, first_line
+from crossgate._files import key_of, user_path
 from crossgate._progress import log
+
+# Repositories often hold the same weights again as a pickle.
+_WANTED_FILES = ["*.json", "*.safetensors", "*.txt"]
 
 
 def device() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def precision() -> Any:
+    """Half precision on CUDA. Most CPUs only emulate it, slowly."""
+    import torch
+
+    if device() == "cpu":
+        return torch.float32
+    native = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float16
+
+
+@contextmanager
+def inference(name: str, *, autocast: bool = False) -> Iterator[None]:
+    import torch
+
+    halved = autocast and device() == "cuda"
+    try:
+        with torch.inference_mode(), torch.autocast(device(), precision(), enabled=halved):
+            yield
+    except torch.OutOfMemoryError as error:
+        raise OutOfGpuMemoryError(
+            f"{name} ran out of GPU memory. Free the GPU (vLLM takes all of one), or choose "
+            "another with CUDA_VISIBLE_DEVICES."
+        ) from error
 
 
 @contextmanager
@@ -21,10 +54,85 @@ def loading(name: str) -> Iterator[None]:
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        yield
+        # What a model's code finds deprecated is nothing that our users can act on.
+        with warnings.catch_warnings(action="ignore"):
+            yield
     # The hub, the weight formats and each architecture raise errors with no common base.
     except Exception as error:
         raise CrossgateError(
             f"Cannot load the model {name}. Check its name, your connection to huggingface.co "
             f"and your access to it. ({first_line(error)})"
+        ) from error
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    folder: Path
+    revision: str
+    """The hub's commit, or for a user's folder a key that changes when its files do."""
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.revision}"
+
+
+def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint | None:
+    """A folder of weights, or a hub model that is already downloaded. Uses no network."""
+    folder = user_path(name)
+    if folder.is_dir():
+        stats = [(file.name, file.stat()) for file in sorted(folder.iterdir()) if file.is_file()]
+        stamps = [(file, stat.st_size, stat.st_mtime_ns) for file, stat in stats]
+        return Checkpoint(name, folder, key_of(stamps))
+
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+    except ValueError:
+        return None
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    return Checkpoint(name, folder, folder.name) if any(folder.glob("*.safetensors")) else None
+
+
+def fetch_checkpoint(name: str) -> Checkpoint:
+    """Download only what is not at hand, so that a new upload never changes results unasked."""
+    if found := find_checkpoint(name):
+        return found
+
+    from huggingface_hub import snapshot_download
+
+    check_access(name)
+    log.info("Downloading %s", name)
+    with _asking_the_hub(name):
+        folder = Path(snapshot_download(name, allow_patterns=_WANTED_FILES))
+    return Checkpoint(name, folder, folder.name)
+
+
+def check_access(name: str) -> None:
+    """Raise unless the hub would let this user download the model."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    if name.startswith((".", "/", "~")):
+        raise CrossgateError(f"There is no folder of weights at {name}.")
+    with _asking_the_hub(name):
+        get_hf_file_metadata(hf_hub_url(name, "config.json"))
+
+
+@contextmanager
+def _asking_the_hub(name: str) -> Iterator[None]:
+    try:
+        yield
+    # As in `loading`, the hub and its HTTP client share no base error.
+    except Exception as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        remedy = (
+            f"Check its name. If it is gated, as SAM3 is: request access at https://huggingface.co/"
+            f"{name}, wait for approval, and run `hf auth login` or set HF_TOKEN."
+            if status in (401, 403, 404)
+            else f"Check its name and your connection to huggingface.co ({first_line(error)})."
+        )
+        raise CrossgateError(
+            f"Cannot download the model {name}. {remedy} Or name a folder that holds its weights."
         ) from error

@@ -50,3 +50,33 @@ def room_store(room_capture, tmp_path_factory):
 @pytest.fixture
 def store(room_store, tmp_path):
     return shutil.copytree(room_store, tmp_path / "store")
+
+
+@pytest.fixture(scope="session")
+def sam3_folder(tmp_path_factory):
+    from tests.tiny_models import save_sam3
+
+    return save_sam3(tmp_path_factory.mktemp("sam3"))
+
+
+@pytest.fixture(scope="session")
+def saved_da3(tmp_path_factory):
+    from tests.tiny_models import save_da3
+
+    return save_da3(tmp_path_factory.mktemp("da3"))
+
+
+@pytest.fixture
+def da3_folder(saved_da3, monkeypatch):
+    monkeypatch.setattr("crossgate.perception.geometry.da3._PROCESS_SIDE", 112)
+    return saved_da3
+
+
+@pytest.fixture
+def vllm(monkeypatch):
+    from tests.strict_vllm import StrictVllm
+
+    for name in ("VLLM_API_KEY", "OPENAI_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    with StrictVllm() as server:
+        yield server

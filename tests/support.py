@@ -78,3 +78,7 @@ def python(*arguments, env=None, cwd=None):
 
 def cli(*arguments, **options):
     return python("-m", "crossgate", *arguments, **options)
+
+
+def likely_labels(result):
+    return sorted(instance.label for instance in result.instances if instance.score >= 0.5)

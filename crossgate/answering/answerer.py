@@ -1,11 +1,13 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from crossgate._errors import CrossgateError
 from crossgate.answering.prompt import Form, read_reply, write_prompt
-from crossgate.answering.rows import Answer, Question
+from crossgate.answering.rows import Answer, Outcome, Question
 from crossgate.context import Context
 from crossgate.gating import decide, describe
 from crossgate.skills import (
@@ -17,9 +19,24 @@ from crossgate.skills import (
     measure,
     parse_question,
 )
-from crossgate.vlm import Picture, Vlm
+from crossgate.vlm import Picture, Reply, Vlm
 
-_FRAMES_SHOWN = 8
+# The start of a row's reason, on the evidence route and on the video route.
+_OPENINGS: dict[Outcome, tuple[str, str]] = {
+    "answered": ("The VLM was given the measurement", "The VLM answered from video alone"),
+    "unreadable": (
+        "The VLM's reply could not be read, so the measurement is the answer",
+        "The VLM's reply could not be read; it had only the video",
+    ),
+    "cut_off": (
+        "The VLM's reply was cut off, so the measurement is the answer",
+        "The VLM's reply was cut off; it had only the video",
+    ),
+    "pending": (
+        "A request with the measurement was written for the batch",
+        "A request with only the video was written for the batch",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -34,56 +51,102 @@ class _Verdict:
 
 
 @dataclass(frozen=True)
+class Call:
+    """A question that waits for the VLM. It no longer needs its context."""
+
+    row: Answer
+    why: str
+    form: Form
+    pictures: Sequence[Picture]
+    prompt: str
+
+
+@dataclass(frozen=True)
 class Answerer:
     store_root: Path
     vlm: Vlm | None = None
     fallback_answers: Mapping[str, str | None] = field(default_factory=dict)
     """Answers from video alone, by question id. One that is there saves asking the VLM."""
+    skip_above: float | None = None
+    """Accepted evidence with a higher confidence is the answer, and no VLM is asked."""
 
     def answer(self, question: Question, context: Context) -> Answer:
+        prepared = self.prepare(question, context)
+        return self.call(prepared) if isinstance(prepared, Call) else prepared
+
+    def prepare(self, question: Question, context: Context) -> Answer | Call:
         choices = label_options(question.options)
         verdict = _judge(question.text, choices, context)
         form = Form.of(question.text, choices, verdict.constraint)
-        pictures = self._pictures(context)
-        recorded = None if question.id is None else self.fallback_answers.get(str(question.id))
-
-        reply = prediction = None
-        if self.vlm and pictures and (verdict.evidence or recorded is None):
-            reply = self.vlm.reply(pictures, write_prompt(question.text, form, verdict.evidence))
-            prediction = read_reply(reply, form)
-
-        if verdict.evidence:
-            outcome = "The VLM was given the measurement"
-            if prediction is None:
-                outcome, prediction = "The measurement is the answer", verdict.skill_answer
-        elif recorded is not None:
-            outcome, prediction = "The recorded video-only answer was taken", recorded
-        elif reply is not None:
-            outcome = f"The VLM {'answered' if prediction else 'found no answer'} from video alone"
-        else:
-            outcome = f"This needs {'frames, which the scene lacks' if self.vlm else 'a VLM'}"
-        return Answer(
+        row = Answer(
             id=question.id,
             scene=question.scene,
             question=question.text,
-            prediction=prediction,
+            prediction=verdict.skill_answer if verdict.evidence else None,
             route="evidence" if verdict.evidence else "video",
             skill_answer=verdict.skill_answer,
             confidence=round(verdict.confidence, 4),
-            reason=f"{outcome}, because {verdict.why}.",
+            reason="",
             unit=form.unit.value if form.unit else None,
             evidence=verdict.evidence,
-            reply=reply,
+        )
+        pictures = self._pictures(context)
+        recorded = None if question.id is None else self.fallback_answers.get(str(question.id))
+        sure = self.skip_above is not None and verdict.confidence > self.skip_above
+
+        if verdict.evidence and (sure or not pictures):
+            opening = "The measurement is the answer"
+            row = replace(row, vlm_outcome="skipped" if pictures else None)
+        elif not verdict.evidence and recorded is not None:
+            opening = "The recorded video-only answer was taken"
+            row = replace(row, prediction=recorded)
+        elif not pictures:
+            opening = f"This needs {'frames, which the scene lacks' if self.vlm else 'a VLM'}"
+        else:
+            prompt = write_prompt(question.text, form, verdict.evidence)
+            return Call(row, verdict.why, form, pictures, prompt)
+        return replace(row, reason=f"{opening}, because {verdict.why}.")
+
+    def call(self, call: Call) -> Answer:
+        """A failure gives an error row, which keeps what was measured."""
+        assert self.vlm is not None
+        try:
+            reply = self.vlm.reply(call.pictures, call.prompt)
+        except CrossgateError as error:
+            return replace(call.row, prediction=None, route="error", reason=str(error))
+        prediction, outcome = _read(reply, call.form)
+        return replace(
+            call.row,
+            prediction=None if outcome == "pending" else prediction or call.row.prediction,
+            reason=f"{_OPENINGS[outcome][call.row.route == 'video']}, because {call.why}.",
+            vlm_outcome=outcome,
+            reply=reply.text or None,
+            reasoning=reply.reasoning,
         )
 
     def _pictures(self, context: Context) -> list[Picture]:
-        pictures = [
-            Picture(self.store_root / view.image, view.time)
-            for view in context.trajectory
-            if view.image
-        ]
-        picks = np.linspace(0, len(pictures) - 1, min(len(pictures), _FRAMES_SHOWN))
-        return [pictures[round(pick)] for pick in picks]
+        if self.vlm is None:
+            return []
+        shown = [(view.image, view.time) for view in context.trajectory if view.image]
+        picks = np.linspace(0, len(shown) - 1, min(len(shown), self.vlm.frames))
+        chosen = (shown[round(pick)] for pick in picks)
+        return [Picture(self.store_root / image, time) for image, time in chosen]
+
+
+def names_in(questions: Sequence[Question]) -> set[str]:
+    """The objects that the questions' constraints name."""
+    names: set[str] = set()
+    for question in questions:
+        with suppress(Refusal):
+            names.update(parse_question(question.text, label_options(question.options)).names)
+    return names
+
+
+def _read(reply: Reply, form: Form) -> tuple[str | None, Outcome]:
+    if reply.state != "finished":
+        return None, reply.state
+    prediction = read_reply(reply.text, form)
+    return prediction, "unreadable" if prediction is None else "answered"
 
 
 def _judge(text: str, choices: Sequence[Choice], context: Context) -> _Verdict:

@@ -9,6 +9,7 @@ from crossgate.skills.options import MAX_OPTIONS
 MAX_QUESTION_LENGTH = 10_000
 
 Route = Literal["evidence", "video", "error"]
+Outcome = Literal["answered", "unreadable", "cut_off", "skipped", "pending"]
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,10 @@ class Answer:
     """For a length: m, cm, mm, ft or in."""
     evidence: str | None = None
     """The measurement as it is put to a VLM, if the gate accepted it."""
+    vlm_outcome: Outcome | None = None
     reply: str | None = None
-    """The VLM's own words, if one was asked."""
+    """The VLM's own words, without its reasoning."""
+    reasoning: str | None = None
 
     @classmethod
     def failed(cls, question: Question, error: CrossgateError) -> "Answer":

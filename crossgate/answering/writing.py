@@ -52,14 +52,19 @@ def _write_csv(answers: Sequence[Answer], path: Path) -> None:
 _WRITERS = {".jsonl": _write_jsonl, ".parquet": _write_parquet, ".csv": _write_csv}
 
 
+def check_distinct(path: Path, inputs: Sequence[Path]) -> None:
+    if path.is_dir():
+        raise CrossgateError(f"{path} is a folder.")
+    for other in inputs:
+        if path == other or (path.exists() and other.exists() and path.samefile(other)):
+            raise CrossgateError(f"{path} is also an input or another output. Name another file.")
+
+
 def check_output(path: Path, inputs: Sequence[Path]) -> None:
     """Raise now for what would otherwise go wrong only after every question was answered."""
     if path.suffix.lower() not in _WRITERS:
         raise CrossgateError(f"{path} must end in {', '.join(_WRITERS)}.")
-    if path.is_dir():
-        raise CrossgateError(f"{path} is a folder.")
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise CrossgateError(f"{path} is also an input. Write the answers to another file.")
+    check_distinct(path, inputs)
     folder = next(folder for folder in path.absolute().parents if folder.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise CrossgateError(f"Cannot write {path}: {folder} is not a folder that can be written.")

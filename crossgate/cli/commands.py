@@ -10,9 +10,10 @@ from crossgate._errors import CrossgateError
 from crossgate._files import user_path
 from crossgate._progress import log
 from crossgate.answering.writing import as_json
-from crossgate.cli import display
+from crossgate.cli import display, options
 from crossgate.context import Store
-from crossgate.flows.settings import DEFAULT_FRAMES
+from crossgate.flows.settings import DEFAULT_CHUNK, DEFAULT_FRAMES, BuildSettings
+from crossgate.vlm import VlmSettings
 
 app = typer.Typer(
     help="Measure a scene from video, and give a VLM the numbers only when they can be trusted.",
@@ -24,21 +25,12 @@ app = typer.Typer(
 
 _DEMO_VLM = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
-_Store = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="Where contexts are kept: $CROSSGATE_STORE or ./crossgate-store."),
-]
-_Vlm = Annotated[str, Option(metavar="V", help="hf:MODEL for a local model, or none.")]
-_Replace = Annotated[
-    bool, Option("--replace", help="Overwrite a scene of this name made from another input.")
-]
-
 
 @app.command()
 def demo(
     input: Annotated[Path | None, Argument(help="Your own video or capture.")] = None,
-    vlm: _Vlm = _DEMO_VLM,
-    store: _Store = None,
+    vlm: options.Vlm = _DEMO_VLM,
+    store: options.Store = None,
 ) -> None:
     """Run the whole job on a rendered room, or on your own input."""
     from crossgate.flows.demo import run_demo
@@ -65,12 +57,16 @@ def build(
     labels: Annotated[
         str | None, Option(metavar="A,B", help="What to look for, instead of the indoor list.")
     ] = None,
-    profile: Annotated[str, Option(help="auto or cpu.")] = "auto",
-    geometry: Annotated[str, Option(help="auto, sensor or colmap.")] = "auto",
-    segmenter: Annotated[str, Option(help="auto, detr-sam2 or supplied.")] = "auto",
+    profile: options.Profile = "auto",
+    geometry: options.Geometry = "auto",
+    segmenter: options.Segmenter = "auto",
+    chunk: Annotated[
+        int, Option(metavar="N", help="How many frames DA3 sees at once.")
+    ] = DEFAULT_CHUNK,
+    decoder: options.Decoder = "pyav",
     name: Annotated[str | None, Option(help="The scene's name, instead of the input's.")] = None,
-    replace: _Replace = False,
-    store: _Store = None,
+    replace: options.Replace = False,
+    store: options.Store = None,
 ) -> None:
     """Measure videos or RGB-D captures into contexts."""
     scenes = _api.build(
@@ -81,6 +77,8 @@ def build(
         profile=profile,
         geometry=geometry,
         segmenter=segmenter,
+        chunk=chunk,
+        decoder=decoder,
         name=name,
         replace=replace,
     )
@@ -92,8 +90,8 @@ def build(
 def import_boxes(
     file: Path,
     format: Annotated[str, Option(help="boxes or vsi-meta.")],
-    replace: _Replace = False,
-    store: _Store = None,
+    replace: options.Replace = False,
+    store: options.Store = None,
 ) -> None:
     """Store 3D boxes that were made elsewhere as contexts."""
     for scene in _api.import_boxes(file, format=format, store=store, replace=replace):
@@ -102,17 +100,33 @@ def import_boxes(
 
 @app.command()
 def ask(
+    command: typer.Context,
     scene: Annotated[str, Argument(metavar="INPUT_OR_SCENE")],
     question: str,
     option: Annotated[
         list[str] | None, Option(metavar="TEXT", help="One choice. Repeat it for each.")
     ] = None,
-    vlm: _Vlm = "none",
+    vlm: options.Vlm = "none",
+    vlm_model: options.Model = None,
+    vlm_frames: options.Frames = None,
+    vlm_form: options.Form = VlmSettings.form,
+    vlm_decoding: options.Decoding = VlmSettings.decoding,
+    vlm_max_tokens: options.MaxTokens = None,
+    vlm_timeout: options.Timeout = VlmSettings.timeout,
+    skip_vlm_above: options.SkipAbove = None,
+    profile: options.Profile = "auto",
     json: Annotated[bool, Option("--json", help="Print the answer row as JSON.")] = False,
-    store: _Store = None,
+    store: options.Store = None,
 ) -> None:
     """Answer one question. An input that has no context is built first."""
-    row = _api.ask(scene, question, options=option or (), vlm=vlm, store=store)
+    row = _api.ask(
+        scene,
+        question,
+        options=option or (),
+        vlm=_vlm_settings(command),
+        profile=profile,
+        store=store,
+    )
     if json:
         print(as_json(row))
     else:
@@ -121,23 +135,49 @@ def ask(
 
 @app.command()
 def answer(
+    command: typer.Context,
     questions: Annotated[Path, Argument(help="JSON Lines with question and scene.")],
     out: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .parquet or .csv file.")],
     videos: Annotated[
         Path | None, Option(metavar="DIR", help="Where to find scenes that are not yet built.")
     ] = None,
-    vlm: _Vlm = "none",
+    vlm: options.Vlm = "none",
+    vlm_model: options.Model = None,
+    vlm_frames: options.Frames = None,
+    vlm_form: options.Form = VlmSettings.form,
+    vlm_decoding: options.Decoding = VlmSettings.decoding,
+    vlm_max_tokens: options.MaxTokens = None,
+    vlm_timeout: options.Timeout = VlmSettings.timeout,
+    skip_vlm_above: options.SkipAbove = None,
+    profile: options.Profile = "auto",
+    vlm_concurrency: Annotated[
+        int, Option(metavar="N", help="How many requests a server is sent at once.")
+    ] = VlmSettings.concurrency,
     fallback_answers: Annotated[
         Path | None, Option(metavar="FILE", help="Video-only answers, by id, to fall back on.")
     ] = None,
-    store: _Store = None,
+    store: options.Store = None,
 ) -> None:
     """Answer a file of questions."""
     rows = _api.answer(
-        questions, out=out, videos=videos, vlm=vlm, fallback_answers=fallback_answers, store=store
+        questions,
+        out=out,
+        videos=videos,
+        vlm=_vlm_settings(command),
+        profile=profile,
+        fallback_answers=fallback_answers,
+        store=store,
     )
     routes = Counter(row.route for row in rows)
     log.info("Wrote %s: %s.", out, ", ".join(f"{n} {route}" for route, n in routes.most_common()))
+    outcomes = Counter(row.vlm_outcome for row in rows if row.vlm_outcome)
+    saved = outcomes.pop("skipped", 0)
+    if outcomes:
+        log.info("VLM: %s.", ", ".join(f"{n} {name}" for name, n in outcomes.most_common()))
+    if outcomes["cut_off"]:
+        log.info("Allow longer replies with --vlm-max-tokens or --vlm-decoding paper.")
+    if skip_vlm_above is not None:
+        log.info("Saved %d of %d VLM calls.", saved, saved + outcomes.total())
     if failed := [row for row in rows if row.route == "error"]:
         raise CrossgateError(
             f"{len(failed)} of {len(rows)} questions failed. The first: {failed[0].reason}"
@@ -147,7 +187,7 @@ def answer(
 @app.command()
 def show(
     scene: Annotated[str | None, Argument(help="Leave it out to list the scenes.")] = None,
-    store: _Store = None,
+    store: options.Store = None,
 ) -> None:
     """List the stored scenes, or what was measured in one."""
     if scene is not None:
@@ -158,3 +198,34 @@ def show(
         log.info("The store %s holds no scene yet.", Store(store).root)
     for name in names:
         display.say(name)
+
+
+@app.command()
+def doctor(
+    profile: options.Profile = "auto",
+    geometry: options.Geometry = "auto",
+    segmenter: options.Segmenter = "auto",
+    decoder: options.Decoder = "pyav",
+    vlm: options.Vlm = "none",
+    vlm_model: options.Model = None,
+    store: options.Store = None,
+) -> None:
+    """Check the device, packages, weights, server and disk before a long run."""
+    from crossgate.flows.doctor import examine
+
+    settings = BuildSettings(
+        profile=profile, geometry=geometry, segmenter=segmenter, decoder=decoder
+    )
+    problems = 0
+    for finding in examine(settings, VlmSettings(vlm, model=vlm_model), Store(store)):
+        display.say(f"{finding.status:<9}{finding.topic:<10}{finding.text}")
+        problems += finding.status == "problem"
+    if problems:
+        raise CrossgateError(f"{problems} problem(s) would stop a run with these options.")
+
+
+def _vlm_settings(command: typer.Context) -> VlmSettings:
+    """Each `--vlm-NAME` option is the setting of that name."""
+    given = command.params
+    named = {key.removeprefix("vlm_"): given[key] for key in given if key.startswith("vlm_")}
+    return VlmSettings(given["vlm"], skip_above=given["skip_vlm_above"], **named)

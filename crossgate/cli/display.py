@@ -49,6 +49,9 @@ def details(context: Context) -> None:
     if context.trajectory:
         placed = sum(view.T_world_camera is not None for view in context.trajectory)
         say(f"  camera: {placed} of {len(context.trajectory)} frames placed")
+    if joins := context.contract.joins:
+        worst = max(join.residual for join in joins)
+        say(f"  chunks: {len(joins) + 1}, the worst joined to within {worst:.1%} of depth")
     say(f"  searched for: {', '.join(context.contract.searched) or 'nothing'}")
     if not context.instances:
         return

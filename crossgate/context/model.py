@@ -42,6 +42,18 @@ class Knowledge:
 
 
 @dataclass(frozen=True)
+class Join:
+    """How well one chunk of frames was fitted onto the chunks before it."""
+
+    frame: int
+    """The first frame that the chunk added."""
+    residual: float
+    """The median misfit of the shared points, as a share of their depth."""
+    scale_change: float
+    """What the chunk's lengths were multiplied by to fit the previous chunk's."""
+
+
+@dataclass(frozen=True)
 class Contract:
     """How to read the coordinates, and what was looked for."""
 
@@ -53,6 +65,7 @@ class Contract:
     searched: tuple[str, ...]
     floor_area: float | None = None
     warnings: tuple[str, ...] = ()
+    joins: tuple[Join, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from crossgate.context.model import (
     Context,
     Contract,
     Instance,
+    Join,
     Kind,
     Knowledge,
     Observation,
@@ -28,6 +29,7 @@ _NO_INSTANCE = -1
 _FLOATS = pl.List(pl.Float64)
 _TEXTS = pl.List(pl.String)
 _KNOWLEDGE = pl.Struct({"basis": pl.String, "error": pl.Float64, "method": pl.String})
+_JOIN = pl.Struct({"frame": pl.Int32, "residual": pl.Float64, "scale_change": pl.Float64})
 # Every table also starts with a `scene` column, so that one glob can query all scenes.
 _COLUMNS: dict[str, dict[str, Any]] = {
     "contract": {
@@ -39,6 +41,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "floor_area": pl.Float64,
         "searched": _TEXTS,
         "warnings": _TEXTS,
+        "joins": pl.List(_JOIN),
         "key": pl.String,
         "input_path": pl.String,
         "input_digest": pl.String,
@@ -94,6 +97,7 @@ def _rows_of(context: Context) -> dict[str, Any]:
             {
                 "format_version": FORMAT_VERSION,
                 **asdict(context.contract),
+                "joins": [asdict(join) for join in context.contract.joins],
                 **asdict(context.provenance),
                 "settings": json.dumps(context.provenance.settings, sort_keys=True),
             }
@@ -169,6 +173,7 @@ def _read(folder: Path) -> Context:
             searched=head["searched"],
             floor_area=head["floor_area"],
             warnings=head["warnings"],
+            joins=tuple(Join(**join) for join in head["joins"]),
         ),
         provenance=Provenance(
             head["key"], head["input_path"], head["input_digest"], json.loads(head["settings"])

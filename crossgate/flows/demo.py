@@ -9,17 +9,18 @@ import numpy as np
 
 from crossgate.answering import Answer, Answerer, Question
 from crossgate.context import Context, Store
-from crossgate.flows.batch import Batch, run_batch
+from crossgate.flows.batch import Batch
 from crossgate.flows.build import build_all
-from crossgate.flows.plan import make_plan
+from crossgate.flows.plan import Job
 from crossgate.flows.scenes import context_for
 from crossgate.flows.settings import BuildSettings
 from crossgate.operators import surface_distance
 from crossgate.perception.readers import open_input
 from crossgate.simulation import Room, living_room, write_capture
-from crossgate.vlm import open_vlm
+from crossgate.vlm import VlmSettings, open_vlm
 
 _SCENE = "crossgate-demo"
+_Cases = list[tuple[Question, str | None]]
 
 
 @dataclass(frozen=True)
@@ -32,19 +33,23 @@ class Case:
 def run_demo(own_input: Path | None, store: Store, vlm: str) -> tuple[Context, list[Case]]:
     if own_input:
         open_input(own_input).check()
-    answerer = Answerer(store.root, open_vlm(vlm))
-    cases: list[tuple[Question, str | None]]
-    if own_input:
-        context = context_for(own_input, store)
-        cases = [(question, None) for question in _questions_about(context)]
-    else:
-        room = living_room()
-        with tempfile.TemporaryDirectory(prefix="crossgate-demo-") as folder:
-            write_capture(room, Path(folder))
-            build_all([make_plan(Path(folder), store, BuildSettings(), name=_SCENE, replace=True)])
-        context, cases = store.load(_SCENE), list(_known_cases(room))
-    answers = run_batch(Batch([question for question, _ in cases], answerer))
+    with open_vlm(VlmSettings(vlm)) as model:
+        context, cases = _own_scene(own_input, store) if own_input else _rendered_scene(store)
+        answers = Batch([question for question, _ in cases], Answerer(store.root, model)).run()
     return context, [Case(*case, answer) for case, answer in zip(cases, answers, strict=True)]
+
+
+def _own_scene(path: Path, store: Store) -> tuple[Context, _Cases]:
+    context = context_for(path, store)
+    return context, [(question, None) for question in _questions_about(context)]
+
+
+def _rendered_scene(store: Store) -> tuple[Context, _Cases]:
+    room, settings = living_room(), BuildSettings(profile="cpu")
+    with tempfile.TemporaryDirectory(prefix="crossgate-demo-") as folder:
+        write_capture(room, Path(folder))
+        build_all([Job.open(Path(folder), store, settings, name=_SCENE, replace=True)], settings)
+    return store.load(_SCENE), list(_known_cases(room))
 
 
 def _known_cases(room: Room) -> Iterator[tuple[Question, str | None]]:

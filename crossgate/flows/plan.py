@@ -1,18 +1,61 @@
-"""What building one input would take. Planning writes nothing and loads no model."""
+"""What building one input would take. Planning loads no model and leaves the store alone."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of
-from crossgate.context import FORMAT_VERSION, Provenance, Store
+from crossgate.context import FORMAT_VERSION, Context, Provenance, Store
 from crossgate.context.store import check_scene_name
-from crossgate.flows.settings import BuildSettings, geometry_for, segmenter_for
+from crossgate.flows.backends import Source, geometry_for, resolve, segmenter_for, source_for
+from crossgate.flows.settings import BuildSettings
 from crossgate.perception.interfaces import Segmenter
-from crossgate.perception.readers import open_input
+from crossgate.skills.names import worth_searching
 
 # Raise one when its stage would give other output for the same input. Later stages follow.
 _STAGE_VERSIONS = {"frames": 1, "geometry": 1, "masks": 1, "fusion": 1}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One input, and the scene that it is to become."""
+
+    source: Source
+    digest: str
+    scene: str
+    store: Store
+    replace: bool
+
+    @classmethod
+    def open(
+        cls,
+        path: Path,
+        store: Store,
+        settings: BuildSettings,
+        *,
+        name: str | None = None,
+        replace: bool = False,
+    ) -> "Job":
+        source = source_for(path, settings)
+        scene = check_scene_name(source.name if name is None else name)
+        return cls(source, source.digest(), scene, store, replace)
+
+    def stored(self) -> Context | None:
+        """The scene's context, if it was made from this very input."""
+        context = self.store.find(self.scene)
+        return context if context and context.provenance.input_digest == self.digest else None
+
+    def is_settled(self, settings: BuildSettings) -> bool:
+        """Whether `auto` has been answered before. A laptop must not redo, worse, a GPU's work."""
+        context = self.stored()
+        return bool(
+            context
+            and {settings.profile, settings.geometry, settings.segmenter} == {"auto"}
+            and context.provenance.settings.get("request") == _request(settings)
+            and _frames_folder(self, settings).is_dir()
+        )
 
 
 @dataclass(frozen=True)
@@ -23,6 +66,7 @@ class Plan:
     input: Path
     store: Path
     settings: BuildSettings
+    """With nothing left to `auto`."""
     replace: bool
     labels: tuple[str, ...]
     frames: Path
@@ -39,48 +83,68 @@ class Plan:
         return current and self.frames.is_dir()
 
 
-def make_plan(
-    path: Path,
-    store: Store,
-    settings: BuildSettings,
-    *,
-    name: str | None = None,
-    replace: bool = False,
-) -> Plan:
-    source = open_input(path)
-    scene = check_scene_name(source.name if name is None else name)
-    geometry, geometry_words = geometry_for(source, settings.geometry)
-    segmenter, segmenter_words = segmenter_for(source, settings.segmenter)
+def make_plan(job: Job, asked: BuildSettings, wanted: Iterable[str] = ()) -> Plan:
+    """`wanted` are names from questions, searched for too if the segmenter takes any name."""
+    settings, choices = resolve(asked, job.source)
+    geometry = geometry_for(job.source, settings)
+    segmenter = segmenter_for(job.source, settings)
     labels, label_warnings = _labels(segmenter, settings.labels)
+    if segmenter.takes_any_name and (more := new_labels(wanted, labels)):
+        labels = tuple(sorted({*labels, *segmenter.labels_for(more)}))
+        settings = replace(settings, labels=labels)
 
-    digest = source.digest()
-    frames_key = key_of(_STAGE_VERSIONS["frames"], digest, settings.frames)
-    geometry_key = key_of(_STAGE_VERSIONS["geometry"], frames_key, geometry.identity)
-    masks_key = key_of(_STAGE_VERSIONS["masks"], frames_key, segmenter.identity)
-    profile = "cpu, the only one in this release" if settings.profile == "auto" else "cpu"
+    frames = _frames_folder(job, settings)
+    geometry_key = key_of(_STAGE_VERSIONS["geometry"], frames.name, geometry.identity)
+    masks_key = key_of(_STAGE_VERSIONS["masks"], frames.name, segmenter.identity)
     return Plan(
-        scene=scene,
-        input=source.path,
-        store=store.root,
+        scene=job.scene,
+        input=job.source.path,
+        store=job.store.root,
         settings=settings,
-        replace=replace,
+        replace=job.replace,
         labels=labels,
-        frames=store.stage("frames", frames_key),
-        geometry=store.stage("geometry", geometry_key),
-        masks=store.stage("masks", masks_key),
+        frames=frames,
+        geometry=job.store.stage("geometry", geometry_key),
+        masks=job.store.stage("masks", masks_key),
         provenance=Provenance(
             key=key_of(FORMAT_VERSION, _STAGE_VERSIONS["fusion"], geometry_key, masks_key, labels),
-            input_path=str(source.path.resolve()),
-            input_digest=digest,
+            input_path=str(job.source.path.resolve()),
+            input_digest=job.digest,
             settings={
-                "frames": str(settings.frames),
+                "options": json.dumps(asdict(settings)),
+                "request": _request(asked),
                 "geometry": geometry.identity,
                 "segmenter": segmenter.identity,
             },
         ),
-        choices=f"Profile: {profile}. Geometry: {geometry_words}. Masks: {segmenter_words}.",
-        warnings=source.warnings + label_warnings,
+        choices=choices,
+        warnings=job.source.warnings + label_warnings,
     )
+
+
+def settings_of(context: Context) -> BuildSettings:
+    """The settings that build this context again."""
+    options = json.loads(context.provenance.settings["options"])
+    return BuildSettings(**{**options, "labels": context.contract.searched or None})
+
+
+def new_labels(wanted: Iterable[str], searched: Iterable[str]) -> list[str]:
+    labels = list(searched)
+    known = len(labels)
+    # Short names first, so that "red piano" is seen to describe "piano".
+    for name in sorted(set(wanted), key=lambda name: (len(name), name)):
+        if worth_searching(name, labels):
+            labels.append(name)
+    return labels[known:]
+
+
+def _request(settings: BuildSettings) -> str:
+    return key_of(FORMAT_VERSION, _STAGE_VERSIONS, asdict(replace(settings, profile="auto")))
+
+
+def _frames_folder(job: Job, settings: BuildSettings) -> Path:
+    key = key_of(_STAGE_VERSIONS["frames"], job.digest, settings.frames, settings.decoder)
+    return job.store.stage("frames", key)
 
 
 def _labels(

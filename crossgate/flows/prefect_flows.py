@@ -23,10 +23,21 @@ def build_flow(plan: "Plan", stages: Sequence[Callable[["Plan"], None]]) -> None
     build(plan.scene)
 
 
-def answer_flow(scenes: Collection[str], answer_scene: Callable[[str], None]) -> None:
+def answer_flow(
+    scenes: Collection[str], measure_scene: Callable[[str], None], ask_vlm: Callable[[], None]
+) -> None:
+    @task(name="measure_scene", cache_policy=NO_CACHE)
+    def measure(scene: str) -> None:
+        measure_scene(scene)
+
+    @task(name="ask_vlm", cache_policy=NO_CACHE)
+    def ask() -> None:
+        ask_vlm()
+
     @flow(name="crossgate-answer")
     def answer() -> None:
-        for scene in track(scenes, "Answering, scene by scene"):
-            task(name="answer_scene", cache_policy=NO_CACHE)(answer_scene)(scene)
+        for scene in track(scenes, "Measuring, scene by scene"):
+            measure(scene)
+        ask()
 
     answer()

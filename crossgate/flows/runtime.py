@@ -1,6 +1,7 @@
 """A Prefect of our own: a temporary server and home, no analytics and no chatter."""
 
 import atexit
+import logging
 import os
 import shutil
 import tempfile
@@ -35,6 +36,8 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 def private_prefect() -> Iterator[None]:
     """Flows run inside this leave the user's own Prefect profile, database and server alone."""
     home = _home()
+    # It reports its backlog at exit, outside the loggers that Prefect's settings reach.
+    logging.getLogger("EventsWorker").setLevel(logging.CRITICAL)
     no_proxy = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     # Importing Prefect already makes its home, sets up logging and reports analytics.
     with _environment(

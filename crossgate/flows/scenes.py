@@ -2,20 +2,22 @@
 
 import glob
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from crossgate._errors import CrossgateError
 from crossgate._files import user_path
 from crossgate.context import Context, Store
+from crossgate.flows.settings import BuildSettings, split_choice
 
 _VIDEO_SUFFIXES = {".3gp", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm"}
 
 
 def locate(reference: str, store: Store, videos: Path | None = None) -> str | Path:
-    """A stored scene's name or, failing that, the path of an input, looked for in `videos`."""
+    """A stored scene's name, or the path of an input."""
     for text in dict.fromkeys((reference, reference.strip())):
         if text in store:
-            return text
+            return _own_input(text, store, videos) or text
         if path := _find_input(text, videos):
             return path
     if scene := _stored_from(Path(reference.strip()), store):
@@ -27,21 +29,39 @@ def locate(reference: str, store: Store, videos: Path | None = None) -> str | Pa
     raise store.unknown(reference)
 
 
-def context_for(found: str | Path, store: Store) -> Context:
+def context_for(
+    found: str | Path, store: Store, profile: str = "auto", wanted: Collection[str] = ()
+) -> Context:
+    """`wanted` are the names that the questions use. Only an input can be searched for them."""
     if isinstance(found, str):
         return store.load(found)
 
     from crossgate.flows.build import build_all
-    from crossgate.flows.plan import make_plan
-    from crossgate.flows.settings import BuildSettings
+    from crossgate.flows.plan import Job, new_labels, settings_of
 
-    plan = make_plan(found, store, BuildSettings())
-    # A context of this very input is kept, whatever settings the user built it with.
-    stored = store.find(plan.scene)
-    if stored and stored.provenance.input_digest == plan.provenance.input_digest:
-        return stored
-    build_all([plan])
-    return store.load(plan.scene)
+    settings = BuildSettings(profile=profile)
+    job = Job.open(found, store, settings)
+    if stored := job.stored():
+        # A context of this very input keeps the settings that the user built it with.
+        own = settings_of(stored)
+        if settings.profile in ("auto", own.profile):
+            settings = own
+            by_text = split_choice(own.segmenter)[0] == "sam3" and stored.contract.searched
+            if not (by_text and new_labels(wanted, stored.contract.searched)):
+                return stored
+    build_all([job], settings, wanted)
+    return store.load(job.scene)
+
+
+def _own_input(scene: str, store: Store, videos: Path | None) -> Path | None:
+    """The scene's input if it is in `videos`, where it can be searched for new labels."""
+    stored = store.find(scene) if videos else None
+    if stored and stored.trajectory and videos:
+        path = Path(stored.provenance.input_path)
+        named_alike = scene in (path.name, path.stem)
+        if named_alike and path.is_relative_to(videos.resolve()) and path.exists():
+            return path
+    return None
 
 
 def _stored_from(path: Path, store: Store) -> str | None:

@@ -1,23 +1,28 @@
-"""How a context is to be built, and the backends that this means for one input."""
+"""How a context is to be built, as the user asked for it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
 
-if TYPE_CHECKING:
-    from crossgate.perception.interfaces import Geometry, Segmenter
-    from crossgate.perception.readers import Capture, Video
-
 DEFAULT_FRAMES = 48
 MAX_FRAMES = 2000
+DEFAULT_CHUNK = 120
+MAX_LABELS = 500
 
+_MIN_CHUNK = 4
+# Each option's choices, and how many checkpoints may follow a choice after a colon.
 _CHOICES = {
-    "profile": ("auto", "cpu"),
-    "geometry": ("auto", "sensor", "colmap"),
-    "segmenter": ("auto", "detr-sam2", "supplied"),
+    "profile": {"auto": 0, "paper": 0, "cpu": 0},
+    "geometry": {"auto": 0, "sensor": 0, "colmap": 0, "da3": 2},
+    "segmenter": {"auto": 0, "detr-sam2": 0, "supplied": 0, "sam3": 1},
+    "decoder": {"pyav": 0, "decord": 0},
 }
-_PAPER_STACK = {"profile": "paper", "geometry": "da3", "segmenter": "sam3"}
+
+
+def split_choice(value: str) -> tuple[str, list[str]]:
+    """`da3:A,B` as its backend and its checkpoints."""
+    backend, _, models = value.partition(":")
+    return backend.strip().lower(), [name.strip() for name in models.split(",") if name.strip()]
 
 
 @dataclass(frozen=True)
@@ -27,48 +32,24 @@ class BuildSettings:
     profile: str = "auto"
     geometry: str = "auto"
     segmenter: str = "auto"
+    chunk: int = DEFAULT_CHUNK
+    decoder: str = "pyav"
 
     def __post_init__(self) -> None:
         if not 1 <= self.frames <= MAX_FRAMES:
             raise CrossgateError(f"--frames must be from 1 to {MAX_FRAMES}, not {self.frames}.")
+        if self.chunk < _MIN_CHUNK:
+            raise CrossgateError(f"--chunk must be at least {_MIN_CHUNK}, not {self.chunk}.")
         if self.labels is not None and not self.labels:
             raise CrossgateError("--labels names no label.")
+        if len(self.labels or ()) > MAX_LABELS:
+            raise CrossgateError(f"A scene can be searched for at most {MAX_LABELS} labels.")
         for option, choices in _CHOICES.items():
-            value = getattr(self, option)
-            if value == _PAPER_STACK[option]:
+            backend, models = split_choice(getattr(self, option))
+            if backend not in choices:
+                raise CrossgateError(f"Unknown {option} {backend!r}. Use {', '.join(choices)}.")
+            if len(models) > choices[backend]:
                 raise CrossgateError(
-                    f"--{option} {value} needs SAM3 or Depth Anything 3, which this release does "
-                    f"not run. Use {' or '.join(choices)}."
+                    f"--{option} {backend} takes at most {choices[backend]} checkpoint(s)."
                 )
-            if value not in choices:
-                raise CrossgateError(f"Unknown {option} {value!r}. Use {' or '.join(choices)}.")
-
-
-def geometry_for(source: "Video | Capture", choice: str) -> tuple["Geometry", str]:
-    """The geometry backend, and what it is in words, with the reason if it was not chosen."""
-    from crossgate.perception.geometry.colmap import ColmapGeometry
-    from crossgate.perception.geometry.sensor import SensorGeometry
-    from crossgate.perception.readers import Capture
-
-    if choice == "colmap":
-        return ColmapGeometry(), "COLMAP"
-    if isinstance(source, Capture):
-        return SensorGeometry(source), "the capture's own depth and poses"
-    if choice == "sensor":
-        raise CrossgateError(f"--geometry sensor needs depth and poses; {source.path} has none.")
-    return ColmapGeometry(), "COLMAP, as a plain video has no depth or poses"
-
-
-def segmenter_for(source: "Video | Capture", choice: str) -> tuple["Segmenter", str]:
-    """The segmenter, and what it is in words, with the reason if it was not chosen."""
-    from crossgate.perception.masks.detr_sam2 import DetrSam2
-    from crossgate.perception.masks.supplied import SuppliedMasks
-    from crossgate.perception.readers import Capture
-
-    if choice == "detr-sam2":
-        return DetrSam2(), "DETR and SAM 2.1"
-    if isinstance(source, Capture) and source.mask_labels:
-        return SuppliedMasks(source), "those supplied with the capture"
-    if choice == "supplied":
-        raise CrossgateError(f"--segmenter supplied needs a masks/ folder; {source.path} has none.")
-    return DetrSam2(), "DETR and SAM 2.1, as the input supplies none"
+            object.__setattr__(self, option, f"{backend}:{','.join(models)}".rstrip(":"))

@@ -2,49 +2,60 @@
 
 from pathlib import Path
 
+from crossgate._errors import OutOfGpuMemoryError
 from crossgate._progress import log, track
 from crossgate.context import Context, Contract, Kind, Store, Viewpoint
+from crossgate.flows.backends import geometry_for, segmenter_for, source_for
 from crossgate.flows.plan import Plan
-from crossgate.flows.settings import geometry_for, segmenter_for
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import Fused, fuse
 from crossgate.perception.interfaces import Geometry, Segmenter
-from crossgate.perception.masks.supplied import SuppliedMasks
-from crossgate.perception.readers import open_input
 
 
 def check_input(plan: Plan) -> None:
     if not plan.frames.is_dir():
-        open_input(plan.input).check()
+        source_for(plan.input, plan.settings).check()
 
 
 def load_models(plan: Plan) -> None:
     if not plan.geometry.is_dir():
         _geometry(plan).load()
-    if _missing_labels(plan):
-        _segmenter(plan).load()
+    if labels := _missing_labels(plan):
+        _segmenter(plan).load(labels)
 
 
-def sample_frames(plan: Plan) -> None:
+def sample_frames(plan: Plan, *, quiet: bool = False) -> None:
     if not plan.frames.is_dir():
-        frames = open_input(plan.input).frames(plan.settings.frames)
+        frames = source_for(plan.input, plan.settings).frames(plan.settings.frames)
         with Store(plan.store).writing(plan.frames) as draft:
-            stage_files.write_frames(track(frames, "Reading frames"), draft)
+            stage_files.write_frames(frames if quiet else track(frames, "Reading frames"), draft)
 
 
 def estimate_geometry(plan: Plan) -> None:
     if not plan.geometry.is_dir():
         geometry = _geometry(plan)
         with Store(plan.store).writing(plan.geometry) as draft:
-            views = geometry.estimate(stage_files.read_frames(plan.frames))
+            total = len(stage_files.list_frames(plan.frames))
+            frames = track(stage_files.read_frames(plan.frames), "Placing the camera", total)
+            views = geometry.estimate(frames)
             stage_files.write_geometry(views, draft)
             stage_files.write_summary(geometry.summary(), draft)
 
 
 def find_masks(plan: Plan) -> None:
-    labels = _missing_labels(plan)
-    if not labels or not _has_geometry(plan):
-        return
+    at_once = len(plan.labels)
+    while (labels := _missing_labels(plan)[:at_once]) and _has_geometry(plan):
+        try:
+            _segment(plan, labels)
+        except OutOfGpuMemoryError:
+            # A tracker's memory grows with the objects that it follows, and so with its labels.
+            if len(labels) == 1:
+                raise
+            at_once = len(labels) // 2
+            log.warning("The GPU ran out of memory. Trying %d label(s) at a time.", at_once)
+
+
+def _segment(plan: Plan, labels: list[str]) -> None:
     results = _segmenter(plan).segment(stage_files.read_frames(plan.frames), labels)
     results = track(results, "Finding objects", total=len(_key_frames(plan)))
     for label, table in stage_files.mask_tables(results, labels).items():
@@ -56,7 +67,7 @@ def fuse_context(plan: Plan) -> None:
     log.info("Merging views into objects")
     summary = stage_files.read_summary(plan.geometry)
     searched = plan.labels if _has_geometry(plan) else ()
-    supplied = isinstance(_segmenter(plan), SuppliedMasks)
+    supplied = plan.settings.segmenter == "supplied"
     fused = fuse(
         stage_files.read_geometry(plan.geometry),
         summary,
@@ -74,6 +85,7 @@ def fuse_context(plan: Plan) -> None:
             floor_found=fused.floor_found,
             searched=searched,
             warnings=plan.warnings + summary.warnings,
+            joins=summary.joins,
         ),
         provenance=plan.provenance,
         instances=fused.instances,
@@ -90,11 +102,11 @@ STAGES = (sample_frames, estimate_geometry, find_masks, fuse_context)
 
 
 def _geometry(plan: Plan) -> Geometry:
-    return geometry_for(open_input(plan.input), plan.settings.geometry)[0]
+    return geometry_for(source_for(plan.input, plan.settings), plan.settings)
 
 
 def _segmenter(plan: Plan) -> Segmenter:
-    return segmenter_for(open_input(plan.input), plan.settings.segmenter)[0]
+    return segmenter_for(source_for(plan.input, plan.settings), plan.settings)
 
 
 def _missing_labels(plan: Plan) -> list[str]:

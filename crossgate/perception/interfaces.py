@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate.context import Knowledge
+from crossgate.context import Join, Knowledge
 from crossgate.operators import Points
 
 
@@ -37,9 +37,12 @@ class FrameGeometry:
 @dataclass(frozen=True)
 class GeometrySummary:
     scale: Knowledge | None
-    """How lengths are known to be metres, or None if they are relative."""
+    """How lengths are known. With None they are relative, and fusion may guess their scale."""
     dense: bool
     warnings: tuple[str, ...] = ()
+    metres_per_unit: float = 1.0
+    """Where `scale` is known. A stream can settle this only after its last frame."""
+    joins: tuple[Join, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,7 @@ class Mask:
     pixels: NDArray[np.bool_]
     """(h, w) over the whole frame, at any resolution."""
     track: int | None = None
-    """The same number for one object in every frame, if the segmenter tracks."""
+    """With its label, names one object in every frame, if the segmenter tracks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +68,11 @@ class Backend(Protocol):
     def identity(self) -> str:
         """The models, revisions and settings that decide the output. Keys the cache."""
 
+
+class Geometry(Backend, Protocol):
     def load(self) -> None:
         """Load any weights now, so that a failure comes before anything is stored."""
 
-
-class Geometry(Backend, Protocol):
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
         """Place each frame at most once, in order and in one world. May read ahead."""
 
@@ -78,6 +81,13 @@ class Geometry(Backend, Protocol):
 
 
 class Segmenter(Backend, Protocol):
+    @property
+    def takes_any_name(self) -> bool:
+        """Whether it searches by text, and not among fixed labels."""
+
+    def load(self, labels: Sequence[str]) -> None:
+        """Load any weights now, and raise if a label cannot be searched for."""
+
     def labels_for(self, names: Sequence[str] | None) -> tuple[str, ...]:
         """The labels that it can search for these everyday names, or its default list."""
 

@@ -2,8 +2,9 @@
 
 import json
 import zlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,11 @@ import polars as pl
 from PIL import Image
 
 from crossgate._files import key_of
-from crossgate.context import Basis, Knowledge
+from crossgate.context import Basis, Join, Knowledge
 from crossgate.perception.images import DEPTH_SIDE, fit_within, open_image, resample
 from crossgate.perception.interfaces import Frame, FrameGeometry, FrameMasks, GeometrySummary, Mask
 
+_FRAMES_AHEAD = 8
 _MASK_COLUMNS: dict[str, Any] = {
     "frame": pl.Int32,
     "label": pl.String,
@@ -48,8 +50,18 @@ def list_frames(folder: Path) -> list[tuple[int, float | None, bool]]:
 
 
 def read_frames(folder: Path) -> Iterator[Frame]:
-    for index, time, is_key in list_frames(folder):
-        yield Frame(index, time, np.asarray(open_image(frame_path(folder, index))), is_key)
+    """The next few frames are decoded while the caller works on this one."""
+
+    def read(index: int, time: float | None, is_key: bool) -> Frame:
+        return Frame(index, time, np.asarray(open_image(frame_path(folder, index))), is_key)
+
+    with ThreadPoolExecutor(1) as decoder:
+        coming: deque[Future[Frame]] = deque()
+        for row in list_frames(folder):
+            coming.append(decoder.submit(read, *row))
+            if len(coming) > _FRAMES_AHEAD:
+                yield coming.popleft().result()
+        yield from (frame.result() for frame in coming)
 
 
 def write_geometry(views: Iterable[FrameGeometry], folder: Path) -> None:
@@ -79,6 +91,8 @@ def read_summary(folder: Path) -> GeometrySummary:
         scale and Knowledge(Basis(scale["basis"]), scale["error"], scale["method"]),
         saved["dense"],
         tuple(saved["warnings"]),
+        saved["metres_per_unit"],
+        tuple(Join(**join) for join in saved["joins"]),
     )
 
 

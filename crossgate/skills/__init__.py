@@ -1,5 +1,7 @@
 """From a question to a constraint, and from a constraint and a context to evidence."""
 
+from dataclasses import replace
+
 from crossgate.context import Context
 from crossgate.skills.constraint import Constraint, Quantity
 from crossgate.skills.counting import count
@@ -24,6 +26,7 @@ __all__ = [
     "parse_question",
 ]
 
+_MAX_JOIN_RESIDUAL = 0.1
 _SKILLS = {
     Quantity.COUNT: count,
     Quantity.DISTANCE: absolute_distance,
@@ -34,4 +37,8 @@ _SKILLS = {
 
 def measure(context: Context, constraint: Constraint) -> Evidence:
     """Run the constraint's skill. Raises `Refusal` if the context cannot answer."""
-    return _SKILLS[constraint.objective.quantity](context, constraint)
+    evidence = _SKILLS[constraint.objective.quantity](context, constraint)
+    # Across a bad join objects are doubled and displaced, whichever skill asks.
+    if any(join.residual > _MAX_JOIN_RESIDUAL for join in context.contract.joins):
+        return replace(evidence, concerns=(*evidence.concerns, Concern.BROKEN_PATH))
+    return evidence

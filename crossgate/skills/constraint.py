@@ -62,6 +62,13 @@ class Constraint(_Frozen):
     frame: Annotated[WorldFrame | FacingFrame, Field(discriminator="kind")] = WorldFrame()
     objective: Objective
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every object that the question names."""
+        frame = self.frame
+        anchors = (frame.origin, frame.toward) if isinstance(frame, FacingFrame) else ()
+        return anchors + self.objective.roles
+
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
         objective = self.objective

@@ -11,7 +11,7 @@ from crossgate.operators import (
     relative_vector,
 )
 from crossgate.skills.binding import bind
-from crossgate.skills.constraint import Constraint, FacingFrame
+from crossgate.skills.constraint import Constraint
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
 
 _MAX_ARM_ERROR = math.radians(25)
@@ -32,9 +32,9 @@ class _Reading(NamedTuple):
 
 def relative_direction(context: Context, constraint: Constraint) -> Evidence:
     """The target's sector, between centres on the floor plane."""
-    frame, sectors = constraint.frame, constraint.objective.sectors
-    assert isinstance(frame, FacingFrame) and sectors is not None
-    names = (frame.origin, frame.toward, *constraint.objective.roles)
+    sectors = constraint.objective.sectors
+    assert sectors is not None
+    names = constraint.names
     roles = [bind(context, name) for name in names]
     triples = itertools.product(*(role.instances[:_MAX_INSTANCES_A_ROLE] for role in roles))
     readings = [reading for triple in triples if (reading := _read(triple, sectors))]

@@ -21,6 +21,7 @@ class Concern(Enum):
     DEGENERATE_FACING = "the objects stand too close together to give a direction"
     NEAR_BOUNDARY = "the result lies close to the boundary between two answers"
     AMBIGUOUS_ROLE = "several objects match and they give different answers"
+    BROKEN_PATH = "parts of the video did not fit together in 3D"
     NEAREST_OF_SEVERAL = "several objects match, so the closest pair was used"
 
 

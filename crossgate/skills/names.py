@@ -1,7 +1,7 @@
 """From the everyday name of a thing to the labels that a detector or a data set gives it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 # Names for one thing. The first of each group stands for the rest.
 _SYNONYMS = (
@@ -43,6 +43,14 @@ _KINDS = {
 _CANONICAL = {name: group[0] for group in _SYNONYMS for name in group}
 _IRREGULAR = {"people": "person", "mice": "mouse", "children": "child", "men": "man"}
 _PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
+_PLURAL = re.compile(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<![sui])s$")
+_QUALIFIER_WORDS = (
+    "black blue brown gold gray green grey orange pink purple red silver white yellow dark bright "
+    "big small large little tall short long round square old new wooden metal plastic leather "
+    "open closed empty full broken clean dirty left right leftmost rightmost other another same "
+    "first second third last different more my your his her their this these those its"
+)
+_QUALIFIER = re.compile(rf"(?:{'|'.join(_QUALIFIER_WORDS.split())}|\w+est|\d+) ")
 
 
 def _tidy(name: str) -> str:
@@ -59,6 +67,25 @@ def _readings(name: str) -> set[str]:
         if last.endswith(plural)
     }
     return {_CANONICAL.get(head + space + word, head + space + word) for word in lasts}
+
+
+def plain_label(name: str) -> str:
+    """One spelling for all of a thing's names, so that it is searched for only once."""
+    readings = _readings(name)
+    if known := readings & {*_CANONICAL.values(), *_IRREGULAR.values()}:
+        return min(known)
+    singular = re.sub(r"(?<=\w\w)ies$", "y", re.sub(r"lves$", "lf", _tidy(name)))
+    return _PLURAL.sub("", singular.replace("knives", "knife"))
+
+
+def worth_searching(name: str, searched: Collection[str]) -> bool:
+    """Whether a question's name is a new kind of thing, and not a description of one.
+
+    Masks for "red chair" would vie with those for "chair", and spoil the counts of both.
+    """
+    words = _tidy(name).split()
+    endings = [" ".join(words[start:]) for start in range(len(words))]
+    return not _QUALIFIER.match(endings[0]) and not labels_meant(endings, searched)
 
 
 def labels_meant(names: Iterable[str], labels: Iterable[str]) -> tuple[str, ...]:

@@ -1,21 +1,57 @@
 """Clients for vision-language models."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 from crossgate._errors import CrossgateError
-from crossgate.vlm.interface import Picture, Vlm
-from crossgate.vlm.local import LocalVlm
+from crossgate._files import atomic, user_path
+from crossgate.vlm.interface import Picture, Reply, Vlm
+from crossgate.vlm.settings import VlmSettings
 
-__all__ = ["Picture", "Vlm", "open_vlm"]
+__all__ = ["Picture", "Reply", "Vlm", "VlmSettings", "batch_file", "open_vlm", "split_spec"]
 
 
-def open_vlm(spec: str) -> Vlm | None:
-    """The model that a `--vlm` value names, loaded and ready, or None for `none`."""
-    kind, _, name = spec.strip().partition(":")
-    if kind.lower() == "none" and not name:
-        return None
-    if kind.lower() == "hf" and name.strip():
-        return LocalVlm(name.strip())
-    # The value is not repeated, since a server's URL may hold a key.
+def split_spec(settings: VlmSettings) -> tuple[str, str]:
+    """The kind of VLM (`none`, `hf`, `server`, `requests` or `results`), and its name or path."""
+    kind, _, name = (part.strip() for part in settings.vlm.partition(":"))
+    kind = kind.lower()
+    if kind in ("http", "https"):
+        return "server", settings.vlm
+    if (kind in ("hf", "requests", "results") and name) or (kind, name) == ("none", ""):
+        return kind, name
+    # The value is not repeated, since it may hold a key.
     raise CrossgateError(
-        "--vlm must be none, or hf:MODEL with a transformers model's name or folder, such as "
-        "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct."
+        "--vlm must be hf:MODEL for a local model, a server's URL such as "
+        "http://localhost:8000/v1, requests:FILE, results:FILE or none."
     )
+
+
+def batch_file(settings: VlmSettings) -> Path | None:
+    kind, name = split_spec(settings)
+    return user_path(name) if kind in ("requests", "results") else None
+
+
+@contextmanager
+def open_vlm(settings: VlmSettings) -> Iterator[Vlm | None]:
+    """The VLM, loaded or reached, or None for `none`."""
+    kind, name = split_spec(settings)
+    if kind == "none":
+        yield None
+    elif kind == "hf":
+        from crossgate.vlm.local import LocalVlm
+
+        yield LocalVlm(name, settings)
+    elif kind == "server":
+        from crossgate.vlm.server import ServerVlm
+
+        yield ServerVlm(settings)
+    elif kind == "results":
+        from crossgate.vlm.offline import ResultReader
+
+        yield ResultReader(user_path(name), settings)
+    else:
+        from crossgate.vlm.offline import RequestWriter
+
+        with atomic(user_path(name)) as draft, draft.open("w") as file:
+            yield RequestWriter(file, settings)

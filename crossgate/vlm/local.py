@@ -1,16 +1,23 @@
 """A model run in this process through transformers."""
 
+import copy
+import io
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-from crossgate._errors import CrossgateError, first_line
-from crossgate._models import device, loading
-from crossgate.vlm.interface import Picture
+from PIL import Image
 
-_MAX_REPLY_TOKENS = 64
+from crossgate._errors import CrossgateError, first_line
+from crossgate._files import user_path
+from crossgate._models import device, inference, loading, precision
+from crossgate.vlm.interface import Picture, Reply
+from crossgate.vlm.settings import VlmSettings
+
+_DEFAULT_FRAMES = 8
+# The inputs that have one entry for each token. The others describe the pictures.
+_BY_TOKEN = ("input_ids", "attention_mask", "token_type_ids", "mm_token_type_ids")
 
 
 @lru_cache(maxsize=1)
@@ -18,7 +25,7 @@ def _load(name: str) -> tuple[Any, Any]:
     with loading(name):
         from transformers import AutoModelForImageTextToText, AutoProcessor
 
-        source = str(Path(name).expanduser()) if name.startswith("~") else name
+        source = str(user_path(name)) if name.startswith("~") else name
         processor = AutoProcessor.from_pretrained(source, trust_remote_code=False)
         if not getattr(processor, "chat_template", None):
             raise ValueError("it is not a vision-language chat model")
@@ -26,37 +33,45 @@ def _load(name: str) -> tuple[Any, Any]:
         if hasattr(processor.image_processor, "do_image_splitting"):
             processor.image_processor.do_image_splitting = False
         model = AutoModelForImageTextToText.from_pretrained(
-            source, dtype="auto" if device() == "cuda" else "float32", trust_remote_code=False
+            source, dtype=precision(), trust_remote_code=False
         )
         return processor, model.to(device()).eval()
 
 
 class LocalVlm:
-    def __init__(self, name: str) -> None:
-        self._name = name
+    """Keeps the latest video's attention cache, so a further question costs only its own tokens."""
+
+    concurrency = 1
+
+    def __init__(self, name: str, settings: VlmSettings, *, reuse: bool = True) -> None:
+        self.frames = settings.frames or _DEFAULT_FRAMES
+        self._name, self._decoding, self._reuse = name, settings.decoded_with(), reuse
         self._processor, self._model = _load(name)
         tokens = self._processor.tokenizer.get_added_vocab()
         self._control_token = re.compile("|".join(map(re.escape, tokens)) or "(?!)")
+        self._video: tuple[object, Any] = (None, None)
 
-    def reply(self, pictures: Sequence[Picture], prompt: str) -> str:
-        import torch
-
+    def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
         inputs = self.encode(pictures, prompt).to(self._model.device, self._model.dtype)
         try:
-            with torch.inference_mode():
-                output = self._model.generate(
-                    **inputs, do_sample=False, max_new_tokens=_MAX_REPLY_TOKENS
-                )
+            with inference(self._name):
+                ready = self._with_cached_video(pictures, inputs) if self._reuse else inputs
+                output = self._model.generate(**ready, **self._sampling())
         except RuntimeError as error:
             raise CrossgateError(f"The model {self._name} failed. ({first_line(error)})") from error
-        new_tokens = output[0, inputs["input_ids"].shape[1] :]
-        return str(self._processor.decode(new_tokens, skip_special_tokens=True)).strip()
+        asked, said = inputs["input_ids"][0], output[0, inputs["input_ids"].shape[1] :]
+        ends = self._model.generation_config.eos_token_id
+        return Reply.parse(
+            self._processor.decode(said, skip_special_tokens=True),
+            cut_off=said[-1].item() not in (ends if isinstance(ends, list) else [ends]),
+            thinking=self._processor.decode(asked[-8:]).rstrip().endswith("<think>"),
+        )
 
     def encode(self, pictures: Sequence[Picture], prompt: str) -> Any:
         content: list[dict[str, Any]] = []
         for picture in pictures:
-            if picture.time is not None:
-                content.append({"type": "text", "text": f"Frame at {picture.time:.1f} s:"})
+            if picture.caption:
+                content.append({"type": "text", "text": picture.caption})
             content.append({"type": "image", "image": _open(picture)})
         # A space inside `<image>` and its like keeps a user's text from becoming a control token.
         text = self._control_token.sub(lambda token: f"{token[0][0]} {token[0][1:]}", prompt)
@@ -69,15 +84,34 @@ class LocalVlm:
             return_tensors="pt",
         )
 
+    def _with_cached_video(self, pictures: Sequence[Picture], inputs: Any) -> Any:
+        ids = inputs["input_ids"][0]
+        places = (ids == getattr(self._model.config, "image_token_id", -1)).nonzero()
+        if not len(places):
+            return inputs
+        # One token further closes the last picture.
+        length = int(places[-1]) + 2
+        key = (tuple(pictures), ids[:length].tolist())
+        if key != self._video[0]:
+            self._video = (None, None)
+            head = {
+                k: value[:, :length] if k in _BY_TOKEN else value for k, value in inputs.items()
+            }
+            self._video = (key, self._model.base_model(**head, use_cache=True).cache)
+        text = {name: value for name, value in inputs.items() if name in _BY_TOKEN}
+        return {**text, "cache": copy.deepcopy(self._video[1])}
 
-def _open(picture: Picture) -> Any:
-    from PIL import Image
+    def _sampling(self) -> dict[str, Any]:
+        decoding = self._decoding
+        options: dict[str, Any] = {"do_sample": False, "max_new_tokens": decoding.max_tokens}
+        if decoding.temperature:
+            options |= {"do_sample": True, "temperature": decoding.temperature}
+            options |= {"top_p": decoding.top_p, "top_k": decoding.top_k}
+        return options
 
+
+def _open(picture: Picture) -> Image.Image:
     try:
-        with Image.open(picture.path) as image:
-            return image.convert("RGB")
+        return Image.open(io.BytesIO(picture.read())).convert("RGB")
     except OSError as error:
-        raise CrossgateError(
-            f"The stored frame {picture.path} is missing or damaged. Delete its folder, if it "
-            "is there, and build the scene again."
-        ) from error
+        raise picture.damaged() from error

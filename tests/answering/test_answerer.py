@@ -9,6 +9,7 @@ from crossgate.answering.prompt import Form, read_reply
 from crossgate.context import Viewpoint
 from crossgate.skills import label_options
 from crossgate.skills.units import Unit
+from crossgate.vlm import Reply
 from tests.support import scene, thing
 
 BOXES = scene(
@@ -26,12 +27,14 @@ BED = Question("scene", "How long is the bed in cm?", id=2)
 
 
 class ScriptedVlm:
+    frames = 8
+
     def __init__(self, text):
         self.text, self.calls = text, []
 
     def reply(self, pictures, prompt):
         self.calls.append((pictures, prompt))
-        return self.text
+        return Reply(self.text)
 
 
 def answer(question, vlm=None, context=FILMED, **recorded):

@@ -75,7 +75,7 @@ def test_a_flow_is_quiet_and_keeps_out_of_the_users_own_prefect(room_store, tmp_
     done = cli("answer", questions, "--out", out, "--store", room_store, env=own)
     assert (done.returncode, done.stdout) == (1, "")
     assert [line.split()[0] for line in done.stderr.splitlines()] == [
-        "Answering,",
+        "Measuring,",
         "Wrote",
         "crossgate:",
     ]

@@ -106,7 +106,8 @@ def test_a_detector_that_cannot_be_loaded_leaves_no_trace(room_capture, tmp_path
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"profile": "paper"}, "does not run"),
+        ({"geometry": "colmap:model"}, "at most 0"),
+        ({"segmenter": "sam3:./nowhere"}, "no folder of weights"),
         ({"geometry": "sensor"}, "needs depth and poses"),
         ({"segmenter": "supplied"}, "needs a masks/ folder"),
         ({"geometry": "lidar"}, "Unknown geometry"),

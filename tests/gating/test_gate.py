@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from crossgate.context import Basis, Kind, Knowledge
+from crossgate.context import Basis, Join, Kind, Knowledge
 from crossgate.gating import decide, describe
 from crossgate.skills import Concern, measure, parse_question
 from tests.support import scene, thing
@@ -56,6 +58,13 @@ def test_each_fallback_condition_falls_back_and_is_the_reason(question, context,
     decision = decide(evidence(question, context))
     assert not decision.inject
     assert concern.value in decision.why
+
+
+@pytest.mark.parametrize(("residual", "inject"), [(0.02, True), (0.3, False)])
+def test_a_bad_join_between_da3_chunks_falls_back(residual, inject):
+    context = room()
+    joined = replace(context, contract=replace(context.contract, joins=(Join(9, residual, 1),)))
+    assert decide(evidence(WHERE, joined)).inject is inject
 
 
 def test_confidence_falls_with_error_until_video_is_the_better_bet():

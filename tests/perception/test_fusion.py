@@ -12,6 +12,7 @@ from crossgate.perception.fusion import fuse
 from crossgate.perception.interfaces import FrameMasks, GeometrySummary, Mask
 from crossgate.perception.readers import open_input
 from crossgate.simulation import living_room
+from tests.support import likely_labels
 
 METRIC = GeometrySummary(Knowledge(Basis.SENSOR, 0.01, "sensor"), dense=True)
 RELATIVE = GeometrySummary(None, dense=True)
@@ -50,7 +51,7 @@ def moved(views, turn, scale=1.0):
 @pytest.mark.parametrize("turn", [(0, 0, 0), (3.1, 0, 0), (1, -2, 0.5)])
 def test_the_room_is_recovered_whatever_the_inputs_axes(views, masks, turn):
     result = fused(moved(views, turn), masks)
-    assert sorted(instance.label for instance in likely(result)) == LABELS
+    assert likely_labels(result) == LABELS
     for label in ("sofa", "table", "refrigerator", "tv"):
         (found,), (true,) = likely(result, label), living_room().all(label)
         assert sorted(found.box.size) == pytest.approx(sorted(true.size), abs=0.08)
@@ -89,7 +90,7 @@ def test_views_outvote_a_wrong_label_and_a_ghost(views, masks):
     wall[:20, 100:140] = True
     wrong = [replace(m, label="bed") if m.label == "sofa" else m for m in masks[frame]]
     result = fused(views, {**masks, frame: [*wrong, Mask("clock", 0.99, wall)]})
-    assert sorted(instance.label for instance in likely(result)) == LABELS
+    assert likely_labels(result) == LABELS
 
 
 def test_an_object_cut_in_two_in_one_frame_is_still_one(views, masks):

@@ -32,9 +32,9 @@ def merge_sightings(
     sightings: Sequence[Sighting], touch: float, *, trust_tracks: bool = False
 ) -> list[list[Sighting]]:
     """Group sightings that share a track or, unless tracks are the last word, much surface."""
-    by_track: dict[tuple[str, int], _Numbers] = defaultdict(list)
+    by_track: dict[tuple[str | None, int], _Numbers] = defaultdict(list)
     for number, sighting in enumerate(sightings):
-        key = ("alone", number) if sighting.track is None else ("track", sighting.track)
+        key = (None, number) if sighting.track is None else (sighting.label, sighting.track)
         by_track[key].append(number)
     groups = list(by_track.values())
     for widening, overlaps in _PASSES if groups and not trust_tracks else ():

@@ -66,6 +66,7 @@ def find_world(views: Sequence[FrameGeometry], summary: GeometrySummary) -> Worl
     up, up_error = _up_from_cameras(poses)
     floor = _find_floor(sample_cloud(views, 2 * thickness), cameras, up, up_error, thickness)
 
+    measured = summary.scale if summary.scale and summary.scale.error is not None else None
     if floor is None:
         origin = cameras[0]
         up_known = Knowledge(Basis.PRIOR, up_error, "from how the camera was held; no floor found")
@@ -75,7 +76,7 @@ def find_world(views: Sequence[FrameGeometry], summary: GeometrySummary) -> Worl
         up, level = floor
         heights = cameras @ up - level
         origin = cameras[0] - heights[0] * up
-        basis = summary.scale.basis if summary.scale else Basis.MODEL
+        basis = measured.basis if measured else Basis.MODEL
         up_known = Knowledge(
             basis, 1.0 if summary.dense else 3.0, "from a plane fitted to the floor"
         )
@@ -93,7 +94,7 @@ def find_world(views: Sequence[FrameGeometry], summary: GeometrySummary) -> Worl
     return World(
         R_world_input=np.array([np.cross(y, up), y, up]),
         origin=origin,
-        factor=1.0 if summary.scale else factor,
+        factor=summary.metres_per_unit if measured else factor,
         up=up_known,
         scale=summary.scale or guessed,
         floor_found=floor is not None,

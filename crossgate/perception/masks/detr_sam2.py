@@ -2,13 +2,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from crossgate._models import device, loading
+from crossgate._models import device, inference, loading
 from crossgate.perception.interfaces import Frame, FrameMasks, Mask
 from crossgate.skills.names import labels_meant
 
 # Fixed revisions let the cache be keyed without asking the hub.
 _DETR = ("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b")
 _SAM2 = ("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")
+CHECKPOINTS = (_DETR, _SAM2)
 _MIN_SCORE = 0.7
 _DETECTION_SIZE = {"shortest_edge": 480, "longest_edge": 864}
 
@@ -53,8 +54,9 @@ class DetrSam2:
     """DETR's boxes, each refined to a mask by SAM 2.1. It does not track."""
 
     identity = f"{'@'.join(_DETR)} above {_MIN_SCORE}, {'@'.join(_SAM2)}"
+    takes_any_name = False
 
-    def load(self) -> None:
+    def load(self, labels: Sequence[str]) -> None:
         _detector()
         _masker()
 
@@ -62,11 +64,9 @@ class DetrSam2:
         return INDOOR_LABELS if names is None else labels_meant(names, COCO_LABELS)
 
     def segment(self, frames: Iterable[Frame], labels: Sequence[str]) -> Iterator[FrameMasks]:
-        import torch
-
         for frame in frames:
             if frame.is_key:
-                with torch.inference_mode():
+                with inference("DETR or SAM 2.1", autocast=True):
                     found = [hit for hit in _detect(frame) if hit[0] in labels]
                     masks = _refine(frame, found) if found else []
                 yield FrameMasks(frame.index, masks)
@@ -80,8 +80,10 @@ def _detect(frame: Frame) -> list[tuple[str, float, list[float]]]:
         input_data_format="channels_last",
         return_tensors="pt",
     )
+    outputs = model(**inputs.to(model.device))
+    outputs.logits, outputs.pred_boxes = outputs.logits.float(), outputs.pred_boxes.float()
     (found,) = processor.post_process_object_detection(
-        model(**inputs.to(model.device)), _MIN_SCORE, target_sizes=[frame.image.shape[:2]]
+        outputs, _MIN_SCORE, target_sizes=[frame.image.shape[:2]]
     )
     names = [model.config.id2label[number] for number in found["labels"].tolist()]
     return list(zip(names, found["scores"].tolist(), found["boxes"].tolist(), strict=True))
@@ -92,7 +94,9 @@ def _refine(frame: Frame, found: list[tuple[str, float, list[float]]]) -> list[M
     boxes = [box for _, _, box in found]
     inputs = processor(images=frame.image.copy(), input_boxes=[boxes], return_tensors="pt")
     outputs = model(**inputs.to(model.device), multimask_output=False)
-    (masks,) = processor.post_process_masks(outputs.pred_masks.cpu(), [frame.image.shape[:2]])
+    (masks,) = processor.post_process_masks(
+        outputs.pred_masks.float().cpu(), [frame.image.shape[:2]]
+    )
     return [
         Mask(label, score, mask[0].numpy())
         for (label, score, _), mask in zip(found, masks, strict=True)

@@ -9,11 +9,12 @@ class SuppliedMasks:
     """The masks that came with a capture."""
 
     identity = "supplied"
+    takes_any_name = False
 
     def __init__(self, capture: Capture) -> None:
         self._capture = capture
 
-    def load(self) -> None:
+    def load(self, labels: Sequence[str]) -> None:
         """There is no model."""
 
     def labels_for(self, names: Sequence[str] | None) -> tuple[str, ...]:

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from crossgate._errors import CrossgateError
 from crossgate.perception.readers.capture import Capture
+from crossgate.perception.readers.decord_video import DecordVideo
 from crossgate.perception.readers.scannet import read_posed_images, read_scannet
 from crossgate.perception.readers.tum import read_tum
 from crossgate.perception.readers.video import Video
 
-__all__ = ["Capture", "Video", "open_input"]
+__all__ = ["Capture", "DecordVideo", "Video", "open_input"]
 
 
 def open_input(path: Path) -> Video | Capture:

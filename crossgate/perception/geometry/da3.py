@@ -1,0 +1,172 @@
+"""Depth Anything 3.
+
+Its networks are used directly. Its `api` module imports a dozen exporters' packages, prints to
+stdout and forces half precision on a CPU.
+"""
+
+import importlib.util
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossgate._errors import CrossgateError
+from crossgate._models import Checkpoint, device, fetch_checkpoint, inference, loading
+from crossgate.perception.geometry.chunks import Chunk, ChunkJoiner
+from crossgate.perception.images import DEPTH_SIDE, fit_within, resample
+from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
+
+PAPER_MODELS = ("depth-anything/DA3NESTED-GIANT-LARGE-1.1",)
+APACHE_MODELS = ("depth-anything/DA3-BASE", "depth-anything/DA3METRIC-LARGE")
+INSTALL = (
+    "pip install '.[da3]' && pip install --no-deps --ignore-requires-python git+https://github.com/"
+    "ByteDance-Seed/Depth-Anything-3@2c21ea849ceec7b469a3e62ea0c0e270afc3281a"
+)
+
+_PACKAGES = ("depth_anything_3", "addict", "cv2", "einops", "imageio", "omegaconf")
+_PROCESS_SIDE = 504
+_MIN_CONFIDENCE_SHARE = 0.1
+# Focal lengths, as shares of the frame's long side, from a fisheye's to a long lens's.
+_PLAUSIBLE_FOCAL = (0.1, 10.0)
+_METRIC_FOCAL = 300.0
+_METRIC_FRAMES = 8
+_SKY_THRESHOLD = 0.3
+
+
+def check_installed() -> None:
+    if missing := [name for name in _PACKAGES if importlib.util.find_spec(name) is None]:
+        raise CrossgateError(
+            f"Depth Anything 3 is not installed ({missing[0]} is missing). Its own pins would "
+            f"break pyarrow, so in crossgate's checkout run: {INSTALL}"
+        )
+
+
+@lru_cache(maxsize=2)
+def _load(checkpoint: Checkpoint) -> Any:
+    check_installed()
+    with loading(checkpoint.name):
+        import torch
+        from depth_anything_3.cfg import create_object, load_config
+        from depth_anything_3.registry import MODEL_REGISTRY
+        from depth_anything_3.utils.logger import LOG_LEVELS, logger
+        from safetensors.torch import load_model
+
+        # It logs to stdout, which is for results.
+        logger.level = LOG_LEVELS["ERROR"]
+        name = _model_name(checkpoint)
+        if name not in MODEL_REGISTRY:
+            raise ValueError("its config.json names no Depth Anything 3 model")
+        holder = torch.nn.ModuleDict({"model": create_object(load_config(MODEL_REGISTRY[name]))})
+        missing, _ = load_model(holder, checkpoint.folder / "model.safetensors", strict=False)
+        if len(missing) > len(holder.state_dict()) / 10:
+            raise ValueError(f"these are not the weights of {name}")
+        return holder.model.to(device()).eval()
+
+
+class Da3Geometry:
+    """`models` is a checkpoint that gives poses, and perhaps a metric one that gives it metres."""
+
+    def __init__(self, models: Sequence[str], chunk: int) -> None:
+        self._models, self._chunk = models, chunk
+        self._joiner = ChunkJoiner(self._predict, chunk)
+
+    @cached_property
+    def _checkpoints(self) -> list[Checkpoint]:
+        # Before gigabytes are downloaded for nothing.
+        check_installed()
+        return [fetch_checkpoint(name) for name in self._models]
+
+    @property
+    def identity(self) -> str:
+        names = " with ".join(map(str, self._checkpoints))
+        return f"da3 {names} at {_PROCESS_SIDE} pixels in chunks of {self._chunk}"
+
+    def load(self) -> None:
+        pose_net, *_ = map(_load, self._checkpoints)
+        if getattr(pose_net, "da3", pose_net).cam_dec is None:
+            raise CrossgateError(
+                f"{self._models[0]} gives no poses. Put a model that does before it: "
+                f"--geometry da3:{APACHE_MODELS[0]},{self._models[0]}"
+            )
+        # The relative and the metric single-view models differ in nothing but their names.
+        for checkpoint in self._checkpoints[1:]:
+            if "metric" not in _model_name(checkpoint):
+                raise CrossgateError(f"{checkpoint.name} is no metric model, so gives no metres.")
+
+    def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
+        self._joiner = ChunkJoiner(self._predict, self._chunk)
+        return self._joiner.estimate(frames)
+
+    def summary(self) -> GeometrySummary:
+        return self._joiner.summary()
+
+    def _predict(self, frames: Sequence[Frame]) -> Chunk:
+        pose_net, *metric_nets = map(_load, self._checkpoints)
+        from depth_anything_3.utils.io.input_processor import InputProcessor
+
+        pictures = [frame.image for frame in frames]
+        images = InputProcessor()(pictures, process_res=_PROCESS_SIDE, sequential=True)[0]
+        output = _run(pose_net, images)
+        # Confidence starts at 1, which is also what sky and other filler get.
+        confidence = np.nan_to_num(output["depth_conf"] - 1, posinf=0)
+        trusted = confidence > _MIN_CONFIDENCE_SHARE * np.median(confidence)
+        depth = np.where(trusted & np.isfinite(output["depth"]), output["depth"], 0)
+        K, T_camera_world = output["intrinsics"], output["extrinsics"]
+        placed = [n for n in range(len(frames)) if _plausible(K[n], T_camera_world[n], depth[n])]
+
+        # A nested checkpoint has already scaled both its depth and its poses.
+        metres_per_unit = 1.0 if output["is_metric"] else None
+        if metric_nets and placed and metres_per_unit is None:
+            picks = placed[:: -(-len(placed) // _METRIC_FRAMES)]
+            metres_per_unit = _metres_per_unit(
+                metric_nets[0], images[picks], depth[picks], K[picks]
+            )
+
+        height, width = depth.shape[1:]
+        shape = fit_within(width, height, DEPTH_SIDE)[::-1]
+        views = [
+            FrameGeometry(
+                frames[n].index,
+                np.linalg.inv(np.vstack([T_camera_world[n, :3], [0, 0, 0, 1]])),
+                # Each side was resized by its own factor, so each has its own share.
+                tuple((K[n, [0, 1, 0, 1], [0, 1, 2, 2]] / ([width, height] * 2)).tolist()),
+                resample(depth[n], shape),
+            )
+            for n in placed
+        ]
+        return Chunk(views, [resample(confidence[n], shape) for n in placed], metres_per_unit)
+
+
+def _model_name(checkpoint: Checkpoint) -> str:
+    return str(json.loads((checkpoint.folder / "config.json").read_text()).get("model_name"))
+
+
+def _run(net: Any, images: Any) -> dict[str, Any]:
+    """The network's outputs for (N, 3, H, W) images, as arrays that start with N."""
+    with inference("Depth Anything 3", autocast=True):
+        # For video the makers advise the middle frame as the reference view.
+        output = net(images[None].float().to(device()), ref_view_strategy="middle")
+    names = ("depth", "depth_conf", "extrinsics", "intrinsics", "sky")
+    arrays = {name: output[name][0].float().cpu().numpy() for name in names if name in output}
+    return {**arrays, "is_metric": bool(output.get("is_metric"))}
+
+
+def _plausible(K: NDArray[Any], T_camera_world: NDArray[Any], depth: NDArray[Any]) -> bool:
+    low, high = _PLAUSIBLE_FOCAL
+    focals = np.diag(K)[:2] / max(depth.shape)
+    return bool(np.isfinite(T_camera_world).all() and ((low < focals) & (focals < high)).all())
+
+
+def _metres_per_unit(net: Any, images: Any, depth: NDArray[Any], K: NDArray[Any]) -> float | None:
+    ratios = []
+    for number in range(len(depth)):
+        output = _run(net, images[number : number + 1])
+        # The output is metres only for a focal length of 300 pixels, at the processed size.
+        metres = output["depth"][0] * np.diag(K[number])[:2].mean() / _METRIC_FOCAL
+        usable = (depth[number] > 0) & (metres > 0) & (output["sky"][0] < _SKY_THRESHOLD)
+        ratios.append(metres[usable] / depth[number][usable])
+    pooled = np.concatenate(ratios)
+    return float(np.median(pooled)) if len(pooled) else None

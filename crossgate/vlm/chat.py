@@ -1,0 +1,83 @@
+"""Chat-completion requests and responses, as vLLM's server and its `run-batch` take them."""
+
+import base64
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from crossgate._errors import CrossgateError
+from crossgate.vlm.interface import Picture, Reply
+from crossgate.vlm.settings import VlmSettings
+
+DEFAULT_FRAMES = 64
+
+# A server tokenises our text together with its own markers, such as <|im_end|> or </think>.
+_MARKER = re.compile(r"<(?=[^\s<>]{1,60}>)")
+_INDICES_A_SECOND = 1000
+
+
+def request_body(
+    pictures: Sequence[Picture], prompt: str, model: str | None, settings: VlmSettings
+) -> dict[str, Any]:
+    """The video comes first, so that the server's prefix cache serves every question on it."""
+    decoding = settings.decoded_with()
+    jpegs = [base64.b64encode(picture.read()).decode() for picture in pictures]
+    times = [picture.time for picture in pictures if picture.time is not None]
+    body: dict[str, Any] = {
+        "model": model,
+        "temperature": decoding.temperature,
+        "max_completion_tokens": decoding.max_tokens,
+    }
+    if decoding.temperature:
+        body |= {"top_p": decoding.top_p, "top_k": decoding.top_k, "seed": 0}
+
+    content: list[dict[str, Any]] = []
+    # A video without times would be given invented ones, and needs two frames to be a video.
+    if settings.form == "video" and len(times) == len(pictures) > 1:
+        url = f"data:video/jpeg;base64,{','.join(jpegs)}"
+        content.append({"type": "video_url", "video_url": {"url": url}})
+        body["media_io_kwargs"] = {"video": _timing(times)}
+    else:
+        for picture, jpeg in zip(pictures, jpegs, strict=True):
+            if picture.caption:
+                content.append({"type": "text", "text": picture.caption})
+            url = f"data:image/jpeg;base64,{jpeg}"
+            content.append({"type": "image_url", "image_url": {"url": url}})
+    content.append({"type": "text", "text": _MARKER.sub("< ", prompt)})
+    return {**body, "messages": [{"role": "user", "content": content}]}
+
+
+def _timing(times: Sequence[float]) -> dict[str, Any]:
+    """The server takes a frame's time as index / fps, so milliseconds carry uneven times."""
+    indices = [round(time * _INDICES_A_SECOND) for time in times]
+    total = max(indices[-1] + 1, len(indices))
+    return {
+        "fps": _INDICES_A_SECOND,
+        "frames_indices": indices,
+        "total_num_frames": total,
+        "duration": total / _INDICES_A_SECOND,
+        # Without this the server keeps only the first 32 frames.
+        "num_frames": len(indices),
+        "do_sample_frames": False,
+    }
+
+
+def read_response(body: Any) -> Reply:
+    try:
+        choice = body["choices"][0]
+        message, finish = choice["message"], choice.get("finish_reason")
+        reasoning = message.get("reasoning") or message.get("reasoning_content")
+        return Reply.parse(
+            message.get("content") or "",
+            reasoning=reasoning and reasoning.strip(),
+            cut_off=finish not in ("stop", None),
+        )
+    except (AttributeError, LookupError, TypeError) as error:
+        raise CrossgateError("The VLM's response is not a chat completion.") from error
+
+
+def error_text(error: Any) -> str:
+    """The message inside any of the shapes that vLLM gives an error."""
+    while isinstance(error, dict) and (inner := error.get("message") or error.get("error")):
+        error = inner
+    return " ".join(str(error).split())

@@ -1,0 +1,71 @@
+"""The two ends of `vllm run-batch`: a file of requests, and the file of results made from it.
+
+A request's id is a hash of its frames and prompt. So results may come in any order, and one that
+was made for other frames or other evidence is never taken.
+"""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+from pydantic import BaseModel
+
+from crossgate._errors import CrossgateError
+from crossgate._files import key_of, read_rows
+from crossgate.vlm import chat
+from crossgate.vlm.interface import Picture, Reply
+from crossgate.vlm.settings import VlmSettings
+
+
+def _request_id(pictures: Sequence[Picture], prompt: str) -> str:
+    # A frame's folder is named by its content, wherever the store lies.
+    return key_of([(picture.path.parts[-2:], picture.time) for picture in pictures], prompt)
+
+
+class RequestWriter:
+    concurrency = 1
+
+    def __init__(self, file: TextIO, settings: VlmSettings) -> None:
+        self.frames = settings.frames or chat.DEFAULT_FRAMES
+        self._file, self._settings = file, settings
+        self._written: set[str] = set()
+
+    def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
+        custom_id = _request_id(pictures, prompt)
+        if custom_id not in self._written:
+            body = chat.request_body(pictures, prompt, self._settings.model, self._settings)
+            request = {"custom_id": custom_id, "method": "POST", "url": "/v1/chat/completions"}
+            self._file.write(json.dumps({**request, "body": body}) + "\n")
+            self._written.add(custom_id)
+        return Reply(state="pending")
+
+
+class _Result(BaseModel):
+    custom_id: str
+    response: dict[str, Any] | None
+    error: Any = None
+
+
+class ResultReader:
+    concurrency = 1
+
+    def __init__(self, path: Path, settings: VlmSettings) -> None:
+        self.frames = settings.frames or chat.DEFAULT_FRAMES
+        self._path = path
+        self._results: dict[str, _Result] = {}
+        for result in read_rows(path, _Result):
+            # Where the results of a second run were appended, a success outranks a failure.
+            if not result.error or result.custom_id not in self._results:
+                self._results[result.custom_id] = result
+
+    def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
+        result = self._results.get(_request_id(pictures, prompt))
+        if result is None:
+            raise CrossgateError(
+                f"{self._path} has no result for this question. Were the requests written from "
+                "the same questions, contexts and --vlm-frames?"
+            )
+        if result.error or not result.response:
+            raise CrossgateError(f"The batch request failed: {chat.error_text(result.error)}")
+        return chat.read_response(result.response.get("body"))

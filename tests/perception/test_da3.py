@@ -1,0 +1,100 @@
+"""The makers' own DA3 networks with random weights. This says nothing about accuracy."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from crossgate import CrossgateError
+from crossgate.context import Basis
+from crossgate.perception.geometry import da3
+from crossgate.perception.geometry.da3 import Da3Geometry
+from crossgate.perception.images import resample
+from crossgate.perception.interfaces import Frame
+from tests.support import noise
+from tests.tiny_models import da3_api
+
+# The sides are resized by different factors, to 112 by 70.
+IMAGES = noise(3, (90, 160))
+
+
+def estimate(folder, *names):
+    geometry = Da3Geometry([str(folder / name) for name in names], chunk=8)
+    geometry.load()
+    views = list(geometry.estimate(Frame(n, n, image) for n, image in enumerate(IMAGES)))
+    return views, geometry.summary()
+
+
+def makers(folder, name):
+    model = da3_api().from_pretrained(folder / name)
+    # Their own `forward` differs only in forcing half precision.
+    model.forward = lambda *arguments: torch.inference_mode()(model.model)(*arguments)
+    return model.inference(IMAGES, process_res=112, ref_view_strategy="middle")
+
+
+@pytest.mark.parametrize("name", ["da3-small", "tinynested"])
+def test_da3_matches_the_makers_inference_with_poses_inverted(da3_folder, name, capsys):
+    views, summary = estimate(da3_folder, name)
+    assert capsys.readouterr().out == ""
+    expected = makers(da3_folder, name)
+    assert len(views) == 3
+    for view, depth, K, T_camera_world in zip(
+        views, expected.depth, expected.intrinsics, expected.extrinsics, strict=True
+    ):
+        assert T_camera_world @ view.T_world_camera == pytest.approx(np.eye(4)[:3], abs=1e-3)
+        shares = (K[0, 0] / 112, K[1, 1] / 70, K[0, 2] / 112, K[1, 2] / 70)
+        assert view.intrinsics == pytest.approx(shares)
+        # The nested model's scale is already in its depth, and must not be applied again.
+        metres = view.depth * summary.metres_per_unit
+        np.testing.assert_allclose(metres, resample(depth, view.depth.shape), rtol=1e-3)
+    assert summary.scale.basis is (Basis.MODEL if name == "tinynested" else Basis.UNKNOWN)
+
+
+def test_da3_pose_and_metric_models_give_metres_by_the_processed_focal_length(da3_folder):
+    views, summary = estimate(da3_folder, "da3-small", "tinymetric")
+    K = makers(da3_folder, "da3-small").intrinsics[0]
+    metres = makers(da3_folder, "tinymetric").depth * (K[0, 0] + K[1, 1]) / 2 / 300
+    found = np.median([view.depth for view in views]) * summary.metres_per_unit
+    assert found == pytest.approx(np.median(metres), rel=0.02)
+    assert summary.scale.basis is Basis.MODEL
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["tinymetric"], "gives no poses"),
+        (["da3-small", "tinymono"], "no metric model"),
+        (["missing"], "no folder of weights"),
+    ],
+)
+def test_da3_refuses_checkpoints_that_cannot_do_the_job(da3_folder, names, cause):
+    with pytest.raises(CrossgateError, match=cause):
+        estimate(da3_folder, *names)
+
+
+def test_da3_refuses_weights_that_do_not_fit_their_config(da3_folder, tmp_path):
+    from safetensors.torch import save_file
+
+    (tmp_path / "odd").mkdir()
+    shutil.copy(da3_folder / "da3-small/config.json", tmp_path / "odd")
+    save_file({"other": torch.zeros(1)}, tmp_path / "odd/model.safetensors")
+    with pytest.raises(CrossgateError, match="not the weights of da3-small"):
+        estimate(tmp_path, "odd")
+
+
+def test_da3_drops_frames_with_an_absurd_focal_length(da3_folder, monkeypatch):
+    run = da3._run
+    absurd = np.array([1, 4e7, 1])[:, None, None]
+    monkeypatch.setattr(
+        da3, "_run", lambda *a: (out := run(*a)) | {"intrinsics": out["intrinsics"] * absurd}
+    )
+    views, summary = estimate(da3_folder, "da3-small")
+    assert [view.index for view in views] == [0, 2]
+    assert "Only 2 of 3" in summary.warnings[0]
+
+
+def test_da3_not_installed_gives_the_command(monkeypatch):
+    monkeypatch.setattr(da3, "_PACKAGES", ("no_such_package",))
+    with pytest.raises(CrossgateError, match=r"pip install --no-deps .*@2c21ea8"):
+        Da3Geometry(da3.APACHE_MODELS, 8).load()

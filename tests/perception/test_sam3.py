@@ -1,0 +1,155 @@
+"""transformers' own SAM3 with tiny random weights. This says nothing about accuracy."""
+
+import shutil
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from crossgate import CrossgateError
+from crossgate._models import fetch_checkpoint
+from crossgate.perception import stage_files
+from crossgate.perception.interfaces import Frame
+from crossgate.perception.masks import sam3
+from crossgate.perception.masks.sam3 import Sam3
+from tests.support import noise
+
+
+@pytest.fixture
+def model(sam3_folder, monkeypatch):
+    """The loaded model, with the removal of young tracks off until a test turns it on."""
+    _, loaded = sam3._load(fetch_checkpoint(str(sam3_folder)))
+    monkeypatch.setattr(loaded, "hotstart_delay", 0)
+    return loaded
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """The session, and the bytes that it held before each frame."""
+    seen, step = SimpleNamespace(session=None, sizes=[]), sam3._step
+
+    def watched(processor, model, session, *rest):
+        seen.session = session
+        seen.sizes.append(sum(storages(vars(session)).values()))
+        return step(processor, model, session, *rest)
+
+    monkeypatch.setattr(sam3, "_step", watched)
+    return seen
+
+
+def storages(value):
+    if isinstance(value, torch.Tensor):
+        return {value.untyped_storage().data_ptr(): value.untyped_storage().nbytes()}
+    parts = value.values() if isinstance(value, dict) else value if type(value) is list else []
+    return {address: size for part in parts for address, size in storages(part).items()}
+
+
+def run(folder, count, labels=("chair", "sofa"), is_key=lambda index: True):
+    frames = (Frame(7 * n, n, image, is_key(n)) for n, image in enumerate(noise(count)))
+    return list(Sam3(str(folder)).segment(frames, labels))
+
+
+def flat(results):
+    return [
+        (r.index, m.label, m.track, m.score, m.pixels.tobytes()) for r in results for m in r.masks
+    ]
+
+
+def test_sam3_keeps_every_label_in_one_session_and_reports_key_frames(sam3_folder, model):
+    results = run(sam3_folder, 5, is_key=lambda index: index % 2 == 0)
+    assert [result.index for result in results] == [0, 14, 28]
+    for result in results:
+        assert {mask.label for mask in result.masks} == {"chair", "sofa"}
+        assert all(mask.pixels.shape == (48, 64) and mask.pixels.any() for mask in result.masks)
+
+
+def test_sam3_memory_is_flat_and_pruning_changes_no_mask(sam3_folder, model, steps, monkeypatch):
+    # Frequent conditioning frames, so that old ones have to be pruned too.
+    for name, value in (("recondition_every_nth_frame", 3), ("max_num_objects", 3)):
+        monkeypatch.setattr(model, name, value)
+    for name in ("high_conf_thresh", "high_iou_thresh"):
+        monkeypatch.setattr(model, name, 0.0)
+    monkeypatch.setattr(sam3, "retire_lost_tracks", lambda *arguments: None)
+    pruned = flat(run(sam3_folder, 48, ["chair"]))
+    assert max(len(o["cond_frame_outputs"]) for o in steps.session.output_dict_per_obj.values()) > 8
+    assert steps.sizes[47] < 1.1 * steps.sizes[23]
+
+    steps.sizes.clear()
+    monkeypatch.setattr(sam3, "forget_the_past", lambda *arguments: None)
+    assert flat(run(sam3_folder, 48, ["chair"])) == pruned
+    assert steps.sizes[47] > 1.8 * steps.sizes[23]
+
+
+def test_sam3_retracts_young_tracks_even_after_the_last_key_frame(sam3_folder, model, monkeypatch):
+    monkeypatch.setattr(model, "hotstart_delay", 15)
+    # No detection can confirm a track, so each is found false after eight frames.
+    monkeypatch.setattr(model, "trk_assoc_iou_thresh", 1.1)
+    first, last = run(sam3_folder, 10, is_key=lambda index: index == 0)
+    assert first.masks
+    assert last.retracted & {mask.track for mask in first.masks}
+    kept = stage_files.mask_tables([first, last], ["chair", "sofa"])
+    assert not {track for table in kept.values() for track in table["track"]} & last.retracted
+
+
+def test_sam3_gives_no_track_its_neighbours_mask_when_one_is_removed(
+    sam3_folder, model, monkeypatch
+):
+    undisturbed = {m.track: m.pixels for m in run(sam3_folder, 3)[2].masks}
+    hotstart = model._process_hotstart
+
+    def remove_track_three(**arguments):
+        removed, metadata = hotstart(**arguments)
+        if arguments["frame_idx"] == 2:
+            metadata["removed_obj_ids"].add(3)
+            removed.add(3)
+        return removed, metadata
+
+    monkeypatch.setattr(model, "_process_hotstart", remove_track_three)
+    result = run(sam3_folder, 3)[2]
+    assert result.retracted == {3}
+    assert result.masks
+    assert all((mask.pixels == undisturbed.get(mask.track)).all() for mask in result.masks)
+
+
+def test_sam3_makes_room_by_retiring_lost_tracks_without_retracting_them(
+    sam3_folder, model, steps, monkeypatch
+):
+    head = model.tracker_model.mask_decoder.pred_obj_score_head.proj_out
+    monkeypatch.setattr(head, "bias", torch.nn.Parameter(torch.tensor([-50.0])))
+    results = run(sam3_folder, 12)
+    assert len({mask.track for result in results for mask in result.masks}) > model.max_num_objects
+    assert len(steps.session.obj_ids) <= model.max_num_objects
+    assert not any(result.retracted for result in results)
+
+
+def test_sam3_searches_for_a_thing_once_whatever_it_is_called():
+    names = ["Couches", "sofa", "fridge", "refrigerators", "boxes", "box", "glass", "shelves"]
+    assert Sam3().labels_for(names) == ("sofa", "refrigerator", "box", "glass", "shelf")
+
+
+def test_sam3_refuses_a_label_over_its_token_limit(sam3_folder):
+    with pytest.raises(CrossgateError, match="too long"):
+        Sam3(str(sam3_folder)).load(["x" * 40])
+
+
+def test_sam3_refuses_other_weights_and_notices_changed_ones(sam3_folder, tmp_path):
+    from safetensors.torch import save_file
+
+    folder = shutil.copytree(sam3_folder, tmp_path / "weights")
+    before = Sam3(str(folder)).identity
+    save_file({"other": torch.zeros(1)}, folder / "model.safetensors")
+    assert Sam3(str(folder)).identity != before
+    with pytest.raises(CrossgateError, match="not the weights of SAM3"):
+        Sam3(str(folder)).load([])
+
+
+def test_sam3_without_access_says_what_to_do(monkeypatch):
+    def gated(url):
+        error = OSError("gated")
+        error.response = SimpleNamespace(status_code=401)
+        raise error
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", gated)
+    with pytest.raises(CrossgateError, match=r"huggingface.co/facebook/sam3.*hf auth login"):
+        Sam3().load([])
