@@ -4,13 +4,12 @@ Usage: cached_question.py [SCENE]. With no scene of $CROSSGATE_STORE named, it b
 """
 
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
+
+from measure import CROSSGATE, seconds
 
 _RUNS = 15
-_CROSSGATE = [sys.executable, "-m", "crossgate"]
 _BASELINE = [sys.executable, "-c", "import numpy, polars, scipy.spatial"]
 _QUESTIONS = (
     "How many chairs are in this room?",
@@ -20,17 +19,11 @@ _QUESTIONS = (
 )
 
 
-def seconds(command: list[str]) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
 def compare(scene: str, *options: str) -> None:
     for question in _QUESTIONS:
-        ask = [*_CROSSGATE, "ask", scene, question, "--vlm", "none", *options]
+        ask = [*CROSSGATE, "ask", scene, question, "--vlm", "none", *options]
         # In turn, so that a change in the machine's load falls on both alike.
-        ratios = [seconds(ask) / seconds(_BASELINE) for _ in range(_RUNS)]
+        ratios = [seconds(*ask) / seconds(*_BASELINE) for _ in range(_RUNS)]
         print(f"{statistics.median(ratios):.2f} times the imports: {question}")
 
 
@@ -39,5 +32,5 @@ if __name__ == "__main__":
         compare(sys.argv[1])
     else:
         with tempfile.TemporaryDirectory() as store:
-            seconds([*_CROSSGATE, "demo", "--vlm", "none", "--store", store])
+            seconds(*CROSSGATE, "demo", "--vlm", "none", "--store", store)
             compare("crossgate-demo", "--store", store)

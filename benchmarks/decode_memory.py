@@ -1,20 +1,18 @@
 """Peak memory of reading a long video against a short one, each in a fresh process."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import av
 import numpy as np
+from measure import peak_memory
 
 _SHORT, _LONG = 100, 4000
 _READ = """
-import pathlib, resource, sys
+import pathlib, sys
 from crossgate.perception.readers import open_input
 for frame in open_input(pathlib.Path(sys.argv[1])).frames(48):
     pass
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
@@ -30,16 +28,10 @@ def write_video(path: Path, frames: int) -> None:
         container.mux(stream.encode())
 
 
-def peak_memory(path: Path) -> int:
-    # A shell in between, since a child's peak starts from that of the process that forked it.
-    command = ["sh", "-c", '"$@"; exit', "sh", sys.executable, "-c", _READ, str(path)]
-    return int(subprocess.check_output(command))
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         peaks = []
         for count in (_SHORT, _LONG):
             write_video(Path(folder, "video.mp4"), count)
-            peaks.append(peak_memory(Path(folder, "video.mp4")))
+            peaks.append(peak_memory(_READ, Path(folder, "video.mp4")))
     print(f"{_LONG // _SHORT} times the frames take {peaks[1] / peaks[0]:.2f} times the memory")

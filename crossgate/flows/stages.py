@@ -69,7 +69,7 @@ def fuse_context(plan: Plan) -> None:
     searched = plan.labels if _has_geometry(plan) else ()
     supplied = plan.settings.segmenter == "supplied"
     fused = fuse(
-        stage_files.read_geometry(plan.geometry),
+        lambda: stage_files.read_geometry(plan.geometry),
         summary,
         _key_frames(plan),
         stage_files.StoredMasks(plan.masks, searched),

@@ -1,6 +1,6 @@
 """Surfaces and extents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from crossgate.operators._box import Box, Points
 
+_FOLD_POINTS = 100_000
 _TRIM = 0.002
 _YAWS = np.radians(np.arange(90))
 _MAX_YAW_POINTS = 4000
@@ -30,16 +31,26 @@ def clean_geometry(points: Points, gap: float) -> NDArray[np.bool_]:
     return np.asarray(sizes[piece] >= sizes.max() / 3)
 
 
-def aggregate_geometry(clouds: Sequence[Points], voxel: float) -> Points:
+def aggregate_geometry(clouds: Iterable[Points], voxel: float) -> Points:
     """Several (N, 3) clouds as one, with the mean point of each occupied voxel."""
-    points = np.concatenate(clouds)
-    if not len(points):
-        return points
-    cells = np.floor(points / voxel).astype(np.int64)
+    # Rows are a voxel's sum of points and their count. Folding as we go bounds the memory.
+    sums, waiting = [np.empty((0, 4))], 0
+    for cloud in clouds:
+        sums.append(np.column_stack([cloud, np.ones(len(cloud))]))
+        waiting += len(cloud)
+        if waiting > max(_FOLD_POINTS, len(sums[0])):
+            sums, waiting = [_fold(np.concatenate(sums), voxel)], 0
+    total = _fold(np.concatenate(sums), voxel)
+    return total[:, :3] / total[:, 3:]
+
+
+def _fold(sums: NDArray[np.float64], voxel: float) -> NDArray[np.float64]:
+    if not len(sums):
+        return sums
+    cells = np.floor(sums[:, :3] / sums[:, 3:] / voxel)
     order = np.lexsort(cells.T)
     starts = np.flatnonzero(np.r_[True, np.diff(cells[order], axis=0).any(axis=1)])
-    counts = np.diff(np.r_[starts, len(points)])
-    return np.asarray(np.add.reduceat(points[order], starts) / counts[:, None])
+    return np.add.reduceat(sums[order], starts)
 
 
 def _bounds(values: Points) -> Points:

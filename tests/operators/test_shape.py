@@ -83,6 +83,6 @@ def test_cleaning_drops_a_small_far_piece():
 
 def test_aggregating_a_cloud_with_itself_adds_nothing():
     points = filled(box((0, 0, 0)))
-    once, twice = (aggregate_geometry([points] * count, 0.25) for count in (1, 2))
+    once, often = (aggregate_geometry([points] * count, 0.25) for count in (1, 60))
     assert len(once) == 64
-    assert twice == pytest.approx(once)
+    assert often == pytest.approx(once)

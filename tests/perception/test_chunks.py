@@ -72,7 +72,7 @@ def test_da3_chunks_come_back_as_one_room_with_no_doubled_object(room_capture, s
     def untracked(index):
         return [replace(mask, track=None) for mask in capture.masks(index)]
 
-    result = fuse(views, summary, range(24), untracked)
+    result = fuse(views.copy, summary, range(24), untracked)
     assert likely_labels(result) == sorted(piece.label for piece in living_room().furniture)
     assert result.scale.basis is Basis.MODEL
 

@@ -19,7 +19,7 @@ def test_a_rendered_walk_is_recovered_upright_and_roughly_to_scale():
     assert len(views) == len(poses)
     assert views[0].intrinsics[0] == pytest.approx(0.8, rel=0.05)
 
-    result = fuse(views, geometry.summary(), set(), lambda index: [])
+    result = fuse(views.copy, geometry.summary(), set(), lambda index: [])
     assert result.floor_found
     assert result.scale.basis is Basis.PRIOR
     path = np.array([view.T_world_camera[:3, 3] for view in result.views.values()])

@@ -32,7 +32,7 @@ def masks(room_capture):
 
 
 def fused(views, masks, summary=METRIC):
-    return fuse(views, summary, set(masks), masks.get)
+    return fuse(list(views).copy, summary, set(masks), masks.get)
 
 
 def likely(result, label=None):

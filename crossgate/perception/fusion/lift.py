@@ -1,7 +1,9 @@
 """From the masks of one frame to 3D points."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,12 +45,26 @@ class Sighting:
     score: float
     track: int | None
     box_xyxy: tuple[float, float, float, float]
-    points: Points
-    at_edge: NDArray[np.bool_]
-    """For each point, whether it lies at the edge of the frame."""
+    shelf: IO[bytes]
+    place: int
+    """Where in `shelf` its points are, each with whether it lies at the edge of the frame."""
+
+    @property
+    def points(self) -> Points:
+        return self._stored()[:, :3]
+
+    @property
+    def at_edge(self) -> NDArray[np.bool_]:
+        return self._stored()[:, 3] > 0
+
+    def _stored(self) -> Points:
+        self.shelf.seek(self.place)
+        return np.asarray(np.load(self.shelf))
 
 
-def lift(view: FrameGeometry, masks: Sequence[Mask], tolerances: Tolerances) -> list[Sighting]:
+def lift(
+    view: FrameGeometry, masks: Sequence[Mask], tolerances: Tolerances, shelf: IO[bytes]
+) -> list[Sighting]:
     if view.depth is None:
         return []
     sightings = []
@@ -70,8 +86,10 @@ def lift(view: FrameGeometry, masks: Sequence[Mask], tolerances: Tolerances) -> 
             float((rows.max() + 1) / height),
         )
         at_edge = (np.abs(project(view, points)[0] - 0.5) > 0.5 - _EDGE_SHARE).any(axis=1)
+        place = shelf.seek(0, os.SEEK_END)
+        np.save(shelf, np.column_stack([points, at_edge]))
         sightings.append(
-            Sighting(view.index, mask.label, mask.score, mask.track, box, points, at_edge)
+            Sighting(view.index, mask.label, mask.score, mask.track, box, shelf, place)
         )
     return sightings
 

@@ -51,11 +51,14 @@ class _Surfaces:
     """Which cells of a grid each sighting covers."""
 
     def __init__(self, sightings: Sequence[Sighting], cell: float) -> None:
-        points = np.concatenate([sighting.points for sighting in sightings])
-        cells, cell_of = np.unique(np.floor(points / cell), axis=0, return_inverse=True)
-        owner = np.repeat(np.arange(len(sightings)), [len(s.points) for s in sightings])
-        self._covers = _incidence(owner, cell_of, (len(sightings), len(cells)))
-        tree = KDTree(cells)
+        cells: dict[tuple[float, ...], int] = {}
+        covered = []
+        for sighting in sightings:
+            own = dict.fromkeys(map(tuple, np.floor(sighting.points / cell).tolist()))
+            covered.append(np.array([cells.setdefault(key, len(cells)) for key in own], np.int32))
+        owner = np.repeat(np.arange(len(covered), dtype=np.int32), list(map(len, covered)))
+        self._covers = _incidence(owner, np.concatenate(covered), (len(covered), len(cells)))
+        tree = KDTree(list(cells))
         pairs = tree.sparse_distance_matrix(tree, 1.0, output_type="ndarray")
         self._neighbours = _incidence(pairs["i"], pairs["j"], (len(cells), len(cells)))
 
@@ -71,7 +74,9 @@ class _Surfaces:
 
 
 def _incidence(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(np.size(rows)), (rows, columns)), shape=shape).sign()
+    return sparse.csr_array(
+        (np.ones(np.size(rows), np.float32), (rows, columns)), shape=shape
+    ).sign()
 
 
 def _merge_once(

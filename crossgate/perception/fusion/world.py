@@ -1,6 +1,6 @@
 """Finding up, the floor and scale. No input's own axes are trusted to give them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,9 @@ from crossgate.context import Basis, Knowledge
 from crossgate.operators import Points, aggregate_geometry
 from crossgate.perception.fusion.camera import unproject
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
+
+Views = Callable[[], Iterable[FrameGeometry]]
+"""Gives the views afresh at each call."""
 
 _POINTS_PER_VIEW = 6000
 _PLANE_SAMPLES = 200_000
@@ -40,20 +43,16 @@ class World:
         return replace(view, T_world_camera=pose, depth=depth)
 
 
-def sample_cloud(views: Sequence[FrameGeometry], voxel: float) -> Points:
-    clouds: list[Points] = [np.empty((0, 3))]
-    for view in views:
-        if view.depth is not None:
-            points = unproject(view, view.depth > 0)
-            clouds.append(points[:: 1 + len(points) // _POINTS_PER_VIEW])
-    return aggregate_geometry(clouds, voxel)
+def sample_cloud(views: Iterable[FrameGeometry], voxel: float) -> Points:
+    clouds = (unproject(view, view.depth > 0) for view in views if view.depth is not None)
+    return aggregate_geometry((c[:: 1 + len(c) // _POINTS_PER_VIEW] for c in clouds), voxel)
 
 
-def find_world(views: Sequence[FrameGeometry], summary: GeometrySummary) -> World | None:
+def find_world(views: Views, summary: GeometrySummary) -> World | None:
     """The upright world of these views, or None if they hold no depth."""
     depths = [
         np.median(view.depth[view.depth > 0])
-        for view in views
+        for view in views()
         if view.depth is not None and (view.depth > 0).any()
     ]
     if not depths:
@@ -61,10 +60,10 @@ def find_world(views: Sequence[FrameGeometry], summary: GeometrySummary) -> Worl
     # Lengths may be relative, so tolerances are shares of the distance at which things were seen.
     typical_depth = float(np.median(depths))
     thickness = typical_depth * (0.012 if summary.dense else 0.02)
-    poses = np.array([view.T_world_camera for view in views])
+    poses = np.array([view.T_world_camera for view in views()])
     cameras = poses[:, :3, 3]
     up, up_error = _up_from_cameras(poses)
-    floor = _find_floor(sample_cloud(views, 2 * thickness), cameras, up, up_error, thickness)
+    floor = _find_floor(sample_cloud(views(), 2 * thickness), cameras, up, up_error, thickness)
 
     measured = summary.scale if summary.scale and summary.scale.error is not None else None
     if floor is None:
@@ -131,9 +130,12 @@ def _find_floor(
     if not len(normals):
         return None
 
-    heights = random.permutation(cloud)[:_MAX_SCORED_POINTS] @ normals.T - levels
+    scored = random.permutation(cloud)[:_MAX_SCORED_POINTS]
     # A table top may hold more points than the floor does, but much of the room lies below it.
-    support = (np.abs(heights) < thickness).mean(axis=0) - (heights < -3 * thickness).mean(axis=0)
+    support = [
+        (np.abs(heights) < thickness).mean() - (heights < -3 * thickness).mean()
+        for heights in (scored @ n - offset for n, offset in zip(normals, levels, strict=True))
+    ]
     best = np.argmax(support)
     if support[best] < _MIN_FLOOR_SHARE:
         return None

@@ -1,0 +1,56 @@
+"""How likely it is that a detected object is real."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crossgate.context import Instance
+from crossgate.operators import Points
+from crossgate.perception.fusion.camera import project
+from crossgate.perception.fusion.lift import Sighting, Tolerances
+from crossgate.perception.fusion.merge import vote
+from crossgate.perception.interfaces import FrameGeometry
+
+_VISIBILITY_POINTS = 200
+_VISIBLE_SHARE = 0.4
+_USUAL_DETECTION_RATE = 0.5
+
+
+def with_beliefs(
+    instances: Sequence[Instance],
+    groups: Sequence[Sequence[Sighting]],
+    key_views: Iterable[FrameGeometry],
+    tolerances: Tolerances,
+) -> list[Instance]:
+    frames = [{sighting.frame for sighting in group} for group in groups]
+    samples = [i.points[:: 1 + len(i.points) // _VISIBILITY_POINTS] for i in instances]
+    misses = np.zeros(len(instances))
+    for view in key_views:
+        misses += [
+            view.index not in seen and _shows(view, sample, tolerances)
+            for seen, sample in zip(frames, samples, strict=True)
+        ]
+    return [
+        replace(instance, score=_belief(group, instance.views / (instance.views + missed)))
+        for instance, group, missed in zip(instances, groups, misses, strict=True)
+    ]
+
+
+def _belief(group: Sequence[Sighting], detection_rate: float) -> float:
+    # A detector's score says little, so one sighting counts for at most an even chance.
+    support = 1 - np.prod([1 - sighting.score / 2 for sighting in group])
+    consistency = min(1.0, detection_rate / _USUAL_DETECTION_RATE)
+    return float(support * consistency * np.sqrt(vote(group)[1]))
+
+
+def _shows(view: FrameGeometry, points: Points, tolerances: Tolerances) -> bool:
+    """Whether much of the object lies in this frame with nothing known to be in front of it."""
+    if view.depth is None:
+        return False
+    positions, depths = project(view, points)
+    inside = ((positions >= 0) & (positions < 1)).all(axis=1)
+    columns, rows = (positions[inside] * view.depth.shape[::-1]).astype(int).T
+    measured = view.depth[rows, columns]
+    clear = (measured == 0) | (measured > depths[inside] - tolerances.gap)
+    return bool(clear.sum() >= _VISIBLE_SHARE * len(points))
