@@ -14,7 +14,7 @@ from crossgate._progress import track
 from crossgate.answering import Answer, Answerer, Question, names_in
 from crossgate.context import Context, Store
 from crossgate.flows.scenes import context_for, locate
-from crossgate.flows.settings import DEFAULT_CHUNK, DEFAULT_FRAMES, BuildSettings
+from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
 from crossgate.vlm import VlmSettings, batch_file, open_vlm
 
 __all__ = ["Answer", "Context", "CrossgateError", "VlmSettings"]
@@ -30,7 +30,7 @@ def build(
     profile: str = "auto",
     geometry: str = "auto",
     segmenter: str = "auto",
-    chunk: int = DEFAULT_CHUNK,
+    chunk: int | None = None,
     decoder: str = "pyav",
     name: str | None = None,
     replace: bool = False,

@@ -2,12 +2,17 @@ import re
 from pathlib import Path
 
 import crossgate
+from crossgate.perception.geometry import da3
 
 DOCS = Path(__file__).parents[1] / "docs"
 
 
 def example(page, language):
     return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_manual_and_the_error_give_one_command_for_da3():
+    assert example("models.md", "sh").strip() == da3.INSTALL
 
 
 def test_the_examples_run(capture, monkeypatch, capsys):

@@ -12,7 +12,7 @@ from crossgate._progress import log
 from crossgate.answering.writing import as_json
 from crossgate.cli import display, options
 from crossgate.context import Store
-from crossgate.flows.settings import DEFAULT_CHUNK, DEFAULT_FRAMES, BuildSettings
+from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
 from crossgate.vlm import VlmSettings
 
 app = typer.Typer(
@@ -61,8 +61,8 @@ def build(
     geometry: options.Geometry = "auto",
     segmenter: options.Segmenter = "auto",
     chunk: Annotated[
-        int, Option(metavar="N", help="How many frames DA3 sees at once.")
-    ] = DEFAULT_CHUNK,
+        int | None, Option(metavar="N", help="Frames that DA3 sees at once: 120, or 16 on a CPU.")
+    ] = None,
     decoder: options.Decoder = "pyav",
     name: Annotated[str | None, Option(help="The scene's name, instead of the input's.")] = None,
     replace: options.Replace = False,

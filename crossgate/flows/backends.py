@@ -18,6 +18,9 @@ from crossgate.perception.readers import Capture, DecordVideo, Video, open_input
 
 Source = Video | Capture
 
+# The first is DA3-Streaming's. Attention across a chunk grows with its square, too fast for a CPU.
+_GPU_CHUNK, _CPU_CHUNK = 120, 16
+
 
 def source_for(path: Path, settings: BuildSettings) -> Source:
     source = open_input(path)
@@ -26,12 +29,16 @@ def source_for(path: Path, settings: BuildSettings) -> Source:
     )
 
 
+def has_gpu_driver() -> bool:
+    """Asked before torch is, which spares a machine without one that import."""
+    return shutil.which("nvidia-smi") is not None
+
+
 def choose_profile(asked: str) -> tuple[str, str]:
     """The profile, and why if it was left to `auto`. That never starts a large download."""
     if asked != "auto":
         return asked, ""
-    # Looking for the driver first spares a machine without one the import of torch.
-    if not shutil.which("nvidia-smi"):
+    if not has_gpu_driver():
         return "cpu", ", as there is no CUDA GPU"
     if not find_checkpoint(sam3.DEFAULT_MODEL):
         return "cpu", ", as SAM3 is not downloaded (--profile paper does that)"
@@ -76,7 +83,8 @@ def resolve(settings: BuildSettings, source: Source | None) -> tuple[BuildSettin
 def geometry_for(source: Source, resolved: BuildSettings) -> Geometry:
     backend, models = split_choice(resolved.geometry)
     if backend == "da3":
-        return da3.Da3Geometry(models, resolved.chunk)
+        chunk = resolved.chunk or (_GPU_CHUNK if has_gpu_driver() else _CPU_CHUNK)
+        return da3.Da3Geometry(models, chunk)
     if backend == "colmap":
         return ColmapGeometry()
     if not isinstance(source, Capture):

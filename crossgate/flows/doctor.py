@@ -13,7 +13,7 @@ from typing import Literal
 from crossgate._errors import CrossgateError, first_line
 from crossgate._models import check_access, find_checkpoint
 from crossgate.context import Store
-from crossgate.flows.backends import resolve
+from crossgate.flows.backends import has_gpu_driver, resolve
 from crossgate.flows.settings import BuildSettings, split_choice
 from crossgate.perception.geometry import da3
 from crossgate.perception.masks import detr_sam2
@@ -88,7 +88,7 @@ def _device(*, heavy: bool) -> str:
         if heavy and free < _PAPER_GPU_MEMORY:
             raise _Doubt(f"{found} Free the GPU, or pass a smaller --chunk to save the retries.")
         return found
-    if shutil.which("nvidia-smi"):
+    if has_gpu_driver():
         raise _Doubt("torch sees no GPU. Check CUDA_VISIBLE_DEVICES, and that torch has CUDA.")
     if heavy:
         raise _Doubt("No CUDA GPU, so SAM3 and DA3 will be very slow. Use --profile cpu.")

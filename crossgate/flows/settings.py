@@ -6,7 +6,6 @@ from crossgate._errors import CrossgateError
 
 DEFAULT_FRAMES = 48
 MAX_FRAMES = 2000
-DEFAULT_CHUNK = 120
 MAX_LABELS = 500
 
 _MIN_CHUNK = 4
@@ -32,13 +31,13 @@ class BuildSettings:
     profile: str = "auto"
     geometry: str = "auto"
     segmenter: str = "auto"
-    chunk: int = DEFAULT_CHUNK
+    chunk: int | None = None
     decoder: str = "pyav"
 
     def __post_init__(self) -> None:
         if not 1 <= self.frames <= MAX_FRAMES:
             raise CrossgateError(f"--frames must be from 1 to {MAX_FRAMES}, not {self.frames}.")
-        if self.chunk < _MIN_CHUNK:
+        if self.chunk is not None and self.chunk < _MIN_CHUNK:
             raise CrossgateError(f"--chunk must be at least {_MIN_CHUNK}, not {self.chunk}.")
         if self.labels is not None and not self.labels:
             raise CrossgateError("--labels names no label.")

@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,15 @@ def test_a_flow_is_quiet_and_keeps_out_of_the_users_own_prefect(room_store, tmp_
     ]
     assert len(out.read_text().splitlines()) == 3
     assert not contents(tmp_path / "home") | contents(tmp_path / "tmp")
+
+
+def test_two_builds_of_one_scene_at_once_both_finish_quietly(room_capture):
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda _: cli("build", room_capture, "--frames", 8), range(2)))
+    for done in runs:
+        assert done.returncode == 0, done.stderr
+        assert "3 chair" in done.stdout
+        assert "Traceback" not in done.stderr
 
 
 def test_a_terminated_build_cleans_up_after_itself(room_capture, tmp_path):

@@ -1,6 +1,8 @@
 """The makers' own DA3 networks with random weights. This says nothing about accuracy."""
 
+import os
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from crossgate.perception.geometry import da3
 from crossgate.perception.geometry.da3 import Da3Geometry
 from crossgate.perception.images import resample
 from crossgate.perception.interfaces import Frame
-from tests.support import noise
+from tests.support import noise, python
 from tests.tiny_models import da3_api
 
 # The sides are resized by different factors, to 112 by 70.
@@ -92,6 +94,21 @@ def test_da3_drops_frames_with_an_absurd_focal_length(da3_folder, monkeypatch):
     views, summary = estimate(da3_folder, "da3-small")
     assert [view.index for view in views] == [0, 2]
     assert "Only 2 of 3" in summary.warnings[0]
+
+
+def test_da3_full_size_networks_need_only_the_documented_packages():
+    # In a fresh process, where none of DA3's modules has been replaced by a stand-in.
+    done = python(
+        "-c",
+        "import importlib, re\n"
+        "from crossgate.perception.geometry.da3 import network_config\n"
+        "for name in ('da3-base', 'da3-giant', 'da3metric-large', 'da3nested-giant-large'):\n"
+        "    for module in re.findall(r'depth_anything_3[.\\w]+', str(network_config(name))):\n"
+        "        print(importlib.import_module(module).__name__)",
+        env={"PYTHONPATH": os.pathsep.join(sys.path)},
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("model.dualdpt") == 3
 
 
 def test_da3_not_installed_gives_the_command(monkeypatch):

@@ -44,22 +44,33 @@ def check_installed() -> None:
         )
 
 
+def network_config(name: str) -> Any:
+    """From DA3's own list, never from a checkpoint, since a config names classes to import."""
+    from depth_anything_3.cfg import load_config
+    from depth_anything_3.registry import MODEL_REGISTRY
+
+    if name not in MODEL_REGISTRY:
+        raise ValueError("its config.json names no Depth Anything 3 model")
+    config = load_config(MODEL_REGISTRY[name])
+    # The giant models' Gaussian heads are of no use here, and import packages that we lack.
+    for part in ("gs_head", "gs_adapter"):
+        config.get("anyview", config).pop(part, None)
+    return config
+
+
 @lru_cache(maxsize=2)
 def _load(checkpoint: Checkpoint) -> Any:
     check_installed()
     with loading(checkpoint.name):
         import torch
-        from depth_anything_3.cfg import create_object, load_config
-        from depth_anything_3.registry import MODEL_REGISTRY
+        from depth_anything_3.cfg import create_object
         from depth_anything_3.utils.logger import LOG_LEVELS, logger
         from safetensors.torch import load_model
 
         # It logs to stdout, which is for results.
         logger.level = LOG_LEVELS["ERROR"]
         name = _model_name(checkpoint)
-        if name not in MODEL_REGISTRY:
-            raise ValueError("its config.json names no Depth Anything 3 model")
-        holder = torch.nn.ModuleDict({"model": create_object(load_config(MODEL_REGISTRY[name]))})
+        holder = torch.nn.ModuleDict({"model": create_object(network_config(name))})
         missing, _ = load_model(holder, checkpoint.folder / "model.safetensors", strict=False)
         if len(missing) > len(holder.state_dict()) / 10:
             raise ValueError(f"these are not the weights of {name}")
