@@ -44,6 +44,9 @@ def inference(name: str, *, autocast: bool = False) -> Iterator[None]:
             f"{name} ran out of GPU memory. Free the GPU (vLLM takes all of one), or choose "
             "another with CUDA_VISIBLE_DEVICES."
         ) from error
+    # A full main memory and a broken driver both come as this.
+    except RuntimeError as error:
+        raise CrossgateError(f"The model {name} failed. ({first_line(error)})") from error
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def capture(room_capture, tmp_path):
 def room_store(room_capture, tmp_path_factory):
     """A store that holds the scene `room`. Tests that change it take `store` instead."""
     folder = tmp_path_factory.mktemp("stores") / "store"
-    crossgate.build(room_capture, store=folder)
+    crossgate.build(room_capture, store=folder, profile="cpu")
     return folder
 
 

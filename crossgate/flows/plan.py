@@ -122,12 +122,6 @@ def make_plan(job: Job, asked: BuildSettings, wanted: Iterable[str] = ()) -> Pla
     )
 
 
-def settings_of(context: Context) -> BuildSettings:
-    """The settings that build this context again."""
-    options = json.loads(context.provenance.settings["options"])
-    return BuildSettings(**{**options, "labels": context.contract.searched or None})
-
-
 def new_labels(wanted: Iterable[str], searched: Iterable[str]) -> list[str]:
     labels = list(searched)
     known = len(labels)

@@ -8,7 +8,7 @@ from pathlib import Path
 from crossgate._errors import CrossgateError
 from crossgate._files import user_path
 from crossgate.context import Context, Store
-from crossgate.flows.settings import BuildSettings, split_choice
+from crossgate.flows.settings import BuildSettings, settings_of, split_choice
 
 _VIDEO_SUFFIXES = {".3gp", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm"}
 
@@ -34,21 +34,28 @@ def context_for(
 ) -> Context:
     """`wanted` are the names that the questions use. Only an input can be searched for them."""
     if isinstance(found, str):
-        return store.load(found)
+        context = store.load(found)
+        if (own := settings_of(context)) and profile not in ("auto", own.profile):
+            raise CrossgateError(
+                f"The scene {found!r} was built with --profile {own.profile}, not {profile}. "
+                "Build it again, or leave the option out."
+            )
+        return context
 
     from crossgate.flows.build import build_all
-    from crossgate.flows.plan import Job, new_labels, settings_of
+    from crossgate.flows.plan import Job, new_labels
 
     settings = BuildSettings(profile=profile)
     job = Job.open(found, store, settings)
-    if stored := job.stored():
-        # A context of this very input keeps the settings that the user built it with.
-        own = settings_of(stored)
-        if settings.profile in ("auto", own.profile):
-            settings = own
-            by_text = split_choice(own.segmenter)[0] == "sam3" and stored.contract.searched
-            if not (by_text and new_labels(wanted, stored.contract.searched)):
-                return stored
+    stored = store.find(job.scene)
+    # A scene keeps the settings that the user built it with, even if its input has changed.
+    if stored and (own := settings_of(stored)) and profile in ("auto", own.profile):
+        searched = stored.contract.searched
+        by_text = split_choice(own.segmenter)[0] == "sam3"
+        needs_more = by_text and searched and new_labels(wanted, searched)
+        if stored.provenance.input_digest == job.digest and not needs_more:
+            return stored
+        settings = own
     build_all([job], settings, wanted)
     return store.load(job.scene)
 

@@ -1,8 +1,10 @@
 """How a context is to be built, as the user asked for it."""
 
+import json
 from dataclasses import dataclass
 
 from crossgate._errors import CrossgateError
+from crossgate.context import Context
 
 DEFAULT_FRAMES = 48
 MAX_FRAMES = 2000
@@ -52,3 +54,11 @@ class BuildSettings:
                     f"--{option} {backend} takes at most {choices[backend]} checkpoint(s)."
                 )
             object.__setattr__(self, option, f"{backend}:{','.join(models)}".rstrip(":"))
+
+
+def settings_of(context: Context) -> BuildSettings | None:
+    """The settings that build this context again, or None if it was imported."""
+    if "options" not in context.provenance.settings:
+        return None
+    options = json.loads(context.provenance.settings["options"])
+    return BuildSettings(**{**options, "labels": options["labels"] and tuple(options["labels"])})

@@ -57,7 +57,7 @@ class LocalVlm:
             with inference(self._name):
                 ready = self._with_cached_video(pictures, inputs) if self._reuse else inputs
                 output = self._model.generate(**ready, **self._sampling())
-        except (IndexError, RuntimeError, ValueError) as error:
+        except (IndexError, ValueError) as error:
             raise CrossgateError(f"The model {self._name} failed. ({first_line(error)})") from error
         asked, said = inputs["input_ids"][0], output[0, inputs["input_ids"].shape[1] :]
         ends = self._model.generation_config.eos_token_id

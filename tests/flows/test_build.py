@@ -61,6 +61,12 @@ def test_a_changed_input_is_built_again(capture):
     labels = capture / "masks/labels.json"
     labels.write_text(labels.read_text().replace("sofa", "bench"))
     assert crossgate.ask(capture, "How many benches?").prediction == "1"
+    assert sum(view.image is not None for view in crossgate.load("room").trajectory) == 4
+
+
+def test_a_stored_scene_does_not_pass_for_another_profiles(room_store):
+    with pytest.raises(CrossgateError, match="built with --profile cpu"):
+        crossgate.ask("room", "How many chairs?", profile="paper", store=room_store)
 
 
 def test_two_inputs_with_one_name_never_overwrite_each_other(room_capture, capture, store):

@@ -143,6 +143,12 @@ def test_sam3_refuses_other_weights_and_notices_changed_ones(sam3_folder, tmp_pa
         Sam3(str(folder)).load([])
 
 
+def test_sam3_out_of_main_memory_is_a_clear_error(sam3_folder, monkeypatch):
+    monkeypatch.setattr(sam3, "_step", lambda *arguments: torch.empty(2**60))
+    with pytest.raises(CrossgateError, match="SAM3 failed"):
+        run(sam3_folder, 1)
+
+
 def test_sam3_without_access_says_what_to_do(monkeypatch):
     def gated(url):
         error = OSError("gated")
