@@ -1,11 +1,12 @@
 """What a context holds. The world is right-handed, +z up, in metres and seconds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
-from crossgate.operators import Box, Points
+from crossgate.operators import Box, Cloud, Frame, Points, Unit
 
 
 class Basis(StrEnum):
@@ -90,6 +91,13 @@ class Instance:
     """For each box axis, whether the object may go on beyond the edge of every frame."""
     views: int = 0
     points: Points = field(default_factory=lambda: np.empty((0, 3)))
+    moving: bool = False
+    """If so, `box` and `points` are from one frame, and its observations say where it went."""
+
+    @property
+    def surface(self) -> Cloud | Box:
+        """Its points if it has any: they follow a concave shape, which its box would fill."""
+        return Cloud(self.points, self.box.frame) if len(self.points) else self.box
 
 
 @dataclass(frozen=True)
@@ -103,6 +111,7 @@ class Observation:
     box_xyxy: tuple[float, float, float, float]
     """Shares of the frame's width and height."""
     center: tuple[float, float, float]
+    """Of the points seen or, for an instance that moves, of its whole box in this frame."""
     point_count: int
     touches_edge: bool
 
@@ -133,4 +142,17 @@ class Context:
     observations: tuple[Observation, ...] = ()
     trajectory: tuple[Viewpoint, ...] = ()
     cloud: Points = field(default_factory=lambda: np.empty((0, 3)))
-    """(N, 3) points of the whole scene."""
+    """(N, 3) points of the whole scene, without what moves."""
+
+    def __post_init__(self) -> None:
+        owned = (
+            i if i.box.frame == self.frame else replace(i, box=replace(i.box, frame=self.frame))
+            for i in self.instances
+        )
+        object.__setattr__(self, "instances", tuple(owned))
+
+    @cached_property
+    def frame(self) -> Frame:
+        """This context's own world, which operators will not mix with another's."""
+        unit = Unit.RELATIVE if self.contract.scale.error is None else Unit.METRE
+        return Frame(f"{self.scene} {self.provenance.key}", unit)

@@ -57,6 +57,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "R_world_box": _FLOATS,
         "size_error": _FLOATS,
         "truncated": pl.List(pl.Boolean),
+        "moving": pl.Boolean,
     },
     "observations": {
         "instance": pl.Int32,
@@ -192,6 +193,7 @@ def _read(folder: Path) -> Context:
                 truncated=row["truncated"],
                 views=row["views"],
                 points=clouds.get(row["instance"], nothing),
+                moving=row.get("moving", False),
             )
             for row in rows("instances")
         ),

@@ -60,7 +60,7 @@ def _known_cases(room: Room) -> Iterator[tuple[Question, str | None]]:
     yield Question(_SCENE, "How long is the couch, in centimetres?"), f"{sofa.size[0] * 100:.0f}"
     yield (
         Question(_SCENE, "How far is the sofa from the fridge, in metres?"),
-        f"{surface_distance(sofa, fridge):.2f}",
+        f"{surface_distance(sofa, fridge).value:.2f}",
     )
     yield (
         Question(

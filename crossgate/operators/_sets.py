@@ -2,17 +2,37 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+import statistics
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from crossgate.operators._box import Box
+from crossgate.operators._units import Amount, Unit, in_one_unit
+from crossgate.operators._values import Box, common_frame
 
 _DUPLICATE_SHARE = 0.6
+_REDUCERS: dict[str, Callable[[list[float]], float]] = {
+    "min": min,
+    "max": max,
+    "sum": math.fsum,
+    "median": statistics.median,
+}
+
+
+class Match(NamedTuple):
+    nearest: int
+    """The place of the nearest candidate."""
+    margin: Amount
+    """How far the value can move before another candidate is nearer."""
+    decisive: bool
+    """Whether the margin exceeds the error. Only then is it a match."""
 
 
 def deduplicate(boxes: Sequence[Box]) -> list[int]:
     """Indices of the boxes that do not mostly hold, or lie in, an earlier one. Give best first."""
+    if boxes:
+        common_frame(*boxes)
     centers = np.array([box.center for box in boxes])
     radii = np.array([np.linalg.norm(box.size) / 2 for box in boxes])
     kept: list[int] = []
@@ -31,13 +51,32 @@ def cardinality(chances: Sequence[float]) -> tuple[int, float]:
     return count, math.sqrt(variance + (sum(chances) - count) ** 2)
 
 
-def match_candidate(value: float, candidates: Sequence[float]) -> tuple[int, float]:
-    """The nearest candidate, and how far `value` can move before another one is nearer."""
-    best = min(range(len(candidates)), key=lambda index: abs(candidates[index] - value))
-    chosen = candidates[best]
+def reduce_set(amounts: Sequence[Amount], how: Literal["min", "max", "sum", "median"]) -> Amount:
+    """One amount for a set of them, in the unit of the first."""
+    values, unit = in_one_unit(amounts)
+    return Amount(_REDUCERS[how](values), unit)
+
+
+def rank_with_margin(
+    amounts: Sequence[Amount], *, largest_first: bool = False
+) -> tuple[list[int], Amount]:
+    """The places of the amounts in order, and the winner's lead over the next."""
+    values, unit = in_one_unit(amounts)
+    order = sorted(range(len(values)), key=values.__getitem__, reverse=largest_first)
+    lead = abs(values[order[1]] - values[order[0]]) if len(order) > 1 else math.inf
+    return order, Amount(lead, unit)
+
+
+def match_candidate(value: Amount, candidates: Sequence[Amount], error: Amount) -> Match:
+    """The candidate nearest to `value`, and whether `error` leaves it so. Angles wrap around."""
+    offsets = [candidate.to(value.unit) - value.value for candidate in candidates]
+    if value.unit is Unit.DEGREE:
+        offsets = [math.remainder(offset, 360) for offset in offsets]
+    best = min(range(len(offsets)), key=lambda index: abs(offsets[index]))
     margins = [
-        abs((chosen + other) / 2 - value) if other != chosen else 0.0
-        for index, other in enumerate(candidates)
+        abs(offsets[best] + other) / 2 if other != offsets[best] else 0.0
+        for index, other in enumerate(offsets)
         if index != best
     ]
-    return best, min(margins, default=math.inf)
+    margin = min(margins, default=math.inf)
+    return Match(best, Amount(margin, value.unit), margin > error.to(value.unit))

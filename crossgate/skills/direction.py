@@ -65,14 +65,16 @@ def relative_direction(context: Context, constraint: Constraint) -> Evidence:
 
 def _read(instances: tuple[Instance, ...], sectors: Sectors) -> _Reading | None:
     origin, toward, target = instances
-    facing = relative_vector(origin.box.center, toward.box.center)
-    offset = relative_vector(origin.box.center, target.box.center)
-    arms = math.hypot(*facing[:2]), math.hypot(*offset[:2])
+    facing = relative_vector(origin.box.centroid, toward.box.centroid)
+    offset = relative_vector(origin.box.centroid, target.box.centroid)
+    arms = math.hypot(*facing.xyz[:2]), math.hypot(*offset.xyz[:2])
     if toward is target or min(arms) < _MIN_ARM:
         return None
-    sector, margin = classify_sector(project_local(offset, build_ego_basis(facing)), sectors)
+    sector, margin = classify_sector(
+        project_local(offset, build_ego_basis(origin.box.centroid, facing)), sectors
+    )
     errors = (_arm_error(origin, toward, arms[0]), _arm_error(origin, target, arms[1]))
-    return _Reading(instances, sector, margin, errors)
+    return _Reading(instances, sector, margin.value, errors)
 
 
 def _arm_error(start: Instance, end: Instance, length: float) -> float:

@@ -51,10 +51,7 @@ def absolute_distance(context: Context, constraint: Constraint) -> Evidence:
 
 
 def _gap(a: Instance, b: Instance) -> float:
-    # Points follow a concave shape, where its box would fill the hollow.
-    if len(a.points) and len(b.points):
-        return surface_distance(a.points, b.points)
-    return surface_distance(a.box, b.box)
+    return surface_distance(a.surface, b.surface).value
 
 
 def _least_possible_gap(pair: tuple[Instance, Instance]) -> float:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
-from crossgate.operators import Sectors, match_candidate
+from crossgate.operators import Amount, Sectors, match_candidate
+from crossgate.operators import Unit as Kind
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal
 from crossgate.skills.units import UNIT_PATTERN, Unit
 
@@ -54,7 +55,11 @@ def choose_option(evidence: Evidence, choices: Sequence[Choice]) -> tuple[Choice
         return matching[0], evidence
 
     amounts = [_amount(choice.text, evidence.constraint.objective.unit) for choice in choices]
-    index, margin = match_candidate(evidence.value, amounts)
+    value, error, *offered = (
+        Amount(x, Kind.ONE) for x in (evidence.value, evidence.error, *amounts)
+    )
+    match = match_candidate(value, offered, error)
+    index, margin = match.nearest, match.margin.value
     reach = max(_MAX_OPTION_ERRORS * evidence.error, _MAX_OPTION_SHARE * evidence.value)
     if evidence.constraint.objective.unit is None:
         reach = 0

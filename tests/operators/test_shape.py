@@ -1,32 +1,35 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import lsq_linear
 from scipy.spatial.distance import cdist
-from scipy.spatial.transform import Rotation
 
 from crossgate.operators import (
-    Box,
+    Cloud,
+    Point,
     aggregate_geometry,
     clean_geometry,
     oriented_extent,
     surface_distance,
 )
+from tests.operators.strategies import boxes, poses, vectors
 from tests.support import box
 
-vectors = st.tuples(*[st.floats(-5, 5)] * 3).map(np.array)
-sizes = st.tuples(*[st.floats(0.1, 3)] * 3).map(np.array)
-turns = vectors.map(lambda vector: Rotation.from_rotvec(vector).as_matrix())
-boxes = st.builds(Box, vectors, sizes, turns)
 
-
-def filled(solid, count=4000):
+def filled(*solids, count=4000):
     shares = np.random.default_rng(0).uniform(-0.5, 0.5, (count, 3))
-    return solid.center + (shares * solid.size) @ solid.R_world_box.T
+    return Cloud(np.vstack([s.center + (shares * s.size) @ s.R_world_box.T for s in solids]))
+
+
+def gap(a, b):
+    return surface_distance(a, b).value
 
 
 @pytest.mark.parametrize(
-    ("other", "gap"),
+    ("other", "expected"),
     [
         (box((3, 0, 0)), 2),
         (box((4, 5, 0)), 5),
@@ -34,34 +37,47 @@ def filled(solid, count=4000):
         (box((0.5, 0.5, 0)), 0),
         (box((0, 0, 0), (0.1, 0.1, 0.1)), 0),
         (box((0, 0, 2), (1, 1, 0)), 1.5),
+        (Point(np.array([3.5, 4.5, 0])), 5),
     ],
 )
-def test_the_gap_is_between_surfaces_and_not_centres(other, gap):
-    assert surface_distance(box((0, 0, 0)), other) == pytest.approx(gap, abs=1e-6)
-
-
-@given(boxes, boxes, turns, vectors)
-def test_moving_or_swapping_two_boxes_keeps_their_gap(a, b, turn, shift):
-    moved = [Box(turn @ c.center + shift, c.size, turn @ c.R_world_box) for c in (b, a)]
-    assert surface_distance(*moved) == pytest.approx(surface_distance(a, b), abs=1e-5)
+def test_the_gap_is_between_surfaces_and_not_centres(other, expected):
+    assert gap(box((0, 0, 0)), other) == pytest.approx(expected, abs=1e-9)
 
 
 @given(boxes, boxes)
-def test_no_points_inside_two_boxes_are_closer_than_their_gap(a, b):
-    assert surface_distance(a, b) <= surface_distance(filled(a, 200), filled(b, 200)) + 1e-6
+def test_the_gap_between_boxes_is_the_least_over_all_their_points(a, b):
+    halves = np.r_[a.size, b.size] / 2
+    axes = np.hstack([a.R_world_box, -b.R_world_box])
+    least = lsq_linear(axes, b.center - a.center, (-halves, halves), tol=1e-14, max_iter=500)
+    assert gap(a, b) == pytest.approx(np.linalg.norm(least.fun), abs=1e-5)
+
+
+@given(*[st.tuples(*[st.integers(0, 4)] * 3)] * 3, st.sampled_from([0, 90, 180]))
+def test_parallel_and_flat_boxes_are_apart_by_their_gaps_along_each_axis(center, size, other, yaw):
+    turned = box(center, (other[1], other[0], other[2]) if yaw == 90 else other, yaw)
+    along = np.maximum(np.subtract(center, np.add(size, other) / 2), 0)
+    assert gap(box((0, 0, 0), size), turned) == pytest.approx(np.linalg.norm(along), abs=1e-9)
+
+
+@given(boxes, boxes, poses(), st.floats(0.01, 100))
+def test_a_gap_survives_moving_and_swapping_and_grows_with_scale(a, b, motion, factor):
+    moved = [
+        motion.apply(replace(c, center=c.center * factor, size=c.size * factor)) for c in (b, a)
+    ]
+    assert gap(*moved) / factor == pytest.approx(gap(a, b), abs=1e-6)
 
 
 @given(boxes, boxes)
 def test_the_quick_search_between_points_agrees_with_comparing_every_pair(a, b):
-    p, q = filled(a, 1100), filled(b, 7)
-    distances = cdist(p, q)
-    expected = max(np.sort(distances.min(axis=1))[2], distances.min())
-    assert surface_distance(p, q) == pytest.approx(expected)
+    p, q = filled(a, count=1100), filled(b, count=7)
+    distances = cdist(p.xyz, q.xyz)
+    assert gap(p, q) == pytest.approx(max(np.sort(distances.min(axis=1))[2], distances.min()))
 
 
-def test_a_stray_point_does_not_close_the_gap():
-    a = np.vstack([filled(box((0, 0, 0))), [[2.45, 0, 0]]])
-    assert surface_distance(a, filled(box((3, 0, 0)))) == pytest.approx(2, abs=0.03)
+@pytest.mark.parametrize("other", [box((3, 0, 0)), filled(box((3, 0, 0)))])
+def test_a_stray_point_does_not_close_the_gap(other):
+    strayed = Cloud(np.vstack([filled(box((0, 0, 0))).xyz, [[2.45, 0, 0]]]))
+    assert gap(strayed, other) == pytest.approx(2, abs=0.03)
 
 
 @given(st.floats(0, 180), vectors)
@@ -71,18 +87,20 @@ def test_extent_is_the_same_at_any_heading(yaw, center):
 
 
 def test_an_l_shape_is_boxed_along_its_arms():
-    arms = [box((1.5, 0.15, 0), (3, 0.3, 1)), box((0.15, 1, 0), (0.3, 2, 1))]
-    found = oriented_extent(np.vstack([filled(arm) for arm in arms]))
+    found = oriented_extent(
+        filled(box((1.5, 0.15, 0), (3, 0.3, 1)), box((0.15, 1, 0), (0.3, 2, 1)))
+    )
     assert sorted(found.size) == pytest.approx([1, 2, 3], abs=0.05)
 
 
 def test_cleaning_drops_a_small_far_piece():
-    points = np.vstack([filled(box((0, 0, 0))), filled(box((3, 0, 0), (0.2, 0.2, 0.2)), 100)])
-    assert clean_geometry(points, gap=0.2).tolist() == [True] * 4000 + [False] * 100
+    whole, piece = filled(box((0, 0, 0))), filled(box((3, 0, 0), (0.2, 0.2, 0.2)), count=100)
+    cleaned = clean_geometry(Cloud(np.vstack([whole.xyz, piece.xyz])), gap=0.2)
+    assert np.array_equal(cleaned.xyz, whole.xyz)
 
 
 def test_aggregating_a_cloud_with_itself_adds_nothing():
-    points = filled(box((0, 0, 0)))
-    once, often = (aggregate_geometry([points] * count, 0.25) for count in (1, 60))
+    cloud = filled(box((0, 0, 0)))
+    once, often = (aggregate_geometry([cloud] * count, 0.25).xyz for count in (1, 60))
     assert len(once) == 64
     assert often == pytest.approx(once)

@@ -6,7 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate.context import Instance, Observation
-from crossgate.operators import Box, Points, aggregate_geometry, clean_geometry, oriented_extent
+from crossgate.operators import (
+    Box,
+    Cloud,
+    Points,
+    aggregate_geometry,
+    clean_geometry,
+    oriented_extent,
+)
 from crossgate.perception.fusion.lift import Sighting, Tolerances
 from crossgate.perception.fusion.merge import vote
 
@@ -17,9 +24,9 @@ _MASK_ERROR_SHARE = 0.05
 
 def surface_of(
     group: Sequence[Sighting], tolerances: Tolerances, *, keep_strays: bool = False
-) -> Points:
-    points = aggregate_geometry((sighting.points for sighting in group), tolerances.voxel)
-    return points if keep_strays else points[clean_geometry(points, tolerances.gap)]
+) -> Cloud:
+    cloud = aggregate_geometry((Cloud(sighting.points) for sighting in group), tolerances.voxel)
+    return cloud if keep_strays else clean_geometry(cloud, tolerances.gap)
 
 
 def make_instance(
@@ -30,8 +37,8 @@ def make_instance(
     trusted: bool,
 ) -> Instance:
     """`trusted` masks are a user's own, so all of each is the object. The score is set later."""
-    points = surface_of(group, tolerances, keep_strays=trusted)
-    box = oriented_extent(points)
+    cloud = surface_of(group, tolerances, keep_strays=trusted)
+    box = oriented_extent(cloud)
     slack, truncated = _judge_axes(box, group)
     mask_error = 0 if trusted else _MASK_ERROR_SHARE * box.size
     return Instance(
@@ -42,7 +49,7 @@ def make_instance(
         size_error=tuple(np.hypot(np.hypot(slack, mask_error), tolerances.surface_error).tolist()),
         truncated=tuple(truncated.tolist()),
         views=len({sighting.frame for sighting in group}),
-        points=points,
+        points=cloud.xyz,
     )
 
 

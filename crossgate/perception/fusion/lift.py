@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from crossgate.operators import Points, aggregate_geometry, clean_geometry
+from crossgate.operators import Cloud, Points, aggregate_geometry, clean_geometry
 from crossgate.perception.fusion.camera import project, unproject
 from crossgate.perception.images import resample
 from crossgate.perception.interfaces import FrameGeometry, Mask
@@ -73,8 +73,8 @@ def lift(
         inner = ndimage.binary_erosion(pixels, border_value=1) & (view.depth > 0)
         if not inner.any():
             continue
-        points = aggregate_geometry([unproject(view, inner)], tolerances.voxel)
-        points = points[clean_geometry(points, tolerances.gap)]
+        cloud = aggregate_geometry([Cloud(unproject(view, inner))], tolerances.voxel)
+        points = clean_geometry(cloud, tolerances.gap).xyz
         if len(points) < tolerances.min_points:
             continue
         rows, columns = np.nonzero(pixels)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crossgate.context import Basis, Knowledge
-from crossgate.operators import Points, aggregate_geometry
+from crossgate.operators import Cloud, Points, aggregate_geometry
 from crossgate.perception.fusion.camera import unproject
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
 
@@ -45,7 +45,9 @@ class World:
 
 def sample_cloud(views: Iterable[FrameGeometry], voxel: float) -> Points:
     clouds = (unproject(view, view.depth > 0) for view in views if view.depth is not None)
-    return aggregate_geometry((c[:: 1 + len(c) // _POINTS_PER_VIEW] for c in clouds), voxel)
+    return aggregate_geometry(
+        (Cloud(c[:: 1 + len(c) // _POINTS_PER_VIEW]) for c in clouds), voxel
+    ).xyz
 
 
 def find_world(views: Views, summary: GeometrySummary) -> World | None:
