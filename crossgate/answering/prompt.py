@@ -4,19 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crossgate.operators import Amount, Unit
 from crossgate.skills import Choice, Constraint, Quantity
-from crossgate.skills.units import UNIT_PATTERN, Unit
+from crossgate.skills.options import NUMBER_WORDS
+from crossgate.skills.units import UNIT_PATTERN, plural, unit_spelled, write
 
 # Questions that no skill covers can still ask for a number.
-_ASKS_FOR_NUMBER = re.compile(
-    rf"\bhow many\b|\bin (?:square |cubic )?(?:{UNIT_PATTERN}|seconds|degrees)\b"
-)
-_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
-_NUMBER_WORDS = {word: str(number) for number, word in enumerate(_WORDS.split())}
-_NUMBER_WORD = re.compile(rf"(?<![\w-])(?:{'|'.join(_NUMBER_WORDS)})(?![\w-]| hundred)")
+_ASKS_FOR_NUMBER = re.compile(rf"\bhow many\b|\bin (?:square |cubic )?(?:{UNIT_PATTERN}|seconds)\b")
+_NUMBER_WORD = re.compile(rf"(?<![\w-])(?:{'|'.join(NUMBER_WORDS)})(?![\w-]| hundred)")
 _AMOUNT = re.compile(
     r"(?<![\w.,])(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?![.,]?\d|d\b)"
-    rf"(?: ?((?!in\b)(?:{UNIT_PATTERN}))\b)?"
+    rf"(?: ?((?!in\b)(?:{UNIT_PATTERN}))(?![\w/]))?"
 )
 _LETTER = re.compile(
     r"^\W*([A-Za-z])\s*(?:[.):*]|$)|\b(?i:answer|option)(?i: is)?\W+([A-Z])\b(?! [a-z])"
@@ -36,7 +34,7 @@ class Form:
         if constraint is None:
             return cls(choices, numeric=bool(_ASKS_FOR_NUMBER.search(question.casefold())))
         objective = constraint.objective
-        numeric = objective.quantity is not Quantity.DIRECTION
+        numeric = objective.unit is not None or objective.quantity is Quantity.COUNT
         return cls(choices, numeric, objective.unit)
 
 
@@ -47,7 +45,7 @@ def write_prompt(question: str, form: Form, evidence: str | None) -> str:
     if form.choices:
         lines.append("Answer with the option's letter only.")
     elif form.numeric:
-        lines.append(f"Answer with one number{f', in {form.unit.plural}' if form.unit else ''}.")
+        lines.append(f"Answer with one number{f', in {plural(form.unit)}' if form.unit else ''}.")
     else:
         lines.append("Answer in a few words.")
     return "\n".join(lines)
@@ -76,12 +74,14 @@ def _letter(reply: str, choices: Sequence[Choice]) -> str | None:
 
 def _number(reply: str, asked: Unit | None) -> str | None:
     amounts = _AMOUNT.findall(reply) or _AMOUNT.findall(
-        _NUMBER_WORD.sub(lambda word: _NUMBER_WORDS[word[0]], reply)
+        _NUMBER_WORD.sub(lambda word: NUMBER_WORDS[word[0]], reply)
     )
     if not amounts:
         return None
     digits, spelling = amounts[0]
     digits = str(digits).replace(",", "")
-    if asked and spelling and (given := Unit.from_spelling(spelling)) is not asked:
-        return asked.write(float(digits) * given.metres / asked.metres)
+    given = unit_spelled(spelling) if spelling else None
+    if asked and given and given is not asked:
+        same_kind = given.base is asked.base
+        return write(Amount(float(digits), given).to(asked), asked) if same_kind else None
     return digits

@@ -16,7 +16,8 @@ def expected_score(evidence: Evidence) -> float:
 def _precision(evidence: Evidence) -> float:
     if evidence.margin is not None:
         return _within(evidence.margin, evidence.error)
-    slacks = [tolerance * float(evidence.value) for tolerance in _TOLERANCES]
+    assert evidence.number is not None
+    slacks = [tolerance * abs(evidence.number) for tolerance in _TOLERANCES]
     if evidence.constraint.objective.quantity is Quantity.COUNT:
         slacks = [math.floor(slack) + 0.5 for slack in slacks]
     return fmean(_within(slack, evidence.error) for slack in slacks)

@@ -8,11 +8,18 @@ _VIDEO_ONLY_SCORE = {
     Quantity.COUNT: 0.608,
     Quantity.DISTANCE: 0.502,
     Quantity.SIZE: 0.739,
+    Quantity.AREA: 0.613,
+    Quantity.MAIN_ROOM_AREA: 0.613,
+    Quantity.CLOSEST: 0.572,
+    Quantity.FARTHEST: 0.572,
     Quantity.DIRECTION: 0.575,
+    Quantity.ROUTE: 0.487,
+    Quantity.ORDER: 0.687,
 }
+# The table has no task in time.
+_ASSUMED_VIDEO_ONLY_SCORE = 0.5
 # Every other concern is a fallback condition. docs/gate.md matches them to the paper's Table 10.
 _WARNINGS_ONLY = {Concern.NEAREST_OF_SEVERAL}
-# This puts any confidence below every score above, so a fallback condition always falls back.
 _FALLBACK_FACTOR = 0.5
 
 
@@ -27,8 +34,10 @@ class Decision:
 def decide(evidence: Evidence) -> Decision:
     conditions = [concern for concern in evidence.concerns if concern not in _WARNINGS_ONLY]
     confidence = expected_score(evidence) * (_FALLBACK_FACTOR if conditions else 1)
-    video_only = _VIDEO_ONLY_SCORE[evidence.constraint.objective.quantity]
-    inject = confidence > video_only
+    video_only = _VIDEO_ONLY_SCORE.get(
+        evidence.constraint.objective.quantity, _ASSUMED_VIDEO_ONLY_SCORE
+    )
+    inject = not conditions and confidence > video_only
     why = " and ".join(concern.value for concern in conditions) or (
         f"the measurement's expected score of {confidence:.2f} "
         f"{'beats' if inject else 'does not beat'} {video_only:.2f} from video alone"

@@ -1,27 +1,61 @@
 """The only part of a context that reaches a prompt: one quantity, its unit, frame and warnings."""
 
 from crossgate.skills import Evidence, Quantity
-from crossgate.skills.constraint import FacingFrame
+from crossgate.skills.constraint import CameraFrame, FacingFrame
+from crossgate.skills.units import plural
+
+_RANKED = "of {rest}, the {quantity} by distance to the {a}, between {ends}, is the {value}"
+_FACTS = {
+    Quantity.COUNT: "the number of {all} in the whole scene is {value}",
+    Quantity.DISTANCE: "the distance between the {ends} of the {a} and the {b} is {value}",
+    Quantity.CLOSEST: _RANKED,
+    Quantity.FARTHEST: _RANKED,
+    Quantity.SIZE: "the {dimension} of the {a} is {value}",
+    Quantity.DIRECTION: "standing {stance}, the {a} is to the {value}",
+    Quantity.AREA: "the floor area of the whole scene is {value}",
+    Quantity.MAIN_ROOM_AREA: "the floor area of the main room is {value}",
+    Quantity.ROUTE: "starting {stance}, the turns in order are: {value}",
+    Quantity.ORDER: "the order of first appearance is: {value}",
+    Quantity.DISPLACEMENT: "the straight-line displacement of the {a} {when} is {value}",
+    Quantity.PATH_LENGTH: "the length of the path of the {a} {when} is {value}",
+    Quantity.DISTANCE_MOVED: "the length of the path of the {a} {when} is {value}",
+    Quantity.SPEED: "the speed of the {a} along its path {when} is {value}",
+    Quantity.VELOCITY: "the displacement of the {a} over the time taken {when} is {value}",
+    Quantity.ACCELERATION: "the magnitude of the acceleration of the {a} {when} is {value}",
+    Quantity.HEADING_CHANGE: "the camera's heading change {when}, with left positive, is {value}",
+    Quantity.POSE: "the camera's pose at {end}, in the question's frame, is {value}",
+    Quantity.TRAJECTORY: "the camera's trajectory {when} is: {value}",
+    Quantity.MOTION: "the {a} {when}, as the camera at its start would see it, is {value}",
+    Quantity.MOUNTING: "relative to its direction of travel, the camera looks to the {value}",
+    Quantity.RANGE: "at {at}, the distance from the camera to the {part} of the {a} is {value}",
+    Quantity.RANGE_CHANGE: "the distance between the camera and the {a} {when} ends {value}",
+    Quantity.BOX: "at {at}, the box of the {a} in OpenCV camera axes, in meters, is {value}",
+    Quantity.RELATION: "seen from the camera at {at}, the {b} relative to the {a} is: {value}",
+}
 
 
 def describe(evidence: Evidence) -> str:
     """Objects go by the question's names, so no text of the context's own is passed on."""
     frame, objective = evidence.constraint.frame, evidence.constraint.objective
-    names, unit = objective.roles, objective.unit
-    amount = f"{evidence.text} {unit.plural}" if unit else evidence.text
+    names, unit = objective.roles or ("camera",), objective.unit
+    start, end = objective.start, objective.end
+    stance = None
     if isinstance(frame, FacingFrame):
-        fact = (
-            f"standing by the {frame.origin} and facing the {frame.toward}, "
-            f"the {names[0]} is to the {amount}"
-        )
-    elif objective.quantity is Quantity.COUNT:
-        fact = f"the number of {names[0]} in the whole scene is {amount}"
-    elif objective.quantity is Quantity.DISTANCE:
-        fact = (
-            f"the distance between the closest surfaces of the {names[0]} "
-            f"and the {names[1]} is {amount}"
-        )
-    else:
-        fact = f"the {objective.dimension} of the {names[0]} is {amount}"
+        stance = f"by the {frame.origin} and facing {'away from ' * frame.away}the {frame.toward}"
+    fact = _FACTS[objective.quantity].format(
+        value=f"{evidence.text} {plural(unit)}" if unit else evidence.text,
+        quantity=objective.quantity,
+        a=names[0],
+        b=names[-1],
+        all=" and ".join(names),
+        rest=", ".join(names[1:]),
+        ends="centers" if objective.centres else "closest surfaces",
+        part="center" if objective.centres else "closest surface",
+        dimension=objective.dimension,
+        stance=stance,
+        at=frame.at if isinstance(frame, CameraFrame) else None,
+        when=f"at {start}" if start == end else f"from {start} to {end}",
+        end=end,
+    )
     warnings = "".join(f" Note: {concern.value}." for concern in evidence.concerns)
     return f"Measured in 3D: {fact}.{warnings}"

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from crossgate.context import Context
-from crossgate.skills.constraint import Constraint, Quantity
+from crossgate.skills import area, direction, distance, heading, motion, travel, view
+from crossgate.skills.constraint import Constraint, ObjectFrame, Quantity
 from crossgate.skills.counting import count
-from crossgate.skills.direction import relative_direction
-from crossgate.skills.distance import absolute_distance
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal
 from crossgate.skills.options import Choice, choose_option, label_options
+from crossgate.skills.order import appearance_order
 from crossgate.skills.parser import parse_question
 from crossgate.skills.size import object_size
 
@@ -29,14 +29,37 @@ __all__ = [
 _MAX_JOIN_RESIDUAL = 0.1
 _SKILLS = {
     Quantity.COUNT: count,
-    Quantity.DISTANCE: absolute_distance,
+    Quantity.DISTANCE: distance.absolute_distance,
+    Quantity.CLOSEST: distance.relative_distance,
+    Quantity.FARTHEST: distance.relative_distance,
     Quantity.SIZE: object_size,
-    Quantity.DIRECTION: relative_direction,
+    Quantity.DIRECTION: direction.relative_direction,
+    Quantity.AREA: area.room_area,
+    Quantity.MAIN_ROOM_AREA: area.room_area,
+    Quantity.ROUTE: direction.route,
+    Quantity.ORDER: appearance_order,
+    Quantity.DISPLACEMENT: travel.displacement,
+    Quantity.PATH_LENGTH: travel.path_length,
+    Quantity.DISTANCE_MOVED: travel.distance_moved,
+    Quantity.SPEED: travel.speed,
+    Quantity.VELOCITY: travel.velocity,
+    Quantity.ACCELERATION: travel.acceleration,
+    Quantity.HEADING_CHANGE: heading.heading_change,
+    Quantity.POSE: heading.pose,
+    Quantity.TRAJECTORY: heading.trajectory,
+    Quantity.MOUNTING: heading.mounting,
+    Quantity.MOTION: motion.motion,
+    Quantity.RANGE: view.camera_range,
+    Quantity.RANGE_CHANGE: view.range_change,
+    Quantity.BOX: view.box_in_camera,
+    Quantity.RELATION: view.relation,
 }
 
 
 def measure(context: Context, constraint: Constraint) -> Evidence:
     """Run the constraint's skill. Raises `Refusal` if the context cannot answer."""
+    if isinstance(constraint.frame, ObjectFrame):
+        raise Refusal(Obstacle.NO_FRONT, f"the front of '{constraint.frame.of}' is not known")
     evidence = _SKILLS[constraint.objective.quantity](context, constraint)
     # Across a bad join objects are doubled and displaced, whichever skill asks.
     if any(join.residual > _MAX_JOIN_RESIDUAL for join in context.contract.joins):

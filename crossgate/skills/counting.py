@@ -1,8 +1,9 @@
 import math
+from collections import Counter
 
-from crossgate.context import Context, Kind
+from crossgate.context import Context, Instance, Kind
 from crossgate.operators import cardinality
-from crossgate.skills.binding import bind
+from crossgate.skills.binding import LIKELY, bind
 from crossgate.skills.constraint import Constraint
 from crossgate.skills.evidence import Concern, Evidence, holding
 
@@ -17,25 +18,35 @@ _MISS_SHARE = {
 
 
 def count(context: Context, constraint: Constraint) -> Evidence:
-    (name,) = constraint.objective.roles
-    role = bind(context, name)
-    likely, error = cardinality([candidate.score for candidate in role.candidates])
-    # One weak detection is no ground for answering zero.
-    value = max(likely, 1)
-    leftovers = sum(candidate.score for candidate in role.candidates[value:])
+    """How many there are of all the names together. What two names both mean counts once."""
+    roles = [bind(context, name) for name in constraint.objective.roles]
+    candidates = dict.fromkeys(candidate for role in roles for candidate in role.candidates)
+    # Each role holds at least its best candidate: one weak detection is no ground for a zero.
+    counted = {instance for role in roles for instance in role.instances}
+    _, error = cardinality([candidate.score for candidate in candidates])
+    leftovers = sum(c.score for c in candidates if c.score < LIKELY and c not in counted)
     kind = context.contract.kind
     return Evidence(
         constraint,
-        value,
-        error=math.hypot(error, _MISS_SHARE[kind] * value),
-        bindings={name: tuple(instance.id for instance in role.instances)},
-        belief=1.0,
+        len(counted),
+        error=math.hypot(error, _MISS_SHARE[kind] * len(counted)),
         operators=("deduplicate", "cardinality"),
+        bindings={role.name: tuple(instance.id for instance in role.instances) for role in roles},
         concerns=holding(
             {
-                Concern.DOUBTFUL_OBJECT: role.doubtful,
-                Concern.FRAGMENTED: leftovers > value / 2,
+                Concern.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
+                Concern.FRAGMENTED: leftovers > len(counted) / 2
+                or any(_may_be_one_mover(context, role.instances) for role in roles),
                 Concern.INCOMPLETE: kind is Kind.SPARSE_POINTS,
             }
         ),
     )
+
+
+def _may_be_one_mover(context: Context, instances: tuple[Instance, ...]) -> bool:
+    """Something that moves can be found twice, unless one frame shows all that were found."""
+    if context.contract.kind.is_labelled or not any(instance.moving for instance in instances):
+        return False
+    ids = {instance.id for instance in instances}
+    shown = {(seen.frame, seen.instance) for seen in context.observations if seen.instance in ids}
+    return len(ids) not in Counter(frame for frame, _ in shown).values()

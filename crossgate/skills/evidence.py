@@ -1,9 +1,12 @@
 """What a skill returns: evidence, or a typed reason why there is none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 
+from crossgate.operators import Unit
+from crossgate.skills.compounds import Compound
 from crossgate.skills.constraint import Constraint
+from crossgate.skills.units import write
 
 _NINETY_PERCENT = 1.645
 
@@ -22,6 +25,14 @@ class Concern(Enum):
     NEAR_BOUNDARY = "the result lies close to the boundary between two answers"
     AMBIGUOUS_ROLE = "several objects match and they give different answers"
     BROKEN_PATH = "parts of the video did not fit together in 3D"
+    AMBIGUOUS_WORDING = "the wording could mean another measurement, which differs here"
+    MOVING = "an object moved during the video, and the question gives no time"
+    OPEN_FLOOR = "too little of the floor and its walls was seen"
+    SEVERAL_ROOMS = "the area on record may cover several rooms"
+    ROUTE_MISFIT = "a landmark is not where the route says that it is"
+    SPARSE_PATH = "the path is known at too few times"
+    UNSTEADY = "the motion has no one direction"
+    UNKNOWN_AXES = "the given pose fits no known naming of the camera's axes"
     NEAREST_OF_SEVERAL = "several objects match, so the closest pair was used"
 
 
@@ -31,6 +42,10 @@ class Obstacle(StrEnum):
     NOT_SEARCHED = "not_searched"
     NOT_FOUND = "not_found"
     NO_SCALE = "no_scale"
+    NO_PATH = "no_path"
+    NO_TIMES = "no_times"
+    NO_FLOOR = "no_floor"
+    NO_FRONT = "no_front"
     DEGENERATE = "degenerate"
     NO_MATCHING_OPTION = "no_matching_option"
 
@@ -47,32 +62,41 @@ class Refusal(Exception):
 @dataclass(frozen=True)
 class Evidence:
     constraint: Constraint
-    value: float | str
-    """A count, a length in the asked unit, or a sector's name."""
+    value: float | str | tuple[str, ...] | Compound
+    """A number in the asked unit, a word, words in order, or a pose, box or trajectory."""
     error: float
-    """One standard deviation, in the value's unit, or in degrees for a sector."""
-    bindings: dict[str, tuple[int, ...]]
-    """The instances that each name was taken to mean."""
-    belief: float
-    """The chance that those are the objects asked about."""
+    """One standard deviation: of a number, or else of what the margin is measured on."""
     operators: tuple[str, ...]
+    bindings: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The instances that each name was taken to mean."""
+    belief: float = 1.0
+    """The chance that those are the objects asked about."""
     concerns: tuple[Concern, ...] = ()
     margin: float | None = None
     """How far the measurement is from giving another answer, in the unit of `error`."""
 
     @property
+    def number(self) -> float | None:
+        return self.value if isinstance(self.value, int | float) else None
+
+    @property
     def text(self) -> str:
-        """The value as an answer gives it: a bare number or a sector's name."""
+        """The value as an answer gives it. A number is bare."""
+        if isinstance(self.value, tuple):
+            return ", ".join(self.value)
         unit = self.constraint.objective.unit
-        return unit.write(float(self.value)) if unit else str(self.value)
+        return write(self.number, unit) if unit and self.number is not None else str(self.value)
 
     @property
     def interval(self) -> tuple[float, float] | None:
         """A number's nominal 90% interval."""
-        if isinstance(self.value, str):
+        if self.number is None:
             return None
         spread = _NINETY_PERCENT * self.error
-        return max(0.0, self.value - spread), self.value + spread
+        signed = self.constraint.objective.unit is Unit.DEGREE
+        return (
+            self.number - spread if signed else max(0.0, self.number - spread)
+        ), self.number + spread
 
 
 def holding(conditions: dict[Concern, object]) -> tuple[Concern, ...]:

@@ -1,7 +1,9 @@
 """From the everyday name of a thing to the labels that a detector or a data set gives it."""
 
+import itertools
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 # Names for one thing. The first of each group stands for the rest.
 _SYNONYMS = (
@@ -9,7 +11,10 @@ _SYNONYMS = (
     ("refrigerator", "fridge"),
     ("tv", "television", "tv set", "television set", "telly"),
     ("trash can", "trash bin", "garbage can", "garbage bin", "garbagebin", "trashcan"),
-    ("trash can", "rubbish bin", "waste bin", "wastebasket", "dustbin"),
+    ("trash can", "rubbish bin", "waste bin", "wastebasket", "dustbin", "trashbin", "bin"),
+    ("stove", "cooker"),
+    ("dishwasher", "dish washer"),
+    ("whiteboard", "white board"),
     ("bicycle", "bike"),
     ("plant", "potted plant", "pot plant", "houseplant", "house plant"),
     ("cell phone", "cellphone", "mobile phone", "smartphone"),
@@ -51,13 +56,19 @@ _QUALIFIER_WORDS = (
     "first second third last different more my your his her their this these those its"
 )
 _QUALIFIER = re.compile(rf"(?:{'|'.join(_QUALIFIER_WORDS.split())}|\w+est|\d+) ")
+_ARTICLES = re.compile(r"^(?:(?:the|an?) )+")
+_CLAUSE = re.compile(
+    r"\b(?:the|an?|and|or|not|of|in|on|at|by|to|from|near|next|with|under|beside|behind|that|is)\b"
+)
+_MAX_LABEL_WORDS = 3
 
 
 def _tidy(name: str) -> str:
     return " ".join(re.sub(r"\(e?s\)|[_-]", " ", name.casefold()).split())
 
 
-def _readings(name: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def _readings(name: str) -> frozenset[str]:
     """The canonical names that `name` could be, as a singular or as a plural."""
     name = _tidy(name)
     head, space, last = name.rpartition(" ")
@@ -66,7 +77,16 @@ def _readings(name: str) -> set[str]:
         for plural, singular in _PLURAL_ENDINGS
         if last.endswith(plural)
     }
-    return {_CANONICAL.get(head + space + word, head + space + word) for word in lasts}
+    return frozenset(_CANONICAL.get(head + space + word, head + space + word) for word in lasts)
+
+
+def same_thing(name: str, other: str) -> bool:
+    return not _readings(name).isdisjoint(_readings(other))
+
+
+def bare(name: str) -> str:
+    """A name as a sentence or an option gives it, without its article and punctuation."""
+    return _ARTICLES.sub("", name.casefold().strip(" .,"))
 
 
 def plain_label(name: str) -> str:
@@ -81,11 +101,14 @@ def plain_label(name: str) -> str:
 def worth_searching(name: str, searched: Collection[str]) -> bool:
     """Whether a question's name is a new kind of thing, and not a description of one.
 
-    Masks for "red chair" would vie with those for "chair", and spoil the counts of both.
+    Masks for "red chair" or "chair leg" would vie with those for "chair", and spoil its count.
     """
     words = _tidy(name).split()
-    endings = [" ".join(words[start:]) for start in range(len(words))]
-    return not _QUALIFIER.match(endings[0]) and not labels_meant(endings, searched)
+    text = " ".join(words)
+    if len(words) > _MAX_LABEL_WORDS or _QUALIFIER.match(text) or _CLAUSE.search(text):
+        return False
+    spans = itertools.combinations(range(len(words) + 1), 2)
+    return not labels_meant((" ".join(words[start:end]) for start, end in spans), searched)
 
 
 def labels_meant(names: Iterable[str], labels: Iterable[str]) -> tuple[str, ...]:

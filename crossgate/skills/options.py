@@ -1,23 +1,40 @@
 """Multiple-choice options, and which of them the evidence picks."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from string import ascii_uppercase
 
-from crossgate.operators import Amount, Sectors, match_candidate
-from crossgate.operators import Unit as Kind
+from crossgate.operators import Amount, Sectors, Unit, match_candidate, rank_with_margin
+from crossgate.skills.compounds import Compound
+from crossgate.skills.constraint import Quantity
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal
-from crossgate.skills.units import UNIT_PATTERN, Unit
+from crossgate.skills.motion import motion_named
+from crossgate.skills.names import bare, same_thing
+from crossgate.skills.units import UNIT_PATTERN, unit_spelled
 
 MAX_OPTIONS = len(ascii_uppercase)
 
 _LETTERED = re.compile(r"\(?([A-Za-z])[.):]\s*(.*)", re.DOTALL)
-_AMOUNT = re.compile(rf"(\d+(?:\.\d+)?|\.\d+) ?({UNIT_PATTERN})?")
-_DIRECTION_FILLER = re.compile(r"\b(?:to|on|in|the|my|your|me)\b")
+_AMOUNT = re.compile(
+    r"(?:about |around |approximately |roughly |~ ?)?"
+    rf"([-+]?(?:(?:\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}})(?:\.\d+)?|\.\d+)) ?({UNIT_PATTERN})?"
+)
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBERS.split())}
+_DIRECTION_FILLER = re.compile(r"\b(?:to|on|in|at|of|the|my|your|me|you|side|and)\b")
+_RELATION_FILLER = re.compile(
+    r"\b(?:gets?|getting|remains?|stays?|directly|to|on|in|from|the|camera|away)\b"
+)
+_RELATION_SPELLINGS = {"further": "farther", "back": "farther", "behind": "farther", "up": "above"}
+_RELATION_SPELLINGS |= {"nearer": "closer", "front": "closer", "down": "below", "same": "unchanged"}
+_SEQUENCE = re.compile(r"\s*(?:,? then |,|->|→|>|;)\s*")
 # An option may be the nearest and still be nowhere near the measurement.
 _MAX_OPTION_ERRORS = 3
 _MAX_OPTION_SHARE = 0.25
+_MAX_COMPOUND_ERRORS = 6
 
 
 @dataclass(frozen=True)
@@ -35,9 +52,11 @@ def label_options(options: Sequence[str]) -> tuple[Choice, ...]:
     return tuple(map(Choice, ascii_uppercase, texts))
 
 
+@lru_cache(maxsize=256)
 def sector_named(text: str) -> str:
-    words = _DIRECTION_FILLER.sub(" ", text.casefold())
-    return "-".join(re.findall(r"\w+", re.sub(r"\b(?:behind|rear)\b", "back", words)))
+    text = re.sub(r"\b(?:behind|rear)\b", "back", _DIRECTION_FILLER.sub(" ", text.casefold()))
+    words = re.findall(r"\w+", re.sub(r"\b(?:ahead|forward)\b", "front", text))
+    return "-".join(sorted(words, key=lambda word: word in ("left", "right")))
 
 
 def sectors_offered(texts: Sequence[str]) -> Sectors | None:
@@ -46,33 +65,93 @@ def sectors_offered(texts: Sequence[str]) -> Sectors | None:
     return next((sectors for sectors in Sectors if sorted(sectors.spans) == names), None)
 
 
+def relation_named(text: str) -> str:
+    word = " ".join(_RELATION_FILLER.sub(" ", text.casefold().rstrip(".")).split())
+    return _RELATION_SPELLINGS.get(word, word)
+
+
+def sequence_in(text: str) -> list[str]:
+    return [bare(part) for part in _SEQUENCE.split(text)]
+
+
+def amount_in(text: str) -> tuple[float, Unit | None] | None:
+    """The number and unit of an option that is a plain amount."""
+    text = text.casefold().rstrip(".").replace("\N{MINUS SIGN}", "-")
+    match = _AMOUNT.fullmatch(NUMBER_WORDS.get(text, text))
+    return match and (
+        float(match[1].replace(",", "")),
+        unit_spelled(match[2]) if match[2] else None,
+    )
+
+
+_SPELLERS: dict[Quantity, Callable[[str], str | None]] = {
+    Quantity.DIRECTION: sector_named,
+    Quantity.MOUNTING: sector_named,
+    Quantity.MOTION: motion_named,
+    Quantity.RELATION: relation_named,
+    Quantity.RANGE_CHANGE: relation_named,
+}
+
+
 def choose_option(evidence: Evidence, choices: Sequence[Choice]) -> tuple[Choice, Evidence]:
     """The option that the evidence picks, and the evidence with its margin to the next one."""
-    if isinstance(evidence.value, str):
-        matching = [choice for choice in choices if sector_named(choice.text) == evidence.value]
-        if len(matching) != 1:
-            raise Refusal(Obstacle.NO_MATCHING_OPTION, "no option names the measured direction")
-        return matching[0], evidence
-
-    amounts = [_amount(choice.text, evidence.constraint.objective.unit) for choice in choices]
-    value, error, *offered = (
-        Amount(x, Kind.ONE) for x in (evidence.value, evidence.error, *amounts)
-    )
-    match = match_candidate(value, offered, error)
-    index, margin = match.nearest, match.margin.value
-    reach = max(_MAX_OPTION_ERRORS * evidence.error, _MAX_OPTION_SHARE * evidence.value)
-    if evidence.constraint.objective.unit is None:
-        reach = 0
-    if abs(amounts[index] - evidence.value) > reach:
-        raise Refusal(Obstacle.NO_MATCHING_OPTION, "no option is near the measured value")
+    value = evidence.value
+    if isinstance(value, str | tuple):
+        return _naming(value, evidence.constraint.objective.quantity, choices), evidence
+    if isinstance(value, Compound):
+        index, margin = _nearest_compound(value, choices)
+        margin *= evidence.error
+    else:
+        index, margin = _nearest_amount(value, evidence, choices)
     close = (Concern.NEAR_BOUNDARY,) if margin <= evidence.error else ()
     return choices[index], replace(evidence, margin=margin, concerns=evidence.concerns + close)
 
 
-def _amount(text: str, asked: Unit | None) -> float:
-    match = _AMOUNT.fullmatch(text.casefold().rstrip("."))
-    if match is None or (match[2] and asked is None):
-        raise Refusal(Obstacle.NO_MATCHING_OPTION, "the options are not all plain amounts")
-    if match[2] and asked:
-        return float(match[1]) * Unit.from_spelling(match[2]).metres / asked.metres
-    return float(match[1])
+def _naming(value: str | tuple[str, ...], quantity: Quantity, choices: Sequence[Choice]) -> Choice:
+    def names_it(text: str) -> bool:
+        if isinstance(value, tuple):
+            words = sequence_in(text)
+            return len(words) == len(value) and all(map(same_thing, words, value))
+        return (
+            _SPELLERS[quantity](text) == value
+            if quantity in _SPELLERS
+            else same_thing(bare(text), value)
+        )
+
+    matching = [choice for choice in choices if names_it(choice.text)]
+    if len(matching) != 1:
+        how_many = "several options name" if matching else "no option names"
+        raise Refusal(Obstacle.NO_MATCHING_OPTION, f"{how_many} what was measured")
+    return matching[0]
+
+
+def _nearest_amount(
+    value: float, evidence: Evidence, choices: Sequence[Choice]
+) -> tuple[int, float]:
+    unit = evidence.constraint.objective.unit or Unit.ONE
+    amounts = []
+    for choice in choices:
+        given = amount_in(choice.text)
+        if given is None or (given[1] or unit).base is not unit.base:
+            raise Refusal(Obstacle.NO_MATCHING_OPTION, "the options are not all plain amounts")
+        amounts.append(Amount(given[0], given[1] or unit))
+    match = match_candidate(Amount(value, unit), amounts, Amount(evidence.error, unit))
+    off = amounts[match.nearest].to(unit) - value
+    reach = max(_MAX_OPTION_ERRORS * evidence.error, _MAX_OPTION_SHARE * abs(value))
+    if abs(math.remainder(off, 360) if unit is Unit.DEGREE else off) > reach * (
+        unit is not Unit.ONE
+    ):
+        raise Refusal(Obstacle.NO_MATCHING_OPTION, "no option is near the measured value")
+    return match.nearest, match.margin.value
+
+
+def _nearest_compound(value: Compound, choices: Sequence[Choice]) -> tuple[int, float]:
+    """The margin is in the value's own errors."""
+    try:
+        misfits = [value.misfit(choice.text) for choice in choices]
+    except ValueError as error:
+        raise Refusal(Obstacle.NO_MATCHING_OPTION, "an option could not be read") from error
+    if min(misfits) > _MAX_COMPOUND_ERRORS:
+        raise Refusal(Obstacle.NO_MATCHING_OPTION, "no option is near the measured value")
+    order, lead = rank_with_margin([Amount(misfit, Unit.ONE) for misfit in misfits])
+    return order[0], min(lead.value / 2, _MAX_COMPOUND_ERRORS)

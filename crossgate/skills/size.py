@@ -1,48 +1,77 @@
 import math
+from statistics import fmean
 
 import numpy as np
 
-from crossgate.context import Basis, Context, Instance
-from crossgate.skills.binding import bind, scale_error
+from crossgate.context import Context, Instance
+from crossgate.skills.binding import LIKELY, bind
 from crossgate.skills.constraint import Constraint, Dimension
 from crossgate.skills.evidence import Concern, Evidence, holding
+from crossgate.skills.names import plain_label
+from crossgate.skills.scale import in_asked_unit
 
 _MAX_RELATIVE_ERROR = 0.2
 _UP = np.array([0.0, 0.0, 1.0])
+_SAME_SHARE = 0.1
+_FLAT_SHARE = 0.3
+_ON_THE_FLOOR = 0.15
+# These have a length, and their width runs across it. A sofa's width runs along its front.
+_LENGTHWISE = {"bed", "mattress", "table", "rug", "carpet", "mat", "bathtub", "car", "bus", "truck"}
 
 
 def object_size(context: Context, constraint: Constraint) -> Evidence:
     """One length of the surest matching object's oriented box."""
-    objective = constraint.objective
-    (name,), unit, dimension = objective.roles, objective.unit, objective.dimension
-    assert unit is not None and dimension is not None
+    (name,), asked = constraint.objective.roles, constraint.objective.dimension
+    assert asked is not None
     role = bind(context, name)
-    relative_error = scale_error(context)
     instance = role.instances[0]
+    dimension, clear = _meaning(context, instance, asked)
     length, axis = _length(instance, dimension)
     extent_error = instance.size_error[axis]
     disagreement = math.sqrt(
-        np.mean([(_length(other, dimension)[0] - length) ** 2 for other in role.instances])
+        fmean((_length(other, dimension)[0] - length) ** 2 for other in role.instances)
     )
-    return Evidence(
+    evidence = Evidence(
         constraint,
-        length / unit.metres,
-        error=math.hypot(extent_error, disagreement, relative_error * length) / unit.metres,
+        length,
+        error=math.hypot(extent_error, disagreement),
+        operators=("oriented_extent",),
         bindings={name: (instance.id,)},
         belief=instance.score,
-        operators=("oriented_extent",),
         concerns=holding(
             {
                 Concern.DOUBTFUL_OBJECT: role.doubtful,
-                Concern.SCALE_NOT_MEASURED: context.contract.scale.basis is Basis.PRIOR,
                 # For the longest length, any axis whose end was not seen might turn out longer.
                 Concern.TRUNCATED: instance.truncated[axis]
-                or (dimension is not Dimension.HEIGHT and _rival_is_truncated(instance, length)),
+                or (
+                    dimension in (Dimension.LONGEST, Dimension.LONGER_SIDE)
+                    and np.any((instance.box.size > length / 2) & instance.truncated)
+                ),
                 Concern.UNSTABLE_EXTENT: extent_error > _MAX_RELATIVE_ERROR * length,
                 Concern.AMBIGUOUS_ROLE: disagreement > _MAX_RELATIVE_ERROR / 2 * length,
+                Concern.AMBIGUOUS_WORDING: not clear,
             }
         ),
     )
+    return in_asked_unit(context, evidence, instance.box.frame.unit)
+
+
+def _meaning(context: Context, instance: Instance, asked: Dimension) -> tuple[Dimension, bool]:
+    """What an everyday word means for this object, and whether it can mean only that."""
+    if asked not in (Dimension.LENGTH, Dimension.WIDTH, Dimension.HIGH):
+        return asked, True
+    height, longer, shorter = (
+        _length(instance, dimension)[0]
+        for dimension in (Dimension.HEIGHT, Dimension.LONGER_SIDE, Dimension.SHORTER_SIDE)
+    )
+    if asked is Dimension.LENGTH:
+        return Dimension.LONGER_SIDE, height < longer * (1 + _SAME_SHARE)
+    if asked is Dimension.HIGH:
+        return Dimension.HEIGHT, _bottom(instance) < _floor_level(context) + _ON_THE_FLOOR
+    if plain_label(instance.label).rpartition(" ")[2] in _LENGTHWISE:
+        return Dimension.SHORTER_SIDE, True
+    is_panel = shorter < _FLAT_SHARE * min(longer, height)
+    return Dimension.LONGER_SIDE, is_panel or shorter > longer * (1 - _SAME_SHARE)
 
 
 def _length(instance: Instance, dimension: Dimension) -> tuple[float, int]:
@@ -51,10 +80,17 @@ def _length(instance: Instance, dimension: Dimension) -> tuple[float, int]:
     upright = int(np.argmax(np.abs(box.R_world_box[2])))
     if dimension is Dimension.HEIGHT:
         return box.reach(_UP), upright
-    axes = [axis for axis in range(3) if dimension is Dimension.LONGEST or axis != upright]
-    longest = max(axes, key=lambda axis: box.size[axis])
-    return float(box.size[longest]), longest
+    level_only = dimension in (Dimension.LONGER_SIDE, Dimension.SHORTER_SIDE)
+    axes = sorted((a for a in range(3) if a != upright or not level_only), key=box.size.__getitem__)
+    axis = axes[-1 if dimension in (Dimension.LONGEST, Dimension.LONGER_SIDE) else 0]
+    return float(box.size[axis]), axis
 
 
-def _rival_is_truncated(instance: Instance, length: float) -> bool:
-    return bool(np.any((instance.box.size > length / 2) & instance.truncated))
+def _bottom(instance: Instance) -> float:
+    return float(instance.box.center[2] - instance.box.reach(_UP) / 2)
+
+
+def _floor_level(context: Context) -> float:
+    if context.contract.floor_found:
+        return 0.0
+    return min((_bottom(i) for i in context.instances if i.score >= LIKELY), default=0.0)

@@ -1,39 +1,58 @@
-"""Units of length, as people spell them."""
+"""Units as people spell them, and amounts as answers give them."""
 
 import re
-from enum import StrEnum
+from functools import lru_cache
+
+from crossgate.operators import Unit
+
+_M, _CM = r"(?:met(?:er|re)s?|m)", r"(?:centimet(?:er|re)s?|cms?)"
+_KM, _FT, _YD = r"(?:kilomet(?:er|re)s?|km)", r"(?:feet|foot|ft)", r"(?:yards?|yds?)"
+_SQUARED = r"(?: squared|\^?[2²])"
+_A_SECOND = r"(?: ?/ ?| per | a )(?:seconds?|sec|s)"
+_AN_HOUR = r"(?: ?/ ?| per | an )(?:hour|hr|h)"
 
 
-class Unit(StrEnum):
-    METRE = "m"
-    CENTIMETRE = "cm"
-    MILLIMETRE = "mm"
-    FOOT = "ft"
-    INCH = "in"
-
-    @property
-    def metres(self) -> float:
-        return _FACTS[self][0]
-
-    @property
-    def plural(self) -> str:
-        return _FACTS[self][2]
-
-    def write(self, value: float) -> str:
-        """`value` to about a centimetre, beyond which nothing here is measured."""
-        return f"{value:.{_FACTS[self][1]}f}"
-
-    @classmethod
-    def from_spelling(cls, text: str) -> "Unit":
-        return next(unit for unit, facts in _FACTS.items() if re.fullmatch(facts[3], text))
+def _square(length: str) -> str:
+    return rf"(?:square |sq\.? ?){length}|{length}{_SQUARED}"
 
 
-# Length in metres, decimals shown, plural, spellings.
+# Decimals shown, plural and spellings. A unit comes before any that starts its spelling.
 _FACTS = {
-    Unit.METRE: (1.0, 2, "meters", r"met(?:er|re)s?|m"),
-    Unit.CENTIMETRE: (0.01, 0, "centimeters", r"centimet(?:er|re)s?|cms?"),
-    Unit.MILLIMETRE: (0.001, 0, "millimeters", r"millimet(?:er|re)s?|mm"),
-    Unit.FOOT: (0.3048, 1, "feet", r"feet|foot|ft"),
-    Unit.INCH: (0.0254, 0, "inches", r"inch(?:es)?|in"),
+    Unit.METRE_PER_SECOND_SQUARED: (2, "meters per second squared", _M + _A_SECOND + _SQUARED),
+    Unit.FOOT_PER_SECOND_SQUARED: (1, "feet per second squared", _FT + _A_SECOND + _SQUARED),
+    Unit.METRE_PER_SECOND: (2, "meters per second", _M + _A_SECOND),
+    Unit.CENTIMETRE_PER_SECOND: (0, "centimeters per second", _CM + _A_SECOND),
+    Unit.FOOT_PER_SECOND: (1, "feet per second", _FT + _A_SECOND),
+    Unit.KILOMETRE_PER_HOUR: (1, "kilometers per hour", rf"{_KM}{_AN_HOUR}|kph|kmh"),
+    Unit.MILE_PER_HOUR: (1, "miles per hour", rf"miles?{_AN_HOUR}|mph"),
+    Unit.SQUARE_METRE: (1, "square meters", _square(_M)),
+    Unit.SQUARE_CENTIMETRE: (0, "square centimeters", _square(_CM)),
+    Unit.SQUARE_FOOT: (0, "square feet", _square(_FT)),
+    Unit.SQUARE_YARD: (1, "square yards", _square(_YD)),
+    Unit.MILLIMETRE: (0, "millimeters", r"millimet(?:er|re)s?|mm"),
+    Unit.METRE: (2, "meters", _M),
+    Unit.CENTIMETRE: (0, "centimeters", _CM),
+    Unit.KILOMETRE: (5, "kilometers", _KM),
+    Unit.FOOT: (1, "feet", _FT),
+    Unit.INCH: (0, "inches", r"inch(?:es)?|in"),
+    Unit.YARD: (2, "yards", _YD),
+    Unit.DEGREE: (1, "degrees", r"degrees?|deg|°"),
 }
-UNIT_PATTERN = "|".join(facts[3] for facts in _FACTS.values())
+UNIT_PATTERN = "|".join(facts[2] for facts in _FACTS.values())
+
+
+@lru_cache(maxsize=256)
+def unit_spelled(text: str) -> Unit:
+    """`text` must match `UNIT_PATTERN`."""
+    return next(unit for unit, facts in _FACTS.items() if re.fullmatch(facts[2], text))
+
+
+def plural(unit: Unit) -> str:
+    return _FACTS[unit][1]
+
+
+def write(value: float, unit: Unit) -> str:
+    """To about a centimetre, and one digit more for a value that would otherwise have only one."""
+    decimals = _FACTS[unit][0]
+    decimals += 0.05 <= abs(value) * 10**decimals < 9.95
+    return f"{value:z.{decimals}f}"

@@ -59,12 +59,16 @@ def test_a_direction_fixes_its_frame_and_sectors(ending, options, sectors):
     [
         "How many chairs are next to the table?",
         "How many chairs are not in this room?",
-        "How many chairs and tables are there?",
-        "How far is the sofa from the TV, centre to centre?",
-        "How far is the sofa from the TV in yards?",
+        "How many chairs are tables?",
+        "How many chairs are there at 3 s?",
+        "How far is the centre of the sofa from the TV?",
+        "How far are the sofa and the TV?",
+        "How far is the sofa from the TV in square metres?",
+        "How far is the camera from the TV?",
+        "How long is the dog in the video?",
+        "How long and how wide is the table?",
         "How far is the sofa from the TV if I move it back?",
-        "What is the shortest dimension of the sofa?",
-        "If I am standing by the stove and facing away from the tv, where is the sofa?",
+        f"{STANCE} is the sofa to my left?",
         f"{STANCE} is the sofa to the left or the right of the window?",
     ],
 )
@@ -78,7 +82,7 @@ def test_a_constraint_is_frozen_and_validated():
     assert Constraint.model_validate_json(constraint.model_dump_json()) == constraint
     with pytest.raises(ValueError, match="frozen"):
         constraint.objective.roles = ("table",)
-    with pytest.raises(ValueError, match="2 role"):
+    with pytest.raises(ValueError, match="2 to 2 role"):
         Constraint(objective={"quantity": "distance", "roles": ["sofa"], "unit": "m"})
 
 

@@ -1,0 +1,119 @@
+"""Floor area, from the outline that the scene's points have when seen from above."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from crossgate.context import Context, Kind
+from crossgate.operators import (
+    Cloud,
+    Footprint,
+    Points,
+    Unit,
+    aggregate_geometry,
+    clean_geometry,
+    floor_polygon,
+    polygon_area,
+)
+from crossgate.skills.binding import once_a_context, require_geometry
+from crossgate.skills.constraint import Constraint, Quantity
+from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.scale import in_asked_unit, scale_error
+
+# All in metres. Furniture stands on floor too, so everything up to the lintels is flattened.
+_LOWEST, _WAIST, _CHEST, _LINTEL = -0.15, 0.7, 1.25, 1.95
+_CELL = 0.06
+_BRIDGED = 0.6
+_WALL_REACH = 0.3
+_WIDEST_DOOR = 1.1
+_LEAST_CORE_AREA = 0.2
+
+_OUTLINE_ERROR = 0.04
+_SPLIT_ERROR = 0.08
+_MAX_OPEN_SHARE = 0.3
+_OPERATORS = ("clean_geometry", "floor_polygon", "polygon_area")
+
+
+def room_area(context: Context, constraint: Constraint) -> Evidence:
+    require_geometry(context)
+    scale_error(context)
+    main = constraint.objective.quantity is Quantity.MAIN_ROOM_AREA
+    if area := context.contract.floor_area:
+        evidence = Evidence(
+            constraint, area, 0, (), concerns=holding({Concern.SEVERAL_ROOMS: main})
+        )
+    else:
+        area, error, open_share = _measure_floor(context, main)
+        concerns: dict[Concern, object] = {
+            Concern.OPEN_FLOOR: open_share > _MAX_OPEN_SHARE,
+            Concern.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
+        }
+        evidence = Evidence(constraint, area, error, _OPERATORS, concerns=holding(concerns))
+    return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
+
+
+@once_a_context
+def _measure_floor(context: Context, main: bool) -> tuple[float, float, float]:
+    """Its area and error, and the share of it or of its outline that was not seen."""
+    import shapely
+
+    whole = clean_geometry(_plan(context, _LOWEST), _WALL_REACH)
+    plan = _main_room(context, whole) if main else whole
+    seen = floor_polygon(plan, _BRIDGED)
+    if seen.shape.is_empty or not context.contract.floor_found:
+        raise Refusal(
+            Obstacle.NO_FLOOR, "no floor was seen, and the span of the objects is not its area"
+        )
+    # A hole is floor that the camera stood on or could not see.
+    floor = _filled(seen)
+    area = polygon_area(floor).value
+    unseen_share = 1 - polygon_area(seen).value / area
+    # Where the outline meets no wall, the floor may go on.
+    rings = shapely.get_parts(floor.shape.boundary)
+    outline = np.vstack([_along(ring) for ring in rings])
+    to_wall = KDTree(_plan(context, _WAIST).xyz[:, :2]).query(outline)[0]
+    open_share = float(np.mean(to_wall > _WALL_REACH))
+    split_error = _SPLIT_ERROR if len(plan.xyz) < len(whole.xyz) else 0
+    share = math.hypot(_OUTLINE_ERROR, split_error, open_share / 2, unseen_share / 4)
+    return area, share * area, max(open_share, unseen_share / 2)
+
+
+def _plan(context: Context, lowest: float) -> Cloud:
+    heights = context.cloud[:, 2]
+    flat = context.cloud[(heights > lowest) & (heights < _LINTEL)] * (1, 1, 0)
+    return aggregate_geometry([Cloud(flat, context.frame)], _CELL)
+
+
+def _filled(footprint: Footprint) -> Footprint:
+    import shapely
+
+    shells = shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(footprint.shape)))
+    return Footprint(shapely.union_all(shells), footprint.frame)
+
+
+def _along(ring: object) -> Points:
+    import shapely
+
+    places = np.arange(0, shapely.length(ring), _CELL)
+    return np.asarray(shapely.get_coordinates(shapely.line_interpolate_point(ring, places)))
+
+
+def _main_room(context: Context, plan: Cloud) -> Cloud:
+    """Thickening the walls shuts the doorways. Of the rooms left, the camera was most in one."""
+    import shapely
+
+    floor = _filled(floor_polygon(plan, _BRIDGED)).shape
+    walls = shapely.points(_plan(context, _CHEST).xyz[:, :2])
+    thick = shapely.union_all(shapely.buffer(walls, _WIDEST_DOOR / 2, quad_segs=3))
+    parts = shapely.get_parts(floor.buffer(-_WIDEST_DOOR / 2).difference(thick))
+    cores = parts[shapely.area(parts) > _LEAST_CORE_AREA]
+    cameras = [v.T_world_camera[:2, 3] for v in context.trajectory if v.T_world_camera is not None]
+    if len(cores) < 2 or not cameras:
+        return plan
+
+    def room_of(places: Points) -> Points:
+        return np.asarray(shapely.distance(shapely.points(places)[:, None], cores).argmin(axis=1))
+
+    main = np.bincount(room_of(np.array(cameras)).astype(int)).argmax()
+    return Cloud(plan.xyz[room_of(plan.xyz[:, :2]) == main], plan.frame)

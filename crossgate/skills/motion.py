@@ -1,0 +1,146 @@
+"""Which of some descriptions best fits a motion, as the camera at its start would see it."""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from crossgate.context import Context
+from crossgate.operators import (
+    Amount,
+    Points,
+    Unit,
+    endpoint_displacement,
+    project_local,
+    rank_with_margin,
+)
+from crossgate.skills.constraint import Constraint
+from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.tracks import camera_of, track_of
+
+# Under these, in metres and degrees, nothing has moved or turned. A world without scale is
+# sized like a room, so they suit it too.
+_LEAST_STEP, _LEAST_TURN = 0.1, 15.0
+_STRICTNESS = (0.6, 1.6)
+# In degrees: a description's cost for leaving a turn out, and the worst that still fits.
+_UNSAID_TURN, _NO_FIT = 15.0, 60.0
+_MIN_DIRECTNESS = 0.5
+
+_BEARINGS = {"forward": 0, "left": 90, "backward": 180, "right": -90}
+_BEARINGS |= {
+    "forward-left": 45,
+    "forward-right": -45,
+    "backward-left": 135,
+    "backward-right": -135,
+}
+_SIDES = {"left": 1, "counterclockwise": 1, "right": -1, "clockwise": -1}
+_STILL = "basically unchanged"
+_PLAIN = (*(f"moving {way}" for way in (*_BEARINGS, "upward", "downward")), _STILL)
+_TURNING = tuple(
+    f"{verb} {way}clockwise" for verb in ("orbiting", "rotating") for way in ("", "counter")
+)
+_CURVING = (
+    *(
+        f"moving {way} and turning {side}"
+        for way in ("forward", "backward")
+        for side in ("left", "right")
+    ),
+    *(f"turning {way}" for way in _BEARINGS if "-" in way),
+)
+_SPELLINGS = {
+    r"(?:basically |remains? |stays? |staying |standing )?(?:unchanged?|still|stationary)": _STILL,
+    r"(?:anti|counter)[- ]?clockwise": "counterclockwise",
+    r"\bback(?:wards?)?\b": "backward",
+    r"\bforwards\b": "forward",
+    r"\b(up|down)(?:wards?)?\b": r"\1ward",
+    r"(?:to the )?(left|right)(?:wards?)?": r"\1",
+    r"^(?:it )?(?:mov(?:es?|ed|ing) )?(?=forward|backward|left|right|upward|downward)": "moving ",
+    r"(?<=ward) (?=left|right)": "-",
+}
+
+
+def motion_named(text: str) -> str | None:
+    """The one spelling of a description, if it is one that is known."""
+    text = text.casefold().strip(" .")
+    for pattern, spelling in _SPELLINGS.items():
+        text = re.sub(pattern, spelling, text)
+    return text if text in _PLAIN + _TURNING + _CURVING else None
+
+
+class _Motion(NamedTuple):
+    step: Points
+    """Forward, left and up."""
+    turn: float
+    least_step: float
+
+    def misfit(self, description: str, strictness: float) -> float:
+        """The angle between the step made and the step that the description would make."""
+        moved = math.hypot(*self.step) > strictness * self.least_step
+        turn = self.turn if abs(self.turn) > strictness * _LEAST_TURN else 0
+        verb, way, *more = description.split()
+        turned_so = turn * _SIDES.get((more or [way])[-1], 0) > 0
+        if description == _STILL:
+            return _NO_FIT if moved else _UNSAID_TURN * bool(turn)
+        if verb == "rotating":
+            return 0 if turned_so and not moved else _NO_FIT
+        if not moved:
+            return _NO_FIT
+        if verb == "turning":
+            return self._off(_BEARINGS[way]) if turn else _NO_FIT
+        # The chord of a steady curve lies half of the turn round from where the curve set off.
+        if verb == "orbiting":
+            return self._off(-90 * _SIDES[way] + turn / 2) if turned_so else _NO_FIT
+        if more:
+            return self._off(_BEARINGS[way] + turn / 2) if turned_so else _NO_FIT
+        rise = {"upward": 1, "downward": -1}.get(way, 0)
+        return self._off(_BEARINGS.get(way, 0), rise) + _UNSAID_TURN * bool(turn)
+
+    def _off(self, bearing: float, rise: int = 0) -> float:
+        angle = math.radians(bearing)
+        way = (0, 0, rise) if rise else (math.cos(angle), math.sin(angle), 0)
+        return math.degrees(math.acos(np.clip(self.step @ way / math.hypot(*self.step), -1, 1)))
+
+
+def motion(context: Context, constraint: Constraint) -> Evidence:
+    """Needs no scale. An object's own turning is not known, so only the camera can turn."""
+    objective = constraint.objective
+    camera, track = camera_of(context), track_of(context, objective.roles)
+    start, end = track.interval(objective)
+    offered = objective.offered or (_PLAIN if objective.roles else _PLAIN + _TURNING)
+    if objective.roles and not set(offered) <= set(_PLAIN):
+        raise Refusal(Obstacle.NO_FRONT, "an object's own turning is not measured")
+    step = project_local(endpoint_displacement(track.path, start, end), camera.stance(start))
+    step_error, times = track.step_error(start, end), track.times_in(start, end)
+    headings = camera.headings(times)
+    turn = 0.0 if objective.roles else float(headings[-1] - headings[0])
+    made = _Motion(step.xyz, turn, max(_LEAST_STEP, 3 * step_error))
+
+    def ranked(strictness: float) -> tuple[str, float, float]:
+        misfits = [min(made.misfit(text, strictness), _NO_FIT) for text in offered]
+        order, lead = rank_with_margin([Amount(misfit, Unit.DEGREE) for misfit in misfits])
+        return offered[order[0]], misfits[order[0]], min(lead.value, _NO_FIT) / 2
+
+    best, misfit, margin = ranked(1)
+    if misfit >= _NO_FIT:
+        raise Refusal(Obstacle.NO_MATCHING_OPTION, "no description fits the measured motion")
+    length = max(step.length.value, made.least_step)
+    error = math.hypot(math.degrees(step_error / length), camera.heading_error(start))
+    furthest = max(math.dist(track.path.at(time).xyz, track.path.at(start).xyz) for time in times)
+    undecided = any(ranked(strictness)[0] != best for strictness in _STRICTNESS)
+    return Evidence(
+        constraint,
+        best,
+        error,
+        operators=("endpoint_displacement", "build_ego_basis", "project_local", "rank_with_margin"),
+        bindings=track.bindings,
+        belief=track.belief,
+        margin=margin,
+        concerns=track.doubts(start, end)
+        + holding(
+            {
+                Concern.NEAR_BOUNDARY: margin <= error or undecided,
+                Concern.UNSTEADY: length < _MIN_DIRECTNESS * furthest,
+            }
+        ),
+    )

@@ -1,0 +1,77 @@
+"""A question as a row of symbols, with its names, unit and asides set apart."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from crossgate.operators import Unit
+from crossgate.skills.parser.lexicon import ASIDES, PHRASES
+from crossgate.skills.units import unit_spelled
+
+_NAMES = ("WORD", "NAME")
+_TOKEN = re.compile(
+    "|".join(rf"(?P<{symbol}>(?:{words})(?= |$))" for symbol, words in PHRASES.items())
+    + r"|(?P<WORD>\S+)"
+)
+_RESPELLINGS = [
+    (re.compile(pattern), spelling)
+    for pattern, spelling in {
+        r"\(e?s\)|\"": "",
+        r"\b(what|where|it|that|there|how|which)'s\b|\b(what|where|how)s\b": r"\1\2 is",
+        r"[=+&#]": r" \g<0> ",
+        r"\bi'?m\b": "i am",
+        r"\blet'?s\b": "let us",
+        r"\bu\b": "you",
+        r"'re\b": " are",
+        r"'d\b": " would",
+        r"'ve\b": " have",
+        r"'s\b": " 's",
+        r"°": " degrees",
+        r"\bsq\.": "sq ",
+        r"[?!,;:()]|\.(?!\d)| -+ ": " , ",
+        r"(?<=\w)-(?=\w)": " ",
+    }.items()
+]
+
+
+@dataclass
+class Sentence:
+    symbols: list[str] = field(default_factory=list)
+    """Cues in order. The name at place 0 of `names` is N0."""
+    names: list[str] = field(default_factory=list)
+    sides: list[str] = field(default_factory=list)
+    asides: Counter[str] = field(default_factory=Counter)
+    unit: Unit | None = None
+
+    def only(self, *allowed: str) -> bool:
+        return self.asides.keys() <= set(allowed)
+
+
+def read_sentence(text: str) -> Sentence:
+    """Raises `ValueError` if it asks for two units."""
+    for pattern, spelling in _RESPELLINGS:
+        text = pattern.sub(spelling, text)
+    sentence, symbol = Sentence(), ""
+    for token in _TOKEN.finditer(" ".join(text.split())):
+        before, symbol = symbol, str(token.lastgroup)
+        in_name = symbol in _NAMES
+        if symbol == "POSSESSIVE" and before not in (*_NAMES, "ROOM", "MAIN_ROOM", "CAMERA"):
+            continue  # It stands for "is".
+        if in_name and before in _NAMES:
+            sentence.names[-1] += f" {token[0]}"
+        elif in_name:
+            sentence.symbols.append(f"N{len(sentence.names)}")
+            sentence.names.append(token[0])
+        elif symbol in ASIDES:
+            sentence.asides[symbol] += 1
+        elif symbol not in ("FILLER", "POLITE"):
+            sentence.symbols.append(symbol)
+        if token["side"]:
+            sentence.sides.append(token["side"])
+        spelled = token["counted"] or token["unit"] or token["bare"]
+        if spelled or symbol == "SQUARE_FEET":
+            unit = unit_spelled(spelled) if spelled else Unit.SQUARE_FOOT
+            if sentence.unit not in (None, unit):
+                raise ValueError("two units are asked for")
+            sentence.unit = unit
+    return sentence

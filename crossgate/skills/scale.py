@@ -1,0 +1,32 @@
+"""From a length in a context's own frame to evidence in the asked unit."""
+
+import math
+from dataclasses import replace
+
+from crossgate.context import Basis, Context
+from crossgate.operators import Amount, Unit
+from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal
+
+
+def scale_error(context: Context) -> float:
+    """The relative error of every length. Refuses if lengths are not metres at all."""
+    if context.contract.scale.error is None:
+        raise Refusal(Obstacle.NO_SCALE, "the scene's scale was not measured")
+    return context.contract.scale.error
+
+
+def scale_concerns(context: Context) -> tuple[Concern, ...]:
+    return (Concern.SCALE_NOT_MEASURED,) if context.contract.scale.basis is Basis.PRIOR else ()
+
+
+def in_asked_unit(context: Context, evidence: Evidence, unit: Unit) -> Evidence:
+    """Convert evidence whose value and error are in `unit`, and add the error of scale."""
+    asked, number = evidence.constraint.objective.unit, evidence.number
+    assert asked is not None and number is not None
+    share = scale_error(context) * (2 if asked.base is Unit.SQUARE_METRE else 1)
+    return replace(
+        evidence,
+        value=Amount(float(number), unit).to(asked),
+        error=Amount(math.hypot(evidence.error, share * number), unit).to(asked),
+        concerns=evidence.concerns + scale_concerns(context),
+    )
