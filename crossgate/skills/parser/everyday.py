@@ -128,7 +128,7 @@ def _rank(sentence: Sentence, options: Sequence[str]) -> Constraint | None:
     found = sentence.only(*_ANYWHERE, *_HOW_MEASURED, "IF", "HAS") and _RANK.match(sentence)
     if not found:
         return None
-    names = (found.name("a"), *candidates(found.names["list"], options))
+    names = (found.name("a"), *candidates(found.names.get("list", []), options))
     quantity = Quantity.CLOSEST if "NEAR" in found.symbols else Quantity.FARTHEST
     return make(quantity, names, centres=_centres(sentence))
 
