@@ -29,11 +29,20 @@ def floor_polygon(cloud: Cloud, gap: float) -> Footprint:
     frame = require_upright(cloud.frame)
     plan = cloud.xyz[:, :2]
     try:
-        triangles = plan[Delaunay(plan).simplices]
+        mesh = Delaunay(plan)
     except (QhullError, ValueError):  # Under three points, or all in a line.
         return Footprint(shapely.Polygon(), frame)
-    longest = np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=2).max(axis=1)
-    return Footprint(shapely.coverage_union_all(shapely.polygons(triangles[longest <= gap])), frame)
+    # Edge k of a triangle lies opposite its corner k, as its neighbour k does.
+    edges = plan[mesh.simplices[:, [[1, 2], [2, 0], [0, 1]]]]
+    longest = np.linalg.norm(edges[:, :, 0] - edges[:, :, 1], axis=2).max(axis=1)
+    kept = np.append(longest <= gap, False)  # Index -1 is the outside.
+    # Points along a wall make slivers that a union of the triangles themselves cannot take.
+    outline = shapely.multilinestrings(edges[kept[:-1, None] & ~kept[mesh.neighbors]])
+    if outline is None:
+        return Footprint(shapely.Polygon(), frame)
+    faces = shapely.get_parts(shapely.polygonize([shapely.union_all(outline)]))
+    inside = mesh.find_simplex(shapely.get_coordinates(shapely.point_on_surface(faces)))
+    return Footprint(shapely.union_all(faces[kept[inside]]), frame)
 
 
 def polygon_area(footprint: Footprint) -> Amount:

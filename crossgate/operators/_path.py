@@ -1,6 +1,7 @@
 """Motion over time."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -75,7 +76,10 @@ def _curve_length(path: Path, start: float, end: float, jitter: float) -> float:
     count = len(path.times[near])
     # The misfit allowed is the jitter's own, and two of its standard deviations more.
     misfit = jitter**2 * (3 * count + 2 * math.sqrt(6 * count))
-    curve, _ = make_splprep(path.xyz[near].T, u=path.times[near], k=min(3, count - 1), s=misfit)
+    with warnings.catch_warnings():
+        # It warns when the curve's misfit is only near the one asked for, which serves as well.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        curve, _ = make_splprep(path.xyz[near].T, u=path.times[near], k=min(3, count - 1), s=misfit)
     places = curve(np.linspace(start, end, _STEPS_A_SAMPLE * (last - first + 2)))
     return float(np.linalg.norm(np.diff(places), axis=0).sum())
 
