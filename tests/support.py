@@ -4,17 +4,30 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from crossgate.context import Basis, Context, Contract, Instance, Kind, Knowledge, Provenance
+from crossgate.answering import Answerer, Question
+from crossgate.context import (
+    Basis,
+    Context,
+    Contract,
+    Instance,
+    Kind,
+    Knowledge,
+    Provenance,
+    Viewpoint,
+)
 from crossgate.operators import Box
 
 SMALL_VLM = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 EXACT = Knowledge(Basis.USER, 0.0, "given")
+SENSED = Knowledge(Basis.SENSOR, 0.01, "sensor")
 
 
 def box(center, size=(1, 1, 1), yaw=0):
@@ -34,6 +47,26 @@ def scene(*things, kind=Kind.ANNOTATED_BOXES, scale=EXACT, also_searched=(), nam
         Provenance(key, f"/inputs/{key}", f"digest of {key}", {}),
         tuple(Instance(id=number, **fields) for number, fields in enumerate(things)),
     )
+
+
+def filmed(pose_at, times, *things, timed=True, scale=SENSED, **options):
+    """A scene whose camera has the pose `pose_at(time)`."""
+    views = (
+        Viewpoint(frame, float(time) if timed else None, None, pose_at(time), None)
+        for frame, time in enumerate(times)
+    )
+    return replace(scene(*things, scale=scale, **options), trajectory=tuple(views))
+
+
+def answered(context, question, *options):
+    return Answerer(Path()).answer(Question(context.scene, question, options), context)
+
+
+def injected(context, question, *options):
+    """The prediction, which must have passed the gate. With options it is the option's text."""
+    row = answered(context, question, *options)
+    assert row.route == "evidence", row.reason
+    return options[ord(row.prediction) - ord("A")] if options else row.prediction
 
 
 def write_video(path, images, *, times_ms=None, codec="libx264", rotation=0, options=None):

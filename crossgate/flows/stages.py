@@ -9,7 +9,8 @@ from crossgate.flows.backends import geometry_for, segmenter_for, source_for
 from crossgate.flows.plan import Plan
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import Fused, fuse
-from crossgate.perception.interfaces import Geometry, Segmenter
+from crossgate.perception.interfaces import FrameGeometry, Geometry, Segmenter
+from crossgate.perception.readers import Capture
 
 
 def check_input(plan: Plan) -> None:
@@ -90,9 +91,7 @@ def fuse_context(plan: Plan) -> None:
         provenance=plan.provenance,
         instances=fused.instances,
         observations=fused.observations,
-        trajectory=tuple(
-            _viewpoint(plan, fused, *frame) for frame in stage_files.list_frames(plan.frames)
-        ),
+        trajectory=_trajectory(plan, fused),
         cloud=fused.cloud,
     )
     Store(plan.store).save(context, replace=plan.replace)
@@ -121,8 +120,21 @@ def _key_frames(plan: Plan) -> set[int]:
     return {index for index, _, is_key in stage_files.list_frames(plan.frames) if is_key}
 
 
-def _viewpoint(plan: Plan, fused: Fused, index: int, time: float | None, is_key: bool) -> Viewpoint:
-    view = fused.views.get(index)
+def _trajectory(plan: Plan, fused: Fused) -> tuple[Viewpoint, ...]:
+    views = dict(fused.views)
+    frames = {index: (time, is_key) for index, time, is_key in stage_files.list_frames(plan.frames)}
+    source = source_for(plan.input, plan.settings)
+    # A capture has a pose for every frame, and a path's length needs them all.
+    if fused.world and isinstance(source, Capture) and plan.settings.geometry == "sensor":
+        for index in set(range(len(source.views))) - frames.keys():
+            frames[index] = source.views[index].time, False
+            views[index] = fused.world.place(source.geometry(index, with_depth=False))
+    return tuple(_viewpoint(plan, views.get(i), i, *frames[i]) for i in sorted(frames))
+
+
+def _viewpoint(
+    plan: Plan, view: FrameGeometry | None, index: int, time: float | None, is_key: bool
+) -> Viewpoint:
     image: Path = stage_files.frame_path(plan.frames, index).relative_to(plan.store)
     return Viewpoint(
         frame=index,

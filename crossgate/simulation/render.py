@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from crossgate.operators import Box, Points
@@ -32,19 +32,24 @@ def camera_matrix(width: int) -> Points:
     return np.array([[focal, 0, (width - 1) / 2], [0, focal, (width * 3 // 4 - 1) / 2], [0, 0, 1]])
 
 
+def camera_pose(eye: ArrayLike, forward: ArrayLike) -> Points:
+    """`T_world_camera` of a camera that is held level from side to side."""
+    ahead = np.asarray(forward, float)
+    ahead = ahead / np.linalg.norm(ahead)
+    right = np.cross(ahead, (0, 0, 1))
+    right /= np.linalg.norm(right)
+    pose = np.eye(4)
+    pose[:3] = np.column_stack([right, np.cross(ahead, right), ahead, np.asarray(eye)])
+    return pose
+
+
 def walk(room: Room, count: int) -> list[Points]:
     """`T_world_camera` along one loop around the room's middle, looking across it and down."""
     poses: list[Points] = []
     for angle in np.linspace(0, 2 * np.pi, count, endpoint=False):
         outward = np.array([np.cos(angle), np.sin(angle), 0])
         forward = -outward + (0, 0, -0.3 + 0.08 * np.sin(3 * angle))
-        forward /= np.linalg.norm(forward)
-        right = np.cross(forward, (0, 0, 1))
-        right /= np.linalg.norm(right)
-        pose = np.eye(4)
-        pose[:3, :3] = np.column_stack([right, np.cross(forward, right), forward])
-        pose[:3, 3] = 0.25 * outward * room.size + (0, 0, _EYE_HEIGHT)
-        poses.append(pose)
+        poses.append(camera_pose(0.25 * outward * room.size + (0, 0, _EYE_HEIGHT), forward))
     return poses
 
 
@@ -59,9 +64,11 @@ def render(room: Room, T_world_camera: Points, width: int) -> Rendering:
     leaving = _crossings(walls, eye, rays)[1]
     depth, face = leaving.min(axis=0), leaving.argmin(axis=0)
     objects = np.zeros(len(depth), np.uint8)
-    for number, piece in enumerate(room.furniture, start=1):
-        near = np.flatnonzero(_hits(*_crossings(piece.box, eye, rays)))
-        for part in piece.parts:
+    solids = [(0, wall, [wall]) for wall in room.walls]
+    solids += [(n, piece.box, piece.parts) for n, piece in enumerate(room.furniture, start=1)]
+    for number, whole, parts in solids:
+        near = np.flatnonzero(_hits(*_crossings(whole, eye, rays)))
+        for part in parts:
             entering, leaving = _crossings(part, eye, rays[:, near])
             reach = entering.max(axis=0)
             hit = _hits(entering, leaving) & (reach > 0) & (reach < depth[near])

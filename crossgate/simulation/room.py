@@ -1,6 +1,6 @@
 """A room furnished with blocks. Its floor is z = 0, and its middle is the origin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -37,6 +37,11 @@ class Furniture:
     size: tuple[float, float, float]
     yaw_degrees: float
     color: tuple[int, int, int]
+    velocity: tuple[float, float, float] = (0, 0, 0)
+
+    def at(self, time: float) -> "Furniture":
+        x, y, z = np.add(self.position, np.multiply(self.velocity, time)).tolist()
+        return replace(self, position=(x, y, z))
 
     @property
     def box(self) -> Box:
@@ -62,6 +67,11 @@ class Furniture:
 class Room:
     size: tuple[float, float, float]
     furniture: tuple[Furniture, ...]
+    walls: tuple[Box, ...] = ()
+    """Solids that cut a corner off the room, or divide it."""
+
+    def at(self, time: float) -> "Room":
+        return replace(self, furniture=tuple(piece.at(time) for piece in self.furniture))
 
     def all(self, label: str) -> list[Box]:
         return [piece.box for piece in self.furniture if piece.label == label]

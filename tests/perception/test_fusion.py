@@ -9,9 +9,10 @@ from scipy.spatial.transform import Rotation
 from crossgate.context import Basis, Knowledge
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import fuse
-from crossgate.perception.interfaces import FrameMasks, GeometrySummary, Mask
+from crossgate.perception.interfaces import FrameGeometry, FrameMasks, GeometrySummary, Mask
 from crossgate.perception.readers import open_input
-from crossgate.simulation import living_room
+from crossgate.simulation import Furniture, Room, camera_pose, living_room
+from crossgate.simulation.render import render
 from tests.support import likely_labels
 
 METRIC = GeometrySummary(Knowledge(Basis.SENSOR, 0.01, "sensor"), dense=True)
@@ -119,3 +120,30 @@ def test_a_retracted_track_is_dropped_from_earlier_frames(tmp_path):
         table.write_parquet(stage_files.mask_path(tmp_path, label))
     (kept,) = stage_files.StoredMasks(tmp_path, ["a/b", "unseen"])(0)
     assert (kept.track, kept.pixels.tolist()) == (1, pixels.tolist())
+
+
+def test_nothing_in_a_still_room_moves_for_all_the_error_in_its_poses(views, masks):
+    random = np.random.default_rng(0)
+    shaken = []
+    for view in views:
+        shake = np.eye(4)
+        shake[:3, :3] = Rotation.from_rotvec(random.normal(0, 0.01, 3)).as_matrix()
+        shake[:3, 3] = random.normal(0, 0.02, 3)
+        shaken.append(replace(view, T_world_camera=view.T_world_camera @ shake))
+    result = fused(shaken, masks)
+    assert len(result.instances) >= len(LABELS)
+    assert not any(instance.moving for instance in result.instances)
+
+
+def test_a_person_who_walks_by_is_one_moving_instance_even_without_tracks():
+    person = Furniture("person", (-0.8, 0, 0), (0.5, 0.3, 1.2), 0, (0, 0, 0), (0.2, 0, 0))
+    room, pose = Room((6, 8, 2.6), (person,)), camera_pose((0, -3, 1.5), (0, 1, -0.3))
+    pictures = [render(room.at(frame / 2), pose, 200) for frame in range(17)]
+    lens = (0.8, 0.8 / 0.75, 0.5, 0.5)
+    views = [FrameGeometry(n, pose, lens, picture.depth) for n, picture in enumerate(pictures)]
+    result = fused(views, {n: [Mask("person", 0.9, p.objects > 0)] for n, p in enumerate(pictures)})
+    (found,) = result.instances
+    assert (found.moving, found.score > 0.9) == (True, True)
+    assert found.box.size[:2].max() == pytest.approx(0.5, abs=0.06)
+    places = np.array([seen.center for seen in result.observations])
+    assert places[:, 0] == pytest.approx(np.linspace(-0.8, 0.8, 17), abs=0.04)

@@ -28,8 +28,14 @@ def with_beliefs(
     misses = np.zeros(len(instances))
     for view in key_views:
         misses += [
-            view.index not in seen and _shows(view, sample, tolerances)
-            for seen, sample in zip(frames, samples, strict=True)
+            view.index not in seen
+            and (
+                # Where a thing that moves has been, it need not be now.
+                min(seen) < view.index < max(seen)
+                if instance.moving
+                else _shows(view, sample, tolerances)
+            )
+            for instance, seen, sample in zip(instances, frames, samples, strict=True)
         ]
     return [
         replace(instance, score=_belief(group, instance.views / (instance.views + missed)))

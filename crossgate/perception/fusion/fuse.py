@@ -1,6 +1,8 @@
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -8,10 +10,11 @@ from crossgate.context import Basis, Instance, Knowledge, Observation
 from crossgate.operators import Points
 from crossgate.perception.fusion.belief import with_beliefs
 from crossgate.perception.fusion.instance import make_instance, make_observation
-from crossgate.perception.fusion.lift import DENSE, SPARSE, lift
+from crossgate.perception.fusion.lift import DENSE, SPARSE, Sighting, lift
 from crossgate.perception.fusion.merge import merge_sightings
+from crossgate.perception.fusion.motion import MAX_WITNESSES, find_movers, make_mover, without
 from crossgate.perception.fusion.pieces import join_pieces
-from crossgate.perception.fusion.world import Views, find_world, sample_cloud
+from crossgate.perception.fusion.world import Views, World, find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
 
 _CLOUD_VOXEL = 0.05
@@ -28,6 +31,7 @@ class Fused:
     views: dict[int, FrameGeometry] = field(default_factory=dict)
     """By frame, in the upright world, without depth."""
     cloud: Points = field(default_factory=lambda: np.empty((0, 3)))
+    world: World | None = None
 
 
 def fuse(
@@ -46,10 +50,12 @@ def fuse(
     if world is None:
         return Fused()
 
-    def key_views() -> Iterator[FrameGeometry]:
-        return (world.place(view) for view in views() if view.index in key_frames)
+    def key_views(step: int = 1) -> Iterator[FrameGeometry]:
+        keys = (view for view in views() if view.index in key_frames)
+        return map(world.place, islice(keys, 0, None, step))
 
     tolerances = DENSE if summary.dense else SPARSE
+    placed = {view.index: world.place(replace(view, depth=None)) for view in views()}
     with tempfile.TemporaryFile() as shelf:
         sightings = [
             sighting
@@ -57,20 +63,41 @@ def fuse(
             for sighting in lift(view, masks_of(view.index), tolerances, shelf)
         ]
         groups = merge_sightings(sightings, tolerances.touch, trust_tracks=trusted_masks)
+        # Sparse points say nothing of the space between them.
+        witnesses = key_views(1 + len(key_frames) // MAX_WITNESSES) if summary.dense else ()
+        moves = find_movers(groups, witnesses, tolerances)
+        movers = list(compress(groups, moves))
+        groups = [group for group, moved in zip(groups, moves, strict=True) if not moved]
         if not trusted_masks:
             groups = join_pieces(groups, tolerances)
         groups.sort(key=lambda group: (-len(group), group[0].frame))
         numbered = list(enumerate(groups))
         instances = [make_instance(*item, tolerances, trusted=trusted_masks) for item in numbered]
         observations = [make_observation(n, seen) for n, group in numbered for seen in group]
+        for item in enumerate(movers, start=len(groups)):
+            instance, places = make_mover(*item, placed, tolerances, trusted=trusted_masks)
+            instances.append(instance)
+            observations += places
     if not trusted_masks:
-        instances = with_beliefs(instances, groups, key_views(), tolerances)
+        instances = with_beliefs(instances, groups + movers, key_views(), tolerances)
+    # Only key frames have masks, so only they can be cleared of what moves.
+    still = _cleared(key_views(), movers) if movers else map(world.place, views())
     return Fused(
         up=world.up,
         scale=world.scale,
         floor_found=world.floor_found,
         instances=tuple(instances),
         observations=tuple(observations),
-        views={view.index: world.place(replace(view, depth=None)) for view in views()},
-        cloud=sample_cloud(map(world.place, views()), _CLOUD_VOXEL),
+        views=placed,
+        cloud=sample_cloud(still, _CLOUD_VOXEL),
+        world=world,
     )
+
+
+def _cleared(
+    views: Iterable[FrameGeometry], movers: Sequence[Sequence[Sighting]]
+) -> Iterator[FrameGeometry]:
+    by_frame = defaultdict(list)
+    for sighting in chain.from_iterable(movers):
+        by_frame[sighting.frame].append(sighting)
+    return (without(view, by_frame[view.index]) for view in views)

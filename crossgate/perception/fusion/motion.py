@@ -1,0 +1,121 @@
+"""Objects that move: telling them from still ones, and keeping each frame's sighting apart."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from crossgate.context import Instance, Observation
+from crossgate.operators import Box, Cloud, Points, oriented_extent
+from crossgate.perception.fusion.camera import project
+from crossgate.perception.fusion.instance import make_instance, make_observation
+from crossgate.perception.fusion.lift import Sighting, Tolerances
+from crossgate.perception.fusion.merge import vote
+from crossgate.perception.interfaces import FrameGeometry
+
+MAX_WITNESSES = 64
+
+_MIN_SIGHTINGS, _MAX_SIGHTINGS, _POINTS = 3, 16, 100
+# What a pose's error does to a picture, and a depth's to itself, as shares of each.
+_PIXEL_SLACK, _DEPTH_SLACK = 0.02, 0.05
+_GONE_SHARE, _MIN_WITNESSES, _MOVED_SHARE = 0.25, 2, 0.3
+_BOX_MARGIN = 0.02
+
+
+def find_movers(
+    groups: Sequence[Sequence[Sighting]], witnesses: Iterable[FrameGeometry], tolerances: Tolerances
+) -> list[bool]:
+    """Whether each object moved: other frames see right through where its surface was.
+
+    Where its centre seems to be proves nothing, since that shifts with the side that is seen.
+    """
+    tested = [
+        (number, group[place])
+        for number, group in enumerate(groups)
+        if len(group) >= _MIN_SIGHTINGS
+        for place in _spread(len(group), min(len(group), _MAX_SIGHTINGS))
+    ]
+    if not tested:
+        return [False] * len(groups)
+    clouds = (sighting.points for _, sighting in tested)
+    points = np.concatenate([cloud[_spread(len(cloud), _POINTS)] for cloud in clouds])
+    votes = np.zeros(len(tested), int)
+    for view in witnesses:
+        gone = _seen_through(view, points, tolerances).reshape(len(tested), _POINTS)
+        votes += gone.mean(axis=1) >= _GONE_SHARE
+    owners = [number for number, _ in tested]
+    left = np.bincount(owners, votes >= _MIN_WITNESSES, len(groups))
+    return list(left > _MOVED_SHARE * np.bincount(owners, minlength=len(groups)))
+
+
+def _spread(total: int, count: int) -> NDArray[np.int_]:
+    return np.linspace(0, total - 1, count).round().astype(int)
+
+
+def _seen_through(view: FrameGeometry, points: Points, tolerances: Tolerances) -> NDArray[np.bool_]:
+    if view.depth is None:
+        return np.zeros(len(points), bool)
+    # Unknown depth is 0, so it counts as something in the way.
+    nearest = ndimage.minimum_filter(
+        view.depth, 2 * round(_PIXEL_SLACK * max(view.depth.shape)) + 1
+    )
+    positions, depths = project(view, points)
+    inside = np.asarray(((positions >= 0) & (positions < 1)).all(axis=1))
+    columns, rows = (positions * inside[:, None] * nearest.shape[::-1]).astype(int).T
+    beyond = nearest[rows, columns] > depths * (1 + _DEPTH_SLACK) + tolerances.gap
+    return np.asarray(inside & beyond)
+
+
+def make_mover(
+    number: int,
+    group: Sequence[Sighting],
+    views: Mapping[int, FrameGeometry],
+    tolerances: Tolerances,
+    *,
+    trusted: bool,
+) -> tuple[Instance, list[Observation]]:
+    """Its shape is that of its fullest sighting, and each observation says where that was."""
+    fullest = max(group, key=lambda sighting: (not sighting.at_edge.any(), len(sighting.points)))
+    instance = replace(
+        make_instance(number, [fullest], tolerances, trusted=trusted),
+        label=vote(group)[0],
+        views=len({sighting.frame for sighting in group}),
+        moving=True,
+    )
+    first, boxes = group.index(fullest), {}
+    # Outward in time from that sighting, since each box says which way round the next one lies.
+    for run in (group[first:], group[first::-1]):
+        box = instance.box
+        for sighting in run:
+            eye = views[sighting.frame].T_world_camera[:3, 3]
+            box = boxes[sighting] = _whole(oriented_extent(Cloud(sighting.points)), box, eye)
+    return instance, [
+        replace(make_observation(number, sighting), center=tuple(boxes[sighting].center.tolist()))
+        for sighting in group
+    ]
+
+
+def _whole(seen: Box, neighbour: Box, eye: Points) -> Box:
+    """A box of the neighbour's size. What was not seen of it lies behind, and below, the rest."""
+    size = neighbour.size
+    if abs(seen.R_world_box[:, 0] @ neighbour.R_world_box[:, 0]) < np.sqrt(0.5):
+        size = size[[1, 0, 2]]
+    local = seen.to_local(eye)
+    away = -np.sign(local) * (np.abs(local) > seen.size / 2)
+    away[2] = -1
+    shift = away * np.maximum(size - seen.size, 0) / 2
+    return Box(seen.center + seen.R_world_box @ shift, size, seen.R_world_box)
+
+
+def without(view: FrameGeometry, sightings: Iterable[Sighting]) -> FrameGeometry:
+    """The view with no depth where it shows any of these sightings."""
+    if view.depth is None:
+        return view
+    depth = view.depth.copy()
+    for sighting in sightings:
+        corners = np.reshape(sighting.box_xyxy, (2, 2)) + np.c_[[-_BOX_MARGIN, _BOX_MARGIN]]
+        (left, top), (right, bottom) = (corners.clip(0, 1) * depth.shape[::-1]).round().astype(int)
+        depth[top:bottom, left:right] = 0
+    return replace(view, depth=depth)
