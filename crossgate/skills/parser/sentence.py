@@ -9,6 +9,8 @@ from crossgate.skills.parser.lexicon import ASIDES, PHRASES
 from crossgate.skills.units import unit_spelled
 
 _NAMES = ("WORD", "NAME")
+_PERSONS = dict.fromkeys(("i", "me", "my", "myself"), "i")
+_PERSONS |= dict.fromkeys(("you", "your", "yourself"), "you")
 _TOKEN = re.compile(
     "|".join(rf"(?P<{symbol}>(?:{words})(?= |$))" for symbol, words in PHRASES.items())
     + r"|(?P<WORD>\S+)"
@@ -42,6 +44,8 @@ class Sentence:
     sides: list[str] = field(default_factory=list)
     asides: Counter[str] = field(default_factory=Counter)
     unit: Unit | None = None
+    persons: set[str] = field(default_factory=set)
+    """Which of "i" and "you" it speaks of, courtesies apart."""
 
     def only(self, *allowed: str) -> bool:
         return self.asides.keys() <= set(allowed)
@@ -66,6 +70,8 @@ def read_sentence(text: str) -> Sentence:
             sentence.asides[symbol] += 1
         elif symbol not in ("FILLER", "POLITE"):
             sentence.symbols.append(symbol)
+        if symbol not in ("POLITE", "HAS"):
+            sentence.persons.update(filter(None, map(_PERSONS.get, token[0].split())))
         if token["side"]:
             sentence.sides.append(token["side"])
         spelled = token["counted"] or token["unit"] or token["bare"]

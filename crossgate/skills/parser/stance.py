@@ -23,7 +23,8 @@ def read_direction(sentence: Sentence, options: Sequence[str]) -> Constraint | N
     standing, facing, beside = (p.search(text) for p in (_STANDING, _FACING, _BESIDE))
     if not (standing and facing):
         return None
-    if "TO N" in text:
+    # "Your left" is not the left of an "I" who stands somewhere.
+    if "TO N" in text or len(sentence.persons) > 1:
         return None
     rest = text
     for clause in filter(None, (standing, facing, beside)):

@@ -1,0 +1,68 @@
+"""Whole sets of questions. Those in wording/ are model-written, apart from the parser."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossgate.context.importers import read_contexts
+from crossgate.skills import Refusal, label_options, parse_question
+from tests.support import answered
+
+WORDING = Path(__file__).parent / "wording"
+(FLAT,) = read_contexts(WORDING / "flat.json", "vsi-meta")
+
+
+def rows_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def injections(name):
+    rows = rows_of(WORDING / name)
+    answers = [(r, answered(FLAT, r["question"], *r.get("options", ()))) for r in rows]
+    return [(r, a.prediction) for r, a in answers if a.route == "evidence"], len(rows)
+
+
+def parses(row):
+    try:
+        return bool(parse_question(row["question"], label_options(row["options"] or ())))
+    except Refusal:
+        return False
+
+
+def test_most_rewordings_are_injected_and_all_of_those_are_right():
+    injected, total = injections("rewordings.jsonl")
+    assert len(injected) >= 0.7 * total
+    for row, prediction in injected:
+        if row.get("options"):
+            assert prediction == row["ground_truth"], row
+        else:
+            assert float(prediction) == pytest.approx(float(row["ground_truth"]), rel=0.03), row
+
+
+def test_look_alikes_are_not():
+    injected, total = injections("lookalikes.jsonl")
+    assert len(injected) <= 0.02 * total, injected
+
+
+def test_the_wording_of_vsi_bench(data):
+    rows = rows_of(data / "vsibench/questions.jsonl")
+    routes = [parses(row) for row in rows if row["question_type"] == "route_planning"]
+    others = [parses(row) for row in rows if row["question_type"] != "route_planning"]
+    assert sum(routes) >= 0.85 * len(routes) > 0
+    assert sum(others) >= 0.99 * len(others) > 0
+
+
+QUESTIONS = [row["question"].split() for row in rows_of(WORDING / "rewordings.jsonl")]
+OPTIONS = [(), ("left", "right"), ("1 m", "2 m"), ("bed", "tv"), ("{}", "Moving left")]
+
+
+@settings(max_examples=400)
+@given(st.data(), st.sampled_from(OPTIONS))
+def test_questions_spliced_at_random_always_get_a_row(data, options):
+    first, second = (data.draw(st.sampled_from(QUESTIONS)) for _ in range(2))
+    head, tail = data.draw(st.integers(1, len(first))), data.draw(st.integers(0, len(second)))
+    row = answered(FLAT, " ".join(first[:head] + second[tail:]), *options)
+    assert (row.route == "evidence") == (row.prediction is not None)
