@@ -36,6 +36,7 @@ test: lint $(DA3)
 
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/cached_question.py
+	$(BIN)/python benchmarks/batch_rate.py
 	$(BIN)/python benchmarks/decode_memory.py
 	$(BIN)/python benchmarks/build_memory.py
 	$(BIN)/python benchmarks/build_overhead.py

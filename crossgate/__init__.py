@@ -14,9 +14,11 @@ if TYPE_CHECKING:
         answer,
         ask,
         build,
+        diagnose,
         import_boxes,
         load,
         scenes,
+        score,
     )
 
 __all__ = [
@@ -27,9 +29,11 @@ __all__ = [
     "answer",
     "ask",
     "build",
+    "diagnose",
     "import_boxes",
     "load",
     "scenes",
+    "score",
 ]
 
 

@@ -6,16 +6,20 @@ is raised as `CrossgateError`.
 
 import os
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from crossgate._errors import CrossgateError
 from crossgate._files import user_path
 from crossgate._progress import track
-from crossgate.answering import Answer, Answerer, Question, names_in
+from crossgate.answering import Answer, Answerer, Mode, Question, names_in
 from crossgate.context import Context, Store
-from crossgate.flows.scenes import context_for, locate
+from crossgate.flows.scenes import context_for, locate, stored_context
 from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
 from crossgate.vlm import VlmSettings, batch_file, open_vlm
+
+if TYPE_CHECKING:
+    from crossgate.evaluation.diagnosis import Finding
+    from crossgate.evaluation.scoring import Scores
 
 __all__ = ["Answer", "Context", "CrossgateError", "VlmSettings"]
 
@@ -78,6 +82,7 @@ def ask(
     options: Iterable[str] = (),
     vlm: str | VlmSettings = "none",
     profile: str = "auto",
+    mode: str = "skills",
     store: PathLike | None = None,
 ) -> Answer:
     """Answer one question about a stored scene, or about an input, which is built first."""
@@ -86,10 +91,10 @@ def ask(
     asked = Question(os.fspath(scene), question, tuple(options))
     source = Store(store)
     settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
-    found = locate(asked.scene, source)
+    found, arm = locate(asked.scene, source), Mode.named(mode)
     with open_vlm(settings) as model:
-        context = context_for(found, source, profile, names_in([asked]))
-        row = Answerer(source.root, model, skip_above=settings.skip_above).answer(asked, context)
+        answerer = Answerer(source.root, model, {}, settings.skip_above, arm)
+        row = answerer.answer(asked, context_for(found, source, profile, names_in([asked])))
         if row.route == "error":
             raise CrossgateError(row.reason)
     return row
@@ -102,18 +107,21 @@ def answer(
     videos: PathLike | None = None,
     vlm: str | VlmSettings = "none",
     profile: str = "auto",
+    mode: str = "skills",
     fallback_answers: PathLike | None = None,
     store: PathLike | None = None,
 ) -> list[Answer]:
-    """Answer a JSON Lines file of questions, in order. One that fails gets the route `error`."""
+    """Answer a file of questions, in order. One that fails gets the route `error`."""
+    from crossgate.answering.layouts import question_files
     from crossgate.answering.reading import read_fallback_answers, read_questions
     from crossgate.answering.writing import check_distinct, check_output, write_answers
     from crossgate.flows.batch import Batch
 
-    rows = read_questions(user_path(questions))
+    arm, rows = Mode.named(mode), read_questions(user_path(questions))
     recorded = read_fallback_answers(user_path(fallback_answers)) if fallback_answers else {}
     settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
-    files = [user_path(path) for path in (questions, fallback_answers) if path]
+    files = question_files(user_path(questions))
+    files += [user_path(fallback_answers)] if fallback_answers else []
     if batch := batch_file(settings):
         check_distinct(batch, files)
         files.append(batch)
@@ -123,11 +131,30 @@ def answer(
     if folder and not folder.is_dir():
         raise CrossgateError(f"--videos must be a folder, and {folder} is not one.")
     with open_vlm(settings) as model:
-        answerer = Answerer(Store(store).root, model, recorded, settings.skip_above)
+        answerer = Answerer(Store(store).root, model, recorded, settings.skip_above, arm)
         answers = Batch(rows, answerer, folder, profile).run()
     if out is not None:
         write_answers(answers, user_path(out))
     return answers
+
+
+def score(questions: PathLike, answers: PathLike, *, against: PathLike | None = None) -> "Scores":
+    """Score a file of answers by its benchmark's rules, and compare it `against` another."""
+    from crossgate.evaluation.scoring import score_run
+
+    baseline = None if against is None else user_path(against)
+    return score_run(user_path(questions), user_path(answers), baseline)
+
+
+def diagnose(
+    questions: PathLike, *, true: PathLike, predicted: PathLike, store: PathLike | None = None
+) -> "list[Finding]":
+    """The source of each error in two files of answers. `store` holds the true contexts."""
+    from crossgate.evaluation.diagnosis import diagnose_runs
+
+    source = Store(store)
+    files = user_path(questions), user_path(true), user_path(predicted)
+    return diagnose_runs(*files, lambda q: stored_context(q.scene, q.video, source))
 
 
 def _vlm_settings(vlm: str | VlmSettings) -> VlmSettings:

@@ -46,25 +46,32 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def parse_object(text: str, where: str) -> dict[str, Any]:
-    if text.lstrip().startswith("["):
-        raise CrossgateError(f"{where} starts a JSON list, where one object, {{…}}, should be.")
+def parse_json(text: str, where: str) -> Any:
     try:
-        value = json.loads(text)
+        return json.loads(text)
     except json.JSONDecodeError as error:
         raise CrossgateError(
             f"{where} is not valid JSON, or is cut short: {error.msg} (character {error.pos})."
         ) from error
     except (RecursionError, ValueError) as error:
         raise CrossgateError(f"{where} holds a value too deep or too long to read.") from error
+
+
+def parse_object(text: str, where: str) -> dict[str, Any]:
+    if text.lstrip().startswith("["):
+        raise CrossgateError(f"{where} starts a JSON list, where one object, {{…}}, should be.")
+    value = parse_json(text, where)
     if not isinstance(value, dict):
         raise CrossgateError(f"{where} should be one JSON object, written {{…}}.")
     return value
 
 
 def parse_row(text: str, where: str) -> dict[str, Any]:
-    """A JSON object whose keys are field names, in any letter case."""
-    row = parse_object(text, where)
+    return field_names(parse_object(text, where), where)
+
+
+def field_names(row: dict[str, Any], where: str) -> dict[str, Any]:
+    """The row under its keys in lower case, since users write them in any."""
     fields = {key.strip().lower(): value for key, value in row.items()}
     if len(fields) < len(row):
         raise CrossgateError(f"{where} has two fields whose names differ only in case or spaces.")

@@ -28,6 +28,12 @@ from crossgate.operators import Box
 SMALL_VLM = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 EXACT = Knowledge(Basis.USER, 0.0, "given")
 SENSED = Knowledge(Basis.SENSOR, 0.01, "sensor")
+POSE_KEYS = [key for n, t in enumerate("xyz", 1) for key in (f"r{n}1", f"r{n}2", f"r{n}3", f"t{t}")]
+ROUTE = (
+    "You are a robot beginning at the bed and facing the tv. You want to navigate to the {goal}. "
+    "You will perform the following actions (Note: for each [please fill in], choose either "
+    "'turn back,' 'turn left,' or 'turn right.'): {steps} You have reached the final destination."
+)
 
 
 def box(center, size=(1, 1, 1), yaw=0):
@@ -67,6 +73,18 @@ def injected(context, question, *options):
     row = answered(context, question, *options)
     assert row.route == "evidence", row.reason
     return options[ord(row.prediction) - ord("A")] if options else row.prediction
+
+
+def route_question(*stops):
+    steps = (
+        step for stop in stops for step in ("[please fill in]", f"Go forward until the {stop}")
+    )
+    text = " ".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))
+    return ROUTE.format(goal=stops[-1], steps=text)
+
+
+def pose_text(pose):
+    return json.dumps(dict(zip(POSE_KEYS, pose[:3].ravel().round(2), strict=True)))
 
 
 def write_video(path, images, *, times_ms=None, codec="libx264", rotation=0, options=None):

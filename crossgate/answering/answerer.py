@@ -1,11 +1,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
 
 from crossgate._errors import CrossgateError
+from crossgate.answering.context_text import screened_context, whole_context
 from crossgate.answering.prompt import Form, read_reply, write_prompt
 from crossgate.answering.rows import Answer, Outcome, Question
 from crossgate.context import Context
@@ -21,22 +23,27 @@ from crossgate.skills import (
 )
 from crossgate.vlm import Picture, Reply, Vlm
 
-# The start of a row's reason, on the evidence route and on the video route.
-_OPENINGS: dict[Outcome, tuple[str, str]] = {
-    "answered": ("The VLM was given the measurement", "The VLM answered from video alone"),
-    "unreadable": (
-        "The VLM's reply could not be read, so the measurement is the answer",
-        "The VLM's reply could not be read; it had only the video",
-    ),
-    "cut_off": (
-        "The VLM's reply was cut off, so the measurement is the answer",
-        "The VLM's reply was cut off; it had only the video",
-    ),
-    "pending": (
-        "A request with the measurement was written for the batch",
-        "A request with only the video was written for the batch",
-    ),
-}
+_FAILURES = {"unreadable": "could not be read", "cut_off": "was cut off"}
+
+
+class Mode(StrEnum):
+    """What the VLM gets beside the video: the arms of the CROSS paper's Table 11."""
+
+    VIDEO = "video"
+    CONTEXT = "context"
+    SCREENED = "screened"
+    SKILLS = "skills"
+
+    @classmethod
+    def named(cls, name: str) -> "Mode":
+        try:
+            return cls(name.strip().lower())
+        except ValueError:
+            raise CrossgateError(f"--mode must be one of {', '.join(cls)}, not {name!r}.") from None
+
+    @property
+    def gives_context(self) -> bool:
+        return self in (Mode.CONTEXT, Mode.SCREENED)
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,12 @@ class Answerer:
     """Answers from video alone, by question id. One that is there saves asking the VLM."""
     skip_above: float | None = None
     """Accepted evidence with a higher confidence is the answer, and no VLM is asked."""
+    mode: Mode = Mode.SKILLS
+
+    def __post_init__(self) -> None:
+        stands_in = self.mode is Mode.VIDEO and self.fallback_answers
+        if self.mode is not Mode.SKILLS and self.vlm is None and not stands_in:
+            raise CrossgateError(f"--mode {self.mode} is answered by a VLM. Name one with --vlm.")
 
     def answer(self, question: Question, context: Context) -> Answer:
         prepared = self.prepare(question, context)
@@ -76,7 +89,9 @@ class Answerer:
 
     def prepare(self, question: Question, context: Context) -> Answer | Call:
         choices = label_options(question.options)
-        verdict = _judge(question.text, choices, context)
+        verdict = _judge(question.whole_text, choices, context)
+        if self.mode is not Mode.SKILLS:
+            verdict = replace(verdict, why=f"the mode is '{self.mode}'", evidence=None)
         form = Form.of(question.text, choices, verdict.constraint)
         row = Answer(
             id=question.id,
@@ -91,6 +106,18 @@ class Answerer:
             evidence=verdict.evidence,
         )
         pictures = self._pictures(context)
+        if self.mode.gives_context:
+            text = (
+                whole_context(context)
+                if self.mode is Mode.CONTEXT
+                else screened_context(
+                    context, " ".join([question.whole_text, *question.options]), verdict.constraint
+                )
+            )
+            # It comes first, so that a server's cache holds it for the scene's next question.
+            prompt = f"{text}\n{write_prompt(question.whole_text, form, None)}"
+            row = replace(row, route="evidence", evidence=text)
+            return Call(row, verdict.why, form, pictures, prompt)
         recorded = None if question.id is None else self.fallback_answers.get(str(question.id))
         sure = self.skip_above is not None and verdict.confidence > self.skip_above
 
@@ -103,7 +130,7 @@ class Answerer:
         elif not pictures:
             opening = f"This needs {'frames, which the scene lacks' if self.vlm else 'a VLM'}"
         else:
-            prompt = write_prompt(question.text, form, verdict.evidence)
+            prompt = write_prompt(question.whole_text, form, verdict.evidence)
             return Call(row, verdict.why, form, pictures, prompt)
         return replace(row, reason=f"{opening}, because {verdict.why}.")
 
@@ -118,7 +145,7 @@ class Answerer:
         return replace(
             call.row,
             prediction=None if outcome == "pending" else prediction or call.row.prediction,
-            reason=f"{_OPENINGS[outcome][call.row.route == 'video']}, because {call.why}.",
+            reason=f"{_opening(outcome, call.row)}, because {call.why}.",
             vlm_outcome=outcome,
             reply=reply.text or None,
             reasoning=reply.reasoning,
@@ -138,8 +165,23 @@ def names_in(questions: Sequence[Question]) -> set[str]:
     names: set[str] = set()
     for question in questions:
         with suppress(Refusal):
-            names.update(parse_question(question.text, label_options(question.options)).names)
+            names.update(parse_question(question.whole_text, label_options(question.options)).names)
     return names
+
+
+def _opening(outcome: Outcome, row: Answer) -> str:
+    """The start of the reason for a row that went to the VLM."""
+    given = "the measurement" if row.prediction else "the context" if row.evidence else None
+    if outcome == "answered":
+        return f"The VLM was given {given}" if given else "The VLM answered from video alone"
+    if outcome == "pending":
+        return f"A request with {given or 'only the video'} was written for the batch"
+    instead = (
+        ", so the measurement is the answer"
+        if row.prediction
+        else f"; it had {given or 'only the video'}"
+    )
+    return f"The VLM's reply {_FAILURES[outcome]}{instead}"
 
 
 def _read(reply: Reply, form: Form) -> tuple[str | None, Outcome]:

@@ -20,17 +20,25 @@ class Question:
     text: str
     options: tuple[str, ...] = ()
     id: int | str | None = None
+    video: str | None = None
+    """Where a benchmark keeps the scene's video, within its folder of videos."""
+    preamble: str = ""
+    """What a benchmark gives beside the question: an interval, and descriptions of objects."""
+
+    @property
+    def whole_text(self) -> str:
+        return self.preamble + self.text
 
     def __post_init__(self) -> None:
         if not self.text.strip():
             raise CrossgateError("The question is empty.")
-        if len(self.text) + sum(map(len, self.options)) > MAX_QUESTION_LENGTH:
+        if len(self.whole_text) + sum(map(len, self.options)) > MAX_QUESTION_LENGTH:
             raise CrossgateError(
                 f"The question and its options are over {MAX_QUESTION_LENGTH:,} characters."
             )
         if len(self.options) > MAX_OPTIONS:
             raise CrossgateError(f"A question can have at most {MAX_OPTIONS} options.")
-        if not all(map(_encodes, (self.scene, self.text, str(self.id), *self.options))):
+        if not all(map(_encodes, (self.scene, self.whole_text, str(self.id), *self.options))):
             raise CrossgateError("The question holds bytes that are not text.")
 
 
@@ -52,9 +60,9 @@ class Answer:
     """The expected score of `skill_answer`."""
     reason: str
     unit: str | None = None
-    """For a length: m, cm, mm, ft or in."""
+    """Of a measured quantity, such as m, ft, m2, m/s or deg."""
     evidence: str | None = None
-    """The measurement as it is put to a VLM, if the gate accepted it."""
+    """What is put to a VLM with the question: an accepted measurement, or a mode's context."""
     vlm_outcome: Outcome | None = None
     reply: str | None = None
     """The VLM's own words, without its reasoning."""

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 
 import polars as pl
@@ -20,7 +20,7 @@ _FORMULA = re.compile(r"(?!-\d+(?:\.\d+)?\Z)(?:[\t\r\n]|\s*[=+\-@])")
 
 
 def as_json(answer: Answer) -> str:
-    return json.dumps(asdict(answer))
+    return json.dumps(vars(answer))
 
 
 def _write_jsonl(answers: Sequence[Answer], path: Path) -> None:
@@ -30,7 +30,7 @@ def _write_jsonl(answers: Sequence[Answer], path: Path) -> None:
 def _write_parquet(answers: Sequence[Answer], path: Path) -> None:
     ids = [answer.id for answer in answers if answer.id is not None]
     numbered = all(isinstance(number, int) and abs(number) < 2**63 for number in ids)
-    rows = [asdict(answer) for answer in answers]
+    rows = [vars(answer) for answer in answers]
     if not numbered:
         rows = [{**row, "id": None if row["id"] is None else str(row["id"])} for row in rows]
     types = {"id": pl.Int64 if numbered else pl.String, "confidence": pl.Float64}
@@ -45,8 +45,14 @@ def _write_csv(answers: Sequence[Answer], path: Path) -> None:
         for answer in answers:
             writer.writerow(
                 f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-                for value in asdict(answer).values()
+                for value in vars(answer).values()
             )
+
+
+def unescaped(cell: object) -> object:
+    """A cell of a CSV file without the mark that kept it from being a formula."""
+    escaped = isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell[1:])
+    return str(cell)[1:] if escaped else cell
 
 
 _WRITERS = {".jsonl": _write_jsonl, ".parquet": _write_parquet, ".csv": _write_csv}

@@ -10,7 +10,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import user_path
 from crossgate._progress import log
 from crossgate.answering.writing import as_json
-from crossgate.cli import display, options
+from crossgate.cli import display, evaluate, options
 from crossgate.context import Store
 from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
 from crossgate.vlm import VlmSettings
@@ -115,6 +115,7 @@ def ask(
     vlm_timeout: options.Timeout = VlmSettings.timeout,
     skip_vlm_above: options.SkipAbove = None,
     profile: options.Profile = "auto",
+    mode: options.Mode = "skills",
     json: Annotated[bool, Option("--json", help="Print the answer row as JSON.")] = False,
     store: options.Store = None,
 ) -> None:
@@ -125,6 +126,7 @@ def ask(
         options=option or (),
         vlm=_vlm_settings(command),
         profile=profile,
+        mode=mode,
         store=store,
     )
     if json:
@@ -136,7 +138,7 @@ def ask(
 @app.command()
 def answer(
     command: typer.Context,
-    questions: Annotated[Path, Argument(help="JSON Lines with question and scene.")],
+    questions: Annotated[Path, Argument(help="JSON Lines, JSON, Parquet or CSV.")],
     out: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .parquet or .csv file.")],
     videos: Annotated[
         Path | None, Option(metavar="DIR", help="Where to find scenes that are not yet built.")
@@ -150,6 +152,7 @@ def answer(
     vlm_timeout: options.Timeout = VlmSettings.timeout,
     skip_vlm_above: options.SkipAbove = None,
     profile: options.Profile = "auto",
+    mode: options.Mode = "skills",
     vlm_concurrency: Annotated[
         int, Option(metavar="N", help="How many requests a server is sent at once.")
     ] = VlmSettings.concurrency,
@@ -165,6 +168,7 @@ def answer(
         videos=videos,
         vlm=_vlm_settings(command),
         profile=profile,
+        mode=mode,
         fallback_answers=fallback_answers,
         store=store,
     )
@@ -182,6 +186,10 @@ def answer(
         raise CrossgateError(
             f"{len(failed)} of {len(rows)} questions failed. The first: {failed[0].reason}"
         )
+
+
+app.command()(evaluate.score)
+app.command()(evaluate.diagnose)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Results as a person reads them."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from crossgate._progress import printable
 from crossgate.answering import Answer
@@ -9,6 +10,14 @@ from crossgate.context import Context
 
 def say(line: str = "") -> None:
     print(printable(line))
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Names on the left and numbers on the right, never wrapped or cut to fit a terminal."""
+    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    for name, *values in cells:
+        say("  ".join([name.ljust(first), *map(str.rjust, values, widths)]))
 
 
 def answer(row: Answer, *, truth: str | None = None, indent: str = "") -> None:
@@ -60,7 +69,7 @@ def details(context: Context) -> None:
     for instance in context.instances:
         table.add_row(
             str(instance.id),
-            printable(instance.label),
+            printable(instance.label) + " (moves)" * instance.moving,
             f"{instance.score:.2f}",
             str(instance.views),
             " x ".join(f"{length:.2f}" for length in instance.box.size),

@@ -29,6 +29,10 @@ Form = Annotated[str, Option(help="Send a server the frames as images or as a vi
 Decoding = Annotated[str, Option(help="greedy, or paper for Thinking models.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="The longest reply.")]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="How long to wait for each reply.")]
+Mode = Annotated[
+    str,
+    Option(help="What the VLM gets beside the video: skills, screened, context, or just video."),
+]
 SkipAbove = Annotated[
     float | None,
     Option(metavar="CONFIDENCE", help="Above this, the measurement answers without the VLM."),

@@ -10,7 +10,7 @@ from crossgate._progress import track
 from crossgate.answering import Answer, Answerer, Call, Question, names_in
 from crossgate.context import Store
 from crossgate.flows.runtime import private_prefect
-from crossgate.flows.scenes import context_for, locate
+from crossgate.flows.scenes import context_for, locate, locate_video, name_for_video
 
 
 class Batch:
@@ -27,24 +27,41 @@ class Batch:
         self._answers = {place: row for place, row in enumerate(rows) if isinstance(row, Answer)}
         self._calls: dict[int, Call] = {}
         self._scenes: dict[str, dict[int, Question]] = defaultdict(dict)
+        self._inputs: dict[str, Path] = {}
+        self._store = Store(answerer.store_root)
         for place, row in enumerate(rows):
             if isinstance(row, Question):
-                self._scenes[row.scene][place] = row
+                self._scenes[row.video or row.scene][place] = row
 
     def run(self) -> list[Answer]:
-        with private_prefect():
-            from crossgate.flows.prefect_flows import answer_flow
+        """Prefect takes seconds to start, so it is left out where no model has work to do."""
+        for scene in track(self._scenes, "Measuring, scene by scene"):
+            self._measure_scene(scene)
+        if self._inputs or self._calls:
+            with private_prefect():
+                from crossgate.flows.prefect_flows import answer_flow
 
-            answer_flow(self._scenes, self._measure_scene, self._ask_vlm)
+                answer_flow(self._inputs, self._measure_scene, self._ask_vlm)
         return [self._answers[place] for place in sorted(self._answers)]
 
     def _measure_scene(self, scene: str) -> None:
-        """What fails becomes error rows, so that the other scenes are still answered."""
-        questions, store = self._scenes[scene], Store(self._answerer.store_root)
+        """A scene that turns out to be an input is put off until the next call for it.
+
+        What fails becomes error rows, so that the other scenes are still answered.
+        """
+        questions, store = self._scenes[scene], self._store
+        is_video = any(question.video for question in questions.values())
         try:
-            found = locate(scene, store, self._videos)
-            wanted = names_in(list(questions.values())) if isinstance(found, Path) else ()
-            context = context_for(found, store, self._profile, wanted)
+            if path := self._inputs.get(scene):
+                wanted = names_in(list(questions.values()))
+                name = name_for_video(scene) if is_video else None
+                context = context_for(path, store, self._profile, wanted, name)
+            else:
+                found = (locate_video if is_video else locate)(scene, store, self._videos)
+                if isinstance(found, Path):
+                    self._inputs[scene] = found
+                    return
+                context = context_for(found, store, self._profile)
         except CrossgateError as error:
             self._answers |= {place: Answer.failed(q, error) for place, q in questions.items()}
             return

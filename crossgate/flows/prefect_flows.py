@@ -36,7 +36,7 @@ def answer_flow(
 
     @flow(name="crossgate-answer")
     def answer() -> None:
-        for scene in track(scenes, "Measuring, scene by scene"):
+        for scene in track(scenes, "Building and measuring") if scenes else ():
             measure(scene)
         ask()
 

@@ -3,7 +3,8 @@
 import glob
 import os
 from collections.abc import Collection
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NoReturn
 
 from crossgate._errors import CrossgateError
 from crossgate._files import user_path
@@ -29,8 +30,45 @@ def locate(reference: str, store: Store, videos: Path | None = None) -> str | Pa
     raise store.unknown(reference)
 
 
+def name_for_video(video: str) -> str:
+    """Benchmarks keep several versions of a video under one file name, so its folders count."""
+    path = PurePosixPath(video)
+    return "--".join([*path.parent.relative_to(path.anchor).parts, path.stem])
+
+
+def locate_video(video: str, store: Store, videos: Path | None = None) -> str | Path:
+    """Like `locate`, for a benchmark's path to a video."""
+    name, stem = name_for_video(video), Path(video).stem
+    path = _find_input(video, videos)
+    stored = store.find(name) or store.find(stem)
+    # Imported boxes stand for every version of their scene.
+    if stored and not stored.trajectory:
+        return stored.scene
+    if stored and stored.scene != name:
+        return _stored_from(Path(video), store) or path or _missing(video, videos)
+    return path or (stored.scene if stored else _missing(video, videos))
+
+
+def stored_context(scene: str, video: str | None, store: Store) -> Context:
+    """Nothing is built for it."""
+    found = locate_video(video, store) if video else locate(scene, store)
+    if isinstance(found, Path):
+        name = name_for_video(video) if video else _stored_from(found, store)
+        return store.load(name or found.name)
+    return store.load(found)
+
+
+def _missing(video: str, videos: Path | None) -> NoReturn:
+    advice = f"It is not in {videos}." if videos else "Name the folder of videos with --videos."
+    raise CrossgateError(f"No scene is stored for the video {video!r}. {advice}")
+
+
 def context_for(
-    found: str | Path, store: Store, profile: str = "auto", wanted: Collection[str] = ()
+    found: str | Path,
+    store: Store,
+    profile: str = "auto",
+    wanted: Collection[str] = (),
+    name: str | None = None,
 ) -> Context:
     """`wanted` are the names that the questions use. Only an input can be searched for them."""
     if isinstance(found, str):
@@ -46,7 +84,7 @@ def context_for(
     from crossgate.flows.plan import Job, new_labels
 
     settings = BuildSettings(profile=profile)
-    job = Job.open(found, store, settings)
+    job = Job.open(found, store, settings, name=name)
     stored = store.find(job.scene)
     # A scene keeps the settings that the user built it with, even if its input has changed.
     if stored and (own := settings_of(stored)) and profile in ("auto", own.profile):

@@ -111,6 +111,15 @@ def worth_searching(name: str, searched: Collection[str]) -> bool:
     return not labels_meant((" ".join(words[start:end]) for start, end in spans), searched)
 
 
+def labels_mentioned(text: str, labels: Iterable[str]) -> tuple[str, ...]:
+    """Those of `labels` that any few words of the text refer to."""
+    words = re.findall(r"\w+", text)
+    lengths = range(1, _MAX_LABEL_WORDS + 1)
+    return labels_meant(
+        (" ".join(words[n : n + k]) for n in range(len(words)) for k in lengths), labels
+    )
+
+
 def labels_meant(names: Iterable[str], labels: Iterable[str]) -> tuple[str, ...]:
     """Those of `labels` that any of the everyday `names` refers to."""
     meant = {reading for name in names for reading in _readings(name)}

@@ -38,10 +38,50 @@ def test_a_bad_row_becomes_an_error_in_its_place(tmp_path):
     assert "line 4" in cut.reason
 
 
-def test_a_file_in_another_format_is_refused_as_a_whole(tmp_path):
-    (tmp_path / "q.csv").write_text("scene,question\nroom,How many chairs?\n")
-    with pytest.raises(CrossgateError, match="JSON Lines"):
-        read_questions(tmp_path / "q.csv")
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("q.txt", "scene,question\nroom,How many chairs?\n", "read as JSON Lines"),
+        ("q.csv", "scene,query\nroom,How many chairs?\n", "no header row with 'question'"),
+        ("q.csv", "scene,question,Question\nroom,a,b\n", "two columns"),
+        ("q.csv", "scene,question\n", "no rows"),
+        ("q.csv", 'scene,question\nroom,"How many\n', "cut short"),
+        ("q.csv", "scene,question\nroom,How many, in all?\n", "line 2 has more cells"),
+        ("q.csv", "scene,question,options\nroom,Which?,left or right\n", "write them as a list"),
+        ("q.json", '[{"scene": "room"', "cut short"),
+        ("q.parquet", "not a table", "as Parquet"),
+        ("q.xlsx", "", "workbook"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_refused_with_the_cause(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(CrossgateError, match=cause):
+        read_questions(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("q.json", '[{"id": 7, "scene": "007", "question": "A, b?", "options": ["A. x", "B. y"]}]'),
+        ("q.csv", 'id,scene,question,options\n7,007,"A, b?","[""A. x"", ""B. y""]"\n'),
+        (
+            "q.csv",
+            "\ufeffTitle\r\n\r\nID;Scene;Question;Options;\r\n;;;\r\n7;007;A, b?;A. x | B. y;\r\n",
+        ),
+        ("q.tsv", "id\tscene\tquestion\toptions\n7\t007\tA, b?\t['A. x' 'B. y']\n"),
+        ("q.csv", ",id,scene,question,options\n0,7,007,\"A, b?\",\"['A. x', 'B. y']\"\n"),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_questions(tmp_path / name) == [Question("007", "A, b?", ("A. x", "B. y"), 7)]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])
+def test_answers_read_back_as_they_were_written(tmp_path, name):
+    rows = [row(id="=1", prediction="-2.50", reasoning="x" * 200_000), row(id="b")]
+    write_answers(rows, tmp_path / name)
+    assert read_fallback_answers(tmp_path / name) == {"=1": "-2.50", "b": None}
 
 
 def test_recorded_answers_are_keyed_by_text_and_may_not_disagree(tmp_path):

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import crossgate
 from crossgate.simulation import Furniture, Room, camera_pose, write_timed_capture
-from tests.support import answered, injected
+from tests.support import POSE_KEYS, answered, injected, pose_text
 
 RADIUS, RATE, HEIGHT = 3.2, 0.15, 1.5
 CART = Furniture("cart", (-0.9, -0.7, 0), (0.6, 0.5, 0.8), 20, (200, 60, 60), (0.12, 0.16, 0))
@@ -60,11 +60,10 @@ def test_the_camera_orbits(context):
 def test_a_pose_follows_from_one_given_in_another_world(context):
     change = np.eye(4)
     change[:3] = np.c_[Rotation.from_euler("z", 2).as_matrix(), (40, -7, 1)]
-    keys = [key for n, t in enumerate("xyz", 1) for key in (f"r{n}1", f"r{n}2", f"r{n}3", f"t{t}")]
-    given = dict(zip(keys, (change @ pose_at(0))[:3].ravel().round(2), strict=True))
-    question = f"Given the initial pose: {json.dumps(given)}, what is the camera pose at t=7 s?"
+    given = pose_text(change @ pose_at(0))
+    question = f"Given the initial pose: {given}, what is the camera pose at t=7 s?"
     found = json.loads(injected(context, question))
-    assert [found[key] for key in keys] == pytest.approx(
+    assert [found[key] for key in POSE_KEYS] == pytest.approx(
         (change @ pose_at(7))[:3].ravel(), abs=0.03
     )
 

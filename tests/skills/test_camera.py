@@ -1,6 +1,5 @@
 """The camera's skills, on paths whose answers have a closed form."""
 
-import json
 import math
 
 import numpy as np
@@ -11,10 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from crossgate.context import Basis, Knowledge
 from crossgate.simulation import camera_pose
-from tests.support import answered, filmed, injected, thing
+from tests.support import answered, filmed, injected, pose_text, thing
 
 TIMES = np.arange(301) / 30
-POSE_KEYS = [key for n, t in enumerate("xyz", 1) for key in (f"r{n}1", f"r{n}2", f"r{n}3", f"t{t}")]
 HOW = (
     "In this video clip, relative to its starting orientation and location, how is the "
     "observer's location moving?"
@@ -29,10 +27,6 @@ def facing(x, y, degrees, z=1.5):
 def circling(time):
     """Forward at 1 m/s, curving left on a radius of 4 m."""
     return facing(4 * math.sin(time / 4), 4 - 4 * math.cos(time / 4), math.degrees(time / 4))
-
-
-def as_text(pose):
-    return json.dumps(dict(zip(POSE_KEYS, pose[:3].ravel().round(2), strict=True)))
 
 
 @pytest.mark.parametrize(
@@ -108,7 +102,7 @@ def test_a_displacement_is_rotated_into_the_askers_world(vehicle_axes):
     start, end = (change @ circling(time) @ naming for time in (8, 3))
     unrotated = end.copy()
     unrotated[:3, 3] = start[:3, 3] + (circling(3) - circling(8))[:3, 3]
-    options = [as_text(pose) for pose in (start, unrotated, end)]
+    options = [pose_text(pose) for pose in (start, unrotated, end)]
     question = f"Given the camera pose at t=8 s: {options[0]}, what is the camera pose at t=3 s?"
     assert injected(filmed(circling, TIMES), question, *options) == options[2]
 

@@ -13,24 +13,11 @@ from crossgate.perception.fusion import fuse
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
 from crossgate.simulation import Furniture, Room, camera_pose
 from crossgate.simulation.render import render
-from tests.support import SENSED, answered, box, filmed, injected, scene, thing
+from tests.support import SENSED, answered, box, filmed, injected, route_question, scene, thing
 
-ROUTE = (
-    "You are a robot beginning at the bed and facing the tv. You want to navigate to the {goal}. "
-    "You will perform the following actions (Note: for each [please fill in], choose either "
-    "'turn back,' 'turn left,' or 'turn right.'): {steps} You have reached the final destination."
-)
 LANDMARKS = {"bed": (0, 0), "tv": (0, 4), "desk": (-3, 0), "door": (-3, 4), "sink": (-3, -4)}
 AREA = "What is the floor area of the room?"
 MAIN_AREA = "What is the floor area of the main room?"
-
-
-def route(*stops):
-    steps = (
-        step for stop in stops for step in ("[please fill in]", f"Go forward until the {stop}")
-    )
-    text = " ".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))
-    return ROUTE.format(goal=stops[-1], steps=text)
 
 
 def landmarks(yaw=0, mirror=1):
@@ -40,15 +27,15 @@ def landmarks(yaw=0, mirror=1):
 
 @given(st.floats(0, 360))
 def test_each_turn_is_from_the_heading_that_the_walk_has_by_then(yaw):
-    question = route("desk", "door", "sink")
+    question = route_question("desk", "door", "sink")
     assert injected(landmarks(yaw), question) == "turn left, turn right, turn back"
     assert injected(landmarks(yaw, mirror=-1), question) == "turn right, turn left, turn back"
 
 
 def test_a_route_is_matched_to_options_and_needs_every_landmark():
     options = ("Turn Left, Turn Left", "Turn Left, Turn Right", "Turn Left")
-    assert injected(landmarks(), route("desk", "door"), *options) == options[1]
-    row = answered(landmarks(), route("desk", "hallway"), *options)
+    assert injected(landmarks(), route_question("desk", "door"), *options) == options[1]
+    row = answered(landmarks(), route_question("desk", "hallway"), *options)
     assert (row.route, "not searched for 'hallway'" in row.reason) == ("video", True)
 
 

@@ -1,0 +1,126 @@
+"""Rows of named fields from JSON Lines, JSON, Parquet or CSV, by the file's suffix."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from crossgate._errors import CrossgateError, first_line
+from crossgate._files import (
+    MAX_TEXT_BYTES,
+    field_names,
+    numbered_lines,
+    parse_json,
+    parse_row,
+    read_text,
+)
+
+MAX_ROWS = 2_000_000
+
+_SEPARATORS = ",;\t|"
+_MAX_TITLE_ROWS = 20
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,17}")
+
+
+class Record(NamedTuple):
+    where: str
+    fields: dict[str, Any]
+    """By lower-case name, without those that are empty."""
+    problem: CrossgateError | None = None
+
+
+def read_table(path: Path, column: str) -> list[Record]:
+    """`column` is one that the header must have. A row that cannot be read has a `problem`."""
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".xlsx", ".ods"):
+        raise CrossgateError(f"{path} is a workbook. Save its sheet as CSV in UTF-8.")
+    if suffix == ".parquet":
+        records = _parquet(path)
+    elif suffix in (".csv", ".tsv"):
+        records = _csv(path, column)
+    elif suffix == ".json":
+        records = _json(path)
+    else:
+        records = _json_lines(path)
+    rows = list(islice((row for row in records if row.fields or row.problem), MAX_ROWS + 1))
+    if not 0 < len(rows) <= MAX_ROWS:
+        raise CrossgateError(f"{path} holds {f'over {MAX_ROWS:,}' if rows else 'no'} rows.")
+    return rows
+
+
+def _record(where: str, row: object) -> Record:
+    """`row` is a dictionary, or one as JSON."""
+    try:
+        if not isinstance(row, dict | str):
+            raise CrossgateError(f"{where} should be one JSON object, written {{…}}.")
+        fields = parse_row(row, where) if isinstance(row, str) else field_names(row, where)
+    except CrossgateError as error:
+        return Record(where, {}, error)
+    # A table's missing number is NaN, which alone differs from itself.
+    return Record(where, {k: v for k, v in fields.items() if v not in (None, "") and v == v})
+
+
+def _json_lines(path: Path) -> Iterator[Record]:
+    return (_record(f"{path}, line {number}", line) for number, line in numbered_lines(path))
+
+
+def _json(path: Path) -> Iterator[Record]:
+    text = read_text(path)
+    if not text.lstrip().startswith("["):
+        return _json_lines(path)
+    rows = enumerate(parse_json(text, str(path)), start=1)
+    return (_record(f"{path}, row {number}", row) for number, row in rows)
+
+
+def _parquet(path: Path) -> Iterator[Record]:
+    try:
+        table = pl.read_parquet(path, glob=False, n_rows=MAX_ROWS + 1)
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise CrossgateError(f"Cannot read {path} as Parquet: {first_line(error)}") from error
+    rows = enumerate(table.iter_rows(named=True), start=1)
+    return (_record(f"{path}, row {number}", row) for number, row in rows)
+
+
+def _csv(path: Path, column: str) -> Iterator[Record]:
+    text = read_text(path)
+    # A VLM's reasoning can be longer than the module's own limit.
+    csv.field_size_limit(MAX_TEXT_BYTES)
+    separator, titles = _find_header(text, column, path)
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        header = [name.strip().lower() for name in next(islice(rows, titles, None))]
+        if repeated := [name for name in header if name and header.count(name) > 1]:
+            raise CrossgateError(f"{path} has two columns called {repeated[0]!r}.")
+        for cells in rows:
+            where = f"{path}, line {rows.line_num}"
+            if any(map(str.strip, cells[len(header) :])):
+                problem = f"{where} has more cells than the header. Quote text with {separator!r}."
+                yield Record(where, {}, CrossgateError(problem))
+                continue
+            row: dict[str, Any] = dict(zip(header, map(str.strip, cells), strict=False))
+            row.pop("", None)
+            if _WHOLE_NUMBER.fullmatch(row.get("id", "")):
+                row["id"] = int(row["id"])
+            yield _record(where, row)
+    except csv.Error as error:
+        raise CrossgateError(
+            f"{path}, line {rows.line_num}, has a stray quote or is cut short: {error}."
+        ) from error
+
+
+def _find_header(text: str, column: str, path: Path) -> tuple[str, int]:
+    """The separator, and how many rows of title come first."""
+    lines = list(islice(io.StringIO(text), _MAX_TITLE_ROWS + 1))
+    for separator in _SEPARATORS:
+        with suppress(csv.Error):
+            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            for place, cells in enumerate(rows):
+                if len(cells) > 1 and column in (cell.strip().lower() for cell in cells):
+                    return separator, place
+    raise CrossgateError(f"{path} has no header row with {column!r} among its columns.")

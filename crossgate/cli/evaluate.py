@@ -1,0 +1,96 @@
+"""The commands that judge answers."""
+
+import json as json_module
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from crossgate import _api
+from crossgate.cli import display, options
+
+if TYPE_CHECKING:
+    from crossgate.evaluation.diagnosis import Finding
+    from crossgate.evaluation.scoring import Scores
+
+_Labelled = Annotated[Path, Argument(help="Questions with their true answers.")]
+
+
+def score(
+    questions: _Labelled,
+    answers: Annotated[Path, Argument(help="Rows with id and prediction.")],
+    against: Annotated[
+        Path | None, Option(metavar="ANSWERS", help="Another run, to compare question by question.")
+    ] = None,
+    json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    # Unused, but a script can then give every command the same store.
+    store: Annotated[Path | None, Option(hidden=True)] = None,
+) -> None:
+    """Score answers by their benchmark's rules."""
+    scores = _api.score(questions, answers, against=against)
+    if json:
+        print(json_module.dumps(asdict(scores)))
+    else:
+        _show_scores(scores, compared=against is not None)
+
+
+def diagnose(
+    questions: _Labelled,
+    true: Annotated[Path, Option(metavar="ANSWERS", help="A run on the true contexts.")],
+    predicted: Annotated[Path, Option(metavar="ANSWERS", help="A run on predicted contexts.")],
+    json: Annotated[bool, Option("--json", help="Print each error as a line of JSON.")] = False,
+    store: options.Store = None,
+) -> None:
+    """Sort two runs' errors by their source. The store must hold the true contexts."""
+    findings = _api.diagnose(questions, true=true, predicted=predicted, store=store)
+    if json:
+        for finding in findings:
+            print(json_module.dumps(vars(finding)))
+    elif findings:
+        _show_findings(findings)
+    else:
+        display.say("Neither run has an error.")
+
+
+def _span(interval: tuple[float, float] | None) -> str:
+    return "{:.1f} to {:.1f}".format(*interval) if interval else "-"
+
+
+def _show_scores(scores: "Scores", *, compared: bool) -> None:
+    header = ["task", "questions", "score", "95% interval", "unparsed", "unanswered"]
+    rows = []
+    for line in scores.lines:
+        row = [line.name, line.questions, f"{line.score:.1f}", _span(line.interval)]
+        row += [line.unparsed, line.unanswered]
+        if line.baseline is not None:
+            gain = line.score - line.baseline
+            row += [f"{line.baseline:.1f}", f"{gain:+.1f}", _span(line.gain_interval)]
+        rows.append(row)
+    display.table(header + ["against", "gain", "95% interval"] * compared, rows)
+    display.say()
+    display.say(f"Scored by the rules of {scores.rules}. Intervals resample whole scenes.")
+    if scores.score_when_injected is not None:
+        display.say(f"Injected: {scores.coverage:.1f}%, scoring {scores.score_when_injected:.1f}.")
+
+
+def _show_findings(findings: Sequence["Finding"]) -> None:
+    from crossgate.evaluation.diagnosis import Source
+
+    counts = Counter((finding.task, finding.source) for finding in findings)
+    tasks = sorted({task for task, _ in counts})
+    rows = [[counts[task, source] for source in Source] for task in tasks]
+    rows.append([sum(column) for column in zip(*rows, strict=True)])
+    named = zip([*tasks, "total"], rows, strict=True)
+    display.table(["task", "errors", *Source], [[task, sum(row), *row] for task, row in named])
+    on_true = [finding for finding in findings if finding.true_score < 1]
+    errors = Counter(finding.task for finding in on_true)
+    matched = Counter(
+        (f.task, f.rule) for f in on_true if f.source in (Source.MEASUREMENT, Source.FRAME)
+    )
+    if matched:
+        display.say()
+    for (task, rule), count in sorted(matched.items()):
+        display.say(f"{task}: {rule} matches {count} of {errors[task]} errors on the true context.")

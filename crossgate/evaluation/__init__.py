@@ -1,0 +1,1 @@
+"""Scoring answers, and finding where their errors come from. Only this package reads the truth."""
