@@ -140,28 +140,33 @@ def read_context(folder: Path) -> Context:
 
 
 def _read(folder: Path) -> Context:
-    def table(name: str) -> pl.DataFrame:
-        return pl.read_parquet(folder / f"{name}.parquet", glob=False)
+    def read(*names: str) -> dict[str, pl.DataFrame]:
+        scans = [pl.scan_parquet(folder / f"{name}.parquet", glob=False) for name in names]
+        return dict(zip(names, pl.collect_all(scans), strict=True))
 
     def rows(name: str) -> list[dict[str, Any]]:
         return [
             {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
-            for row in table(name).iter_rows(named=True)
+            for row in tables[name].iter_rows(named=True)
         ]
 
+    # The contract comes alone, since a newer format may have other tables.
+    tables = read("contract")
     head = rows("contract")[0]
     if head["format_version"] > FORMAT_VERSION:
         raise CrossgateError(
             f"The context in {folder} has format {head['format_version']}, and this crossgate "
             f"reads up to format {FORMAT_VERSION}. Upgrade crossgate."
         )
+    tables = read("instances", "observations", "trajectory", "points")
+    points = tables["points"]
     up, scale = (
         Knowledge(Basis(known["basis"]), known["error"], known["method"])
         for known in (head["up"], head["scale"])
     )
     clouds = {
         owner: part.select("x", "y", "z").to_numpy().astype(float)
-        for (owner,), part in table("points").group_by("instance")
+        for (owner,), part in (points.group_by("instance") if len(points) else ())
     }
     nothing = np.empty((0, 3))
     return Context(
