@@ -15,6 +15,12 @@ def test_the_manual_and_the_error_give_one_command_for_da3():
     assert example("models.md", "sh").strip() == da3.INSTALL
 
 
+def test_the_operators_example_prints_what_its_comments_say(capsys):
+    code = example("operators.md", "python")
+    exec(code, {})
+    assert capsys.readouterr().out.split() == re.findall("# (.*)", code)
+
+
 def test_the_examples_run(capture, monkeypatch, capsys):
     monkeypatch.chdir(capture.parent)
     monkeypatch.delenv("CROSSGATE_STORE")
