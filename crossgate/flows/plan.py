@@ -15,7 +15,7 @@ from crossgate.perception.interfaces import Segmenter
 from crossgate.skills.names import worth_searching
 
 # Raise one when its stage would give other output for the same input. Later stages follow.
-_STAGE_VERSIONS = {"frames": 1, "geometry": 1, "masks": 1, "fusion": 2}
+_STAGE_VERSIONS = {"frames": 2, "geometry": 2, "masks": 1, "fusion": 3}
 
 
 @dataclass(frozen=True)

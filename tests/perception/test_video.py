@@ -2,12 +2,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from crossgate import CrossgateError
 from crossgate.perception.readers import open_input
-from crossgate.perception.sampling import choose_frames
 from tests.support import noise, write_video
 
 
@@ -60,13 +57,6 @@ def test_a_playlist_is_not_followed_to_other_files(tmp_path):
     (tmp_path / "v.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
     with pytest.raises(CrossgateError, match="not a video"):
         open_input(tmp_path / "v.mp4").check()
-
-
-@given(st.lists(st.floats(0, 500), min_size=1, max_size=200).map(sorted), st.integers(1, 64))
-def test_exactly_the_asked_number_of_key_frames_is_chosen(times, count):
-    chosen = choose_frames(times, count)
-    assert sum(chosen.values()) == min(count, len(times))
-    assert set(chosen) <= set(range(len(times)))
 
 
 def test_real_phone_clips_decode_upright_and_in_order(data):

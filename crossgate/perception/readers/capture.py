@@ -1,6 +1,6 @@
 """A capture: colour frames with measured depth and poses, and perhaps masks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from crossgate.perception.images import (
     pixel_centers,
 )
 from crossgate.perception.interfaces import Frame, FrameGeometry, Mask
-from crossgate.perception.sampling import choose_frames
+from crossgate.perception.sampling import select_frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +67,22 @@ class Capture:
         self.geometry(0)
 
     def frames(self, key_count: int) -> Iterator[Frame]:
-        for index, is_key in choose_frames([view.time for view in self.views], key_count).items():
+        times, poses = [view.time for view in self.views], [v.T_world_camera for v in self.views]
+        for frame in select_frames(times, key_count, self._read, poses):
+            if frame.is_key:
+                # A damaged file must stop the build now, before any stage is stored.
+                self.geometry(frame.index)
+                self.masks(frame.index)
+            yield frame
+
+    def _read(self, chosen: Iterable[int]) -> Iterator[Frame]:
+        for index in chosen:
             view = self.views[index]
             image = open_image(view.color).convert("RGB")
             if image.size != self._color_size:
                 raise CrossgateError(f"{view.color} is not the size of the capture's first frame.")
-            if is_key:
-                # A damaged file must stop the build now, before any stage is stored.
-                self.geometry(index)
-                self.masks(index)
             small = image.resize(fit_within(*image.size, FRAME_SIDE), Image.Resampling.BICUBIC)
-            yield Frame(index, view.time, np.asarray(small), is_key)
+            yield Frame(index, view.time, np.asarray(small))
 
     def geometry(self, index: int, *, with_depth: bool = True) -> FrameGeometry:
         view = self.views[index]

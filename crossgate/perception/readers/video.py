@@ -1,6 +1,6 @@
 """Plain video, decoded in sequence with one frame in memory at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import digest_of
 from crossgate.perception.images import FRAME_SIDE, fit_within
 from crossgate.perception.interfaces import Frame
-from crossgate.perception.sampling import choose_frames
+from crossgate.perception.sampling import select_frames
 
 # Left alone, FFmpeg plays text files as video and follows playlists to other files and hosts.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg"
@@ -36,7 +36,9 @@ class Video:
 
     def frames(self, key_count: int) -> Iterator[Frame]:
         expected = self._packet_times()
-        chosen = choose_frames(expected, key_count)
+        return select_frames(expected, key_count, lambda chosen: self._decode(chosen, expected))
+
+    def _decode(self, chosen: Collection[int], expected: list[float]) -> Iterator[Frame]:
         start, decoded = None, 0
         with self._open() as container:
             stream = container.streams.video[0]
@@ -52,7 +54,7 @@ class Video:
                     rgb = frame.reformat(width, height, "rgb24", interpolation="AREA").to_ndarray()
                     upright = np.rot90(rgb, round(frame.rotation / 90))
                     image = np.ascontiguousarray(upright, dtype=np.uint8)
-                    yield Frame(index, time - start, image, chosen[index])
+                    yield Frame(index, time - start, image)
         if not decoded:
             raise CrossgateError(f"{self.path} holds no frame that can be decoded.")
 
