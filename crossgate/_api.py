@@ -9,15 +9,17 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeAlias
 
 from crossgate._errors import CrossgateError
-from crossgate._files import user_path
-from crossgate._progress import track
+from crossgate._files import atomic, user_path
+from crossgate._progress import log, track
 from crossgate.answering import Answer, Answerer, Mode, Question, names_in
 from crossgate.context import Context, Store
 from crossgate.flows.scenes import context_for, locate, stored_context
 from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
+from crossgate.gating import Gate, default_gate, read_gate
 from crossgate.vlm import VlmSettings, batch_file, open_vlm
 
 if TYPE_CHECKING:
+    from crossgate.evaluation.calibration import Calibration
     from crossgate.evaluation.diagnosis import Finding
     from crossgate.evaluation.scoring import Scores
 
@@ -83,6 +85,7 @@ def ask(
     vlm: str | VlmSettings = "none",
     profile: str = "auto",
     mode: str = "skills",
+    gate: PathLike | None = None,
     store: PathLike | None = None,
 ) -> Answer:
     """Answer one question about a stored scene, or about an input, which is built first."""
@@ -91,9 +94,9 @@ def ask(
     asked = Question(os.fspath(scene), question, tuple(options))
     source = Store(store)
     settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
-    found, arm = locate(asked.scene, source), Mode.named(mode)
+    found, arm, judge = locate(asked.scene, source), Mode.named(mode), _gate(gate)
     with open_vlm(settings) as model:
-        answerer = Answerer(source.root, model, {}, settings.skip_above, arm)
+        answerer = Answerer(source.root, model, {}, settings.skip_above, arm, judge)
         row = answerer.answer(asked, context_for(found, source, profile, names_in([asked])))
         if row.route == "error":
             raise CrossgateError(row.reason)
@@ -109,6 +112,7 @@ def answer(
     profile: str = "auto",
     mode: str = "skills",
     fallback_answers: PathLike | None = None,
+    gate: PathLike | None = None,
     store: PathLike | None = None,
 ) -> list[Answer]:
     """Answer a file of questions, in order. One that fails gets the route `error`."""
@@ -117,11 +121,11 @@ def answer(
     from crossgate.answering.writing import check_distinct, check_output, write_answers
     from crossgate.flows.batch import Batch
 
-    arm, rows = Mode.named(mode), read_questions(user_path(questions))
+    arm, judge, rows = Mode.named(mode), _gate(gate), read_questions(user_path(questions))
     recorded = read_fallback_answers(user_path(fallback_answers)) if fallback_answers else {}
     settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
     files = question_files(user_path(questions))
-    files += [user_path(fallback_answers)] if fallback_answers else []
+    files += [user_path(path) for path in (fallback_answers, gate) if path]
     if batch := batch_file(settings):
         check_distinct(batch, files)
         files.append(batch)
@@ -131,7 +135,7 @@ def answer(
     if folder and not folder.is_dir():
         raise CrossgateError(f"--videos must be a folder, and {folder} is not one.")
     with open_vlm(settings) as model:
-        answerer = Answerer(Store(store).root, model, recorded, settings.skip_above, arm)
+        answerer = Answerer(Store(store).root, model, recorded, settings.skip_above, arm, judge)
         answers = Batch(rows, answerer, folder, profile).run()
     if out is not None:
         write_answers(answers, user_path(out))
@@ -155,6 +159,49 @@ def diagnose(
     source = Store(store)
     files = user_path(questions), user_path(true), user_path(predicted)
     return diagnose_runs(*files, lambda q: stored_context(q.scene, q.video, source))
+
+
+def calibrate(
+    questions: PathLike,
+    *,
+    out: PathLike,
+    fallback_answers: PathLike | None = None,
+    plot: PathLike | None = None,
+    store: PathLike | None = None,
+) -> "Calibration":
+    """Fit a gate to labelled questions on stored scenes. Returns its cross-validated results."""
+    from crossgate.answering.layouts import question_files
+    from crossgate.answering.reading import read_fallback_answers
+    from crossgate.answering.writing import check_writable
+    from crossgate.evaluation.calibration import cross_validate, gather
+    from crossgate.evaluation.cases import read_cases
+    from crossgate.evaluation.fitting import fit_gate
+    from crossgate.evaluation.plots import check_plot_name, plot_gate
+
+    path, source = user_path(questions), Store(store)
+    inputs = question_files(path) + ([user_path(fallback_answers)] if fallback_answers else [])
+    check_writable(user_path(out), inputs)
+    if plot:
+        check_plot_name(user_path(plot))
+        check_writable(user_path(plot), [*inputs, user_path(out)])
+    recorded = read_fallback_answers(inputs[-1]) if fallback_answers else {}
+    samples = gather(read_cases(path), recorded, lambda q: stored_context(q.scene, q.video, source))
+    gate, results = fit_gate(samples, path.name), cross_validate(samples)
+    if not (gate.kinds or gate.video_only):
+        raise CrossgateError(f"Too few questions of {path} could be measured to fit anything.")
+    if not gate.kinds:
+        log.warning("Too few questions were measured, so only video-only scores were fitted.")
+    with atomic(user_path(out)) as draft:
+        draft.write_text(gate.as_json())
+    if plot and results.outcomes:
+        plot_gate(results.outcomes, user_path(plot))
+    elif plot:
+        log.warning("There is nothing to plot without measurements on two scenes.")
+    return results
+
+
+def _gate(path: PathLike | None) -> Gate:
+    return default_gate() if path is None else read_gate(user_path(path))
 
 
 def _vlm_settings(vlm: str | VlmSettings) -> VlmSettings:

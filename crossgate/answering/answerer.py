@@ -8,19 +8,12 @@ import numpy as np
 
 from crossgate._errors import CrossgateError
 from crossgate.answering.context_text import screened_context, whole_context
+from crossgate.answering.measuring import measure_question
 from crossgate.answering.prompt import Form, read_reply, write_prompt
 from crossgate.answering.rows import Answer, Outcome, Question
 from crossgate.context import Context
-from crossgate.gating import decide, describe
-from crossgate.skills import (
-    Choice,
-    Constraint,
-    Refusal,
-    choose_option,
-    label_options,
-    measure,
-    parse_question,
-)
+from crossgate.gating import Decision, Gate, decide, default_gate, describe, facts_of
+from crossgate.skills import Refusal, label_options, parse_question
 from crossgate.vlm import Picture, Reply, Vlm
 
 _FAILURES = {"unreadable": "could not be read", "cut_off": "was cut off"}
@@ -47,17 +40,6 @@ class Mode(StrEnum):
 
 
 @dataclass(frozen=True)
-class _Verdict:
-    """What geometry and the gate make of a question, before any VLM is asked."""
-
-    why: str
-    constraint: Constraint | None = None
-    skill_answer: str | None = None
-    confidence: float = 0.0
-    evidence: str | None = None
-
-
-@dataclass(frozen=True)
 class Call:
     """A question that waits for the VLM. It no longer needs its context."""
 
@@ -77,6 +59,7 @@ class Answerer:
     skip_above: float | None = None
     """Accepted evidence with a higher confidence is the answer, and no VLM is asked."""
     mode: Mode = Mode.SKILLS
+    gate: Gate = field(default_factory=default_gate)
 
     def __post_init__(self) -> None:
         stands_in = self.mode is Mode.VIDEO and self.fallback_answers
@@ -89,21 +72,30 @@ class Answerer:
 
     def prepare(self, question: Question, context: Context) -> Answer | Call:
         choices = label_options(question.options)
-        verdict = _judge(question.whole_text, choices, context)
+        measured = measure_question(question.whole_text, choices, context)
+        evidence, constraint = measured.evidence, measured.constraint
+        decision = (
+            decide(facts_of(evidence, context), self.gate)
+            if evidence
+            else Decision(False, 0.0, measured.obstacle)
+        )
         if self.mode is not Mode.SKILLS:
-            verdict = replace(verdict, why=f"the mode is '{self.mode}'", evidence=None)
-        form = Form.of(question.text, choices, verdict.constraint)
+            decision = replace(decision, inject=False, why=f"the mode is '{self.mode}'")
+        form = Form.of(question.text, choices, constraint)
+        low, high = (evidence and evidence.interval) or (None, None)
         row = Answer(
             id=question.id,
             scene=question.scene,
             question=question.text,
-            prediction=verdict.skill_answer if verdict.evidence else None,
-            route="evidence" if verdict.evidence else "video",
-            skill_answer=verdict.skill_answer,
-            confidence=round(verdict.confidence, 4),
+            prediction=measured.skill_answer if decision.inject else None,
+            route="evidence" if decision.inject else "video",
+            skill_answer=measured.skill_answer,
+            confidence=round(decision.confidence, 4),
             reason="",
             unit=form.unit.value if form.unit else None,
-            evidence=verdict.evidence,
+            low=low and round(low, 5),
+            high=high and round(high, 5),
+            evidence=describe(evidence) if evidence and decision.inject else None,
         )
         pictures = self._pictures(context)
         if self.mode.gives_context:
@@ -111,28 +103,28 @@ class Answerer:
                 whole_context(context)
                 if self.mode is Mode.CONTEXT
                 else screened_context(
-                    context, " ".join([question.whole_text, *question.options]), verdict.constraint
+                    context, " ".join([question.whole_text, *question.options]), constraint
                 )
             )
             # It comes first, so that a server's cache holds it for the scene's next question.
             prompt = f"{text}\n{write_prompt(question.whole_text, form, None)}"
             row = replace(row, route="evidence", evidence=text)
-            return Call(row, verdict.why, form, pictures, prompt)
+            return Call(row, decision.why, form, pictures, prompt)
         recorded = None if question.id is None else self.fallback_answers.get(str(question.id))
-        sure = self.skip_above is not None and verdict.confidence > self.skip_above
+        sure = self.skip_above is not None and decision.confidence > self.skip_above
 
-        if verdict.evidence and (sure or not pictures):
+        if row.evidence and (sure or not pictures):
             opening = "The measurement is the answer"
             row = replace(row, vlm_outcome="skipped" if pictures else None)
-        elif not verdict.evidence and recorded is not None:
+        elif not row.evidence and recorded is not None:
             opening = "The recorded video-only answer was taken"
             row = replace(row, prediction=recorded)
         elif not pictures:
             opening = f"This needs {'frames, which the scene lacks' if self.vlm else 'a VLM'}"
         else:
-            prompt = write_prompt(question.whole_text, form, verdict.evidence)
-            return Call(row, verdict.why, form, pictures, prompt)
-        return replace(row, reason=f"{opening}, because {verdict.why}.")
+            prompt = write_prompt(question.whole_text, form, row.evidence)
+            return Call(row, decision.why, form, pictures, prompt)
+        return replace(row, reason=f"{opening}, because {decision.why}.")
 
     def call(self, call: Call) -> Answer:
         """A failure gives an error row, which keeps what was measured."""
@@ -189,23 +181,3 @@ def _read(reply: Reply, form: Form) -> tuple[str | None, Outcome]:
         return None, reply.state
     prediction = read_reply(reply.text, form)
     return prediction, "unreadable" if prediction is None else "answered"
-
-
-def _judge(text: str, choices: Sequence[Choice], context: Context) -> _Verdict:
-    constraint = None
-    try:
-        constraint = parse_question(text, choices)
-        evidence = measure(context, constraint)
-        choice = None
-        if choices:
-            choice, evidence = choose_option(evidence, choices)
-    except Refusal as refusal:
-        return _Verdict(refusal.why, constraint)
-    decision = decide(evidence)
-    return _Verdict(
-        decision.why,
-        constraint,
-        skill_answer=choice.letter if choice else evidence.text,
-        confidence=decision.confidence,
-        evidence=describe(evidence) if decision.inject else None,
-    )

@@ -61,6 +61,9 @@ class Answer:
     reason: str
     unit: str | None = None
     """Of a measured quantity, such as m, ft, m2, m/s or deg."""
+    low: float | None = None
+    high: float | None = None
+    """A measured amount's nominal 90% interval, in `unit`."""
     evidence: str | None = None
     """What is put to a VLM with the question: an accepted measurement, or a mode's context."""
     vlm_outcome: Outcome | None = None

@@ -33,7 +33,8 @@ def _write_parquet(answers: Sequence[Answer], path: Path) -> None:
     rows = [vars(answer) for answer in answers]
     if not numbered:
         rows = [{**row, "id": None if row["id"] is None else str(row["id"])} for row in rows]
-    types = {"id": pl.Int64 if numbered else pl.String, "confidence": pl.Float64}
+    types: dict[str, type[pl.DataType]] = dict.fromkeys(("confidence", "low", "high"), pl.Float64)
+    types["id"] = pl.Int64 if numbered else pl.String
     pl.DataFrame(rows, {name: types.get(name, pl.String) for name in _COLUMNS}).write_parquet(path)
 
 
@@ -70,6 +71,10 @@ def check_output(path: Path, inputs: Sequence[Path]) -> None:
     """Raise now for what would otherwise go wrong only after every question was answered."""
     if path.suffix.lower() not in _WRITERS:
         raise CrossgateError(f"{path} must end in {', '.join(_WRITERS)}.")
+    check_writable(path, inputs)
+
+
+def check_writable(path: Path, inputs: Sequence[Path]) -> None:
     check_distinct(path, inputs)
     folder = next(folder for folder in path.absolute().parents if folder.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):

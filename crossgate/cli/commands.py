@@ -116,6 +116,7 @@ def ask(
     skip_vlm_above: options.SkipAbove = None,
     profile: options.Profile = "auto",
     mode: options.Mode = "skills",
+    gate: options.Gate = None,
     json: Annotated[bool, Option("--json", help="Print the answer row as JSON.")] = False,
     store: options.Store = None,
 ) -> None:
@@ -127,6 +128,7 @@ def ask(
         vlm=_vlm_settings(command),
         profile=profile,
         mode=mode,
+        gate=gate,
         store=store,
     )
     if json:
@@ -153,6 +155,7 @@ def answer(
     skip_vlm_above: options.SkipAbove = None,
     profile: options.Profile = "auto",
     mode: options.Mode = "skills",
+    gate: options.Gate = None,
     vlm_concurrency: Annotated[
         int, Option(metavar="N", help="How many requests a server is sent at once.")
     ] = VlmSettings.concurrency,
@@ -169,6 +172,7 @@ def answer(
         vlm=_vlm_settings(command),
         profile=profile,
         mode=mode,
+        gate=gate,
         fallback_answers=fallback_answers,
         store=store,
     )
@@ -188,6 +192,7 @@ def answer(
         )
 
 
+app.command()(evaluate.calibrate)
 app.command()(evaluate.score)
 app.command()(evaluate.diagnose)
 

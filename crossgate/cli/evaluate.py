@@ -3,20 +3,47 @@
 import json as json_module
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from crossgate import _api
+from crossgate._progress import log
 from crossgate.cli import display, options
 
 if TYPE_CHECKING:
+    from crossgate.evaluation.calibration import Calibration
     from crossgate.evaluation.diagnosis import Finding
     from crossgate.evaluation.scoring import Scores
 
 _Labelled = Annotated[Path, Argument(help="Questions with their true answers.")]
+
+
+def calibrate(
+    questions: _Labelled,
+    out: Annotated[Path, Option(metavar="GATE.json", help="Where to write the gate.")],
+    fallback_answers: Annotated[
+        Path | None, Option(metavar="FILE", help="Video-only answers, by id, to some or all.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw coverage and reliability: .png, .svg, .pdf.")
+    ] = None,
+    json: Annotated[bool, Option("--json", help="Print the results as JSON.")] = False,
+    store: options.Store = None,
+) -> None:
+    """Fit the gate to your own labelled questions, on stored scenes."""
+    results = _api.calibrate(
+        questions, out=out, fallback_answers=fallback_answers, plot=plot, store=store
+    )
+    log.info("Wrote %s. Pass it to `ask` or `answer` with --gate.", out)
+    if json:
+        print(json_module.dumps(asdict(results)))
+    elif results.folds:
+        _show_calibration(results)
+    else:
+        display.say("All questions are on one scene, so the gate could not be cross-validated.")
 
 
 def score(
@@ -53,6 +80,22 @@ def diagnose(
         _show_findings(findings)
     else:
         display.say("Neither run has an error.")
+
+
+def _show_calibration(results: "Calibration") -> None:
+    if results.rows:
+        display.table(
+            ["task", "questions", "video only", "always injected", "gated", "injected %"],
+            [[r.task, r.questions, *(f"{x:.1f}" for x in astuple(r)[2:])] for r in results.rows],
+        )
+        display.say()
+    auroc, error = (
+        "-" if x is None else f"{x:.3f}" for x in (results.auroc, results.calibration_error)
+    )
+    display.say(
+        f"AUROC {auroc}, calibration error {error}, on {len(results.outcomes)} measurements."
+    )
+    display.say(f"Cross-validated by scene, in {results.folds} folds.")
 
 
 def _span(interval: tuple[float, float] | None) -> str:

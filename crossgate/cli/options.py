@@ -33,6 +33,9 @@ Mode = Annotated[
     str,
     Option(help="What the VLM gets beside the video: skills, screened, context, or just video."),
 ]
+Gate = Annotated[
+    Path | None, Option(metavar="FILE", help="A gate from `calibrate`, in place of the default.")
+]
 SkipAbove = Annotated[
     float | None,
     Option(metavar="CONFIDENCE", help="Above this, the measurement answers without the VLM."),

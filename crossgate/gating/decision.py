@@ -1,26 +1,32 @@
 from dataclasses import dataclass
 
-from crossgate.gating.confidence import expected_score
-from crossgate.skills import Concern, Evidence, Quantity
+from crossgate.gating.features import DOUBTS, Facts, feature_name
+from crossgate.gating.gate import Gate, TaskFit
+from crossgate.skills import Concern
 
-# What a VLM scores from video alone: the "Direct" row of the CROSS paper's Table 11.
-_VIDEO_ONLY_SCORE = {
-    Quantity.COUNT: 0.608,
-    Quantity.DISTANCE: 0.502,
-    Quantity.SIZE: 0.739,
-    Quantity.AREA: 0.613,
-    Quantity.MAIN_ROOM_AREA: 0.613,
-    Quantity.CLOSEST: 0.572,
-    Quantity.FARTHEST: 0.572,
-    Quantity.DIRECTION: 0.575,
-    Quantity.ROUTE: 0.487,
-    Quantity.ORDER: 0.687,
-}
-# The table has no task in time.
-_ASSUMED_VIDEO_ONLY_SCORE = 0.5
 # Every other concern is a fallback condition. docs/gate.md matches them to the paper's Table 10.
-_WARNINGS_ONLY = {Concern.NEAREST_OF_SEVERAL}
-_FALLBACK_FACTOR = 0.5
+WARNINGS = {Concern.NEAREST_OF_SEVERAL}
+"""These never forbid injection."""
+WEIGHABLE = WARNINGS | {
+    Concern.DOUBTFUL_OBJECT,
+    Concern.STAND_IN,
+    Concern.MISSING_CANDIDATE,
+    Concern.FRAGMENTED,
+    Concern.INCOMPLETE,
+    Concern.UNCERTAIN_GEOMETRY,
+    Concern.SCALE_NOT_MEASURED,
+    Concern.TRUNCATED,
+    Concern.UNSTABLE_EXTENT,
+    Concern.DEGENERATE_FACING,
+    Concern.NEAR_BOUNDARY,
+    Concern.AMBIGUOUS_ROLE,
+    Concern.OPEN_FLOOR,
+}
+"""These forbid it unless a fit has learned what they cost. The rest always do."""
+
+_FORBIDDEN_FACTOR = 0.5
+_UNCALIBRATED_LEAD = 0.05
+_WORTH_SAYING = -0.3
 
 
 @dataclass(frozen=True)
@@ -31,17 +37,36 @@ class Decision:
     """A clause that a sentence can be built around."""
 
 
-def decide(evidence: Evidence) -> Decision:
-    conditions = [concern for concern in evidence.concerns if concern not in _WARNINGS_ONLY]
-    confidence = expected_score(evidence) * (_FALLBACK_FACTOR if conditions else 1)
-    video_only = _VIDEO_ONLY_SCORE.get(
-        evidence.constraint.objective.quantity, _ASSUMED_VIDEO_ONLY_SCORE
+def decide(facts: Facts, gate: Gate) -> Decision:
+    fit, video_only = gate.fit_for(facts), gate.video_only_score(facts.task)
+    confidence = fit.expected_score(facts) if fit else facts.reasoned
+    weighed = WARNINGS | {c for c in WEIGHABLE if fit and feature_name(c) in fit.weights}
+    if forbidding := [concern.value for concern in facts.concerns if concern not in weighed]:
+        return Decision(False, confidence * _FORBIDDEN_FACTOR, " and ".join(forbidding))
+
+    inject = confidence > video_only + (0 if fit else _UNCALIBRATED_LEAD)
+    beats = "beats" if fit else "clearly beats"
+    why = (
+        f"the measurement's {'' if fit else 'uncalibrated '}expected score of {confidence:.2f} "
+        f"{beats if inject else 'does not ' + beats[:-1]} {video_only:.2f} from video alone"
     )
-    inject = not conditions and confidence > video_only
-    why = " and ".join(concern.value for concern in conditions) or (
-        f"the measurement's expected score of {confidence:.2f} "
-        f"{'beats' if inject else 'does not beat'} {video_only:.2f} from video alone"
-    )
-    if inject and evidence.concerns:
-        why += f", although {' and '.join(concern.value for concern in evidence.concerns)}"
+    doubts = [concern.value for concern in facts.concerns]
+    if not (inject or doubts):
+        doubts = [_main_doubt(facts, fit)]
+    if doubts:
+        why += f", {'although' if inject else 'as'} {' and '.join(doubts)}"
     return Decision(inject, confidence, why)
+
+
+def _main_doubt(facts: Facts, fit: TaskFit | None) -> str:
+    terms = fit.terms(facts) if fit else {}
+    weight, name = min((terms.get(name, 0.0), name) for name in DOUBTS)
+    if weight < _WORTH_SAYING:
+        return DOUBTS[name]
+    weakest = {
+        "precision": "its error leaves room for other answers",
+        "belief": "an object may not be what it was taken for",
+        "agreement": Concern.AMBIGUOUS_ROLE.value,
+    }
+    name = min(weakest, key=facts.features.__getitem__)
+    return weakest[name] if facts.features[name] < 2 else "video alone does well at this task"

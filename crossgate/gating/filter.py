@@ -48,7 +48,7 @@ def describe(evidence: Evidence) -> str:
         a=names[0],
         b=names[-1],
         all=" and ".join(names),
-        rest=", ".join(names[1:]),
+        rest=", ".join(name for name in names[1:] if name in evidence.bindings),
         ends="centers" if objective.centres else "closest surfaces",
         part="center" if objective.centres else "closest surface",
         dimension=objective.dimension,

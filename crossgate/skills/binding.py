@@ -1,22 +1,32 @@
 """Finding the instances that a name means."""
 
 import math
+import zlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from itertools import product
 from typing import Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
+import numpy as np
+from numpy.typing import NDArray
+
 from crossgate.context import Basis, Context, Instance
-from crossgate.operators import deduplicate
+from crossgate.operators import Points, deduplicate
 from crossgate.skills.evidence import Concern, Obstacle, Refusal
-from crossgate.skills.names import labels_meant
+from crossgate.skills.names import labels_meant, lookalikes
 
 LIKELY = 0.5
 
 _MIN_SCORE = 0.1
 _MAX_READINGS = 2000
+_DRAWS, _TRIALS = 200, 2000
+# No detector is as sure as its highest scores say.
+_SUREST = 0.97
+# "The sofa" is this much less likely to be said of a room with several.
+_SEVERAL = 0.1
+_LEAST_WEIGHT = 0.02
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -43,6 +53,10 @@ class Role:
     name: str
     candidates: tuple[Instance, ...]
     """Everything that may be meant, surest first, without repeats."""
+    labelled: bool
+    """Whether someone vouches for every candidate."""
+    stand_in: bool = False
+    """Whether the surest was found under the name of a similar thing."""
 
     @cached_property
     def instances(self) -> tuple[Instance, ...]:
@@ -53,45 +67,113 @@ class Role:
     def doubtful(self) -> bool:
         return self.candidates[0].score < LIKELY
 
+    @property
+    def belief(self) -> float:
+        """The chance that the thing asked about is among the candidates."""
+        return self.candidates[0].score
+
+    @cached_property
+    def weights(self) -> Points:
+        """For each candidate, the chance that it is the one, if only one is meant."""
+        odds = self._chances / (1 - self._chances)
+        return np.asarray(odds / odds.sum())
+
+    def worlds(self, *, definite: bool) -> NDArray[np.bool_]:
+        """Equally likely rows, each saying which candidates are real. One row if there is no doubt.
+
+        `definite` is for a name that the question uses as if there were only one.
+        """
+        if self.labelled or len(self.candidates) == 1:
+            return np.ones((1, len(self.candidates)), bool)
+        # Seeded by the name, so that a question always gets one answer and roles are independent.
+        random = np.random.default_rng(zlib.crc32(self.name.encode()))
+        real = random.random((_TRIALS, len(self.candidates))) < self._chances
+        counts = real.sum(axis=1)
+        weights = (counts > 0) * np.where(definite & (counts > 1), _SEVERAL, 1)
+        return np.asarray(real[random.choice(_TRIALS, _DRAWS, p=weights / weights.sum())])
+
+    @cached_property
+    def _chances(self) -> Points:
+        """The question says that there is one, which raises weak candidates alike."""
+        scores = np.array([candidate.score for candidate in self.candidates]) + 1e-6
+        return np.asarray(_SUREST * scores * max(1, LIKELY / scores.max()))
+
 
 def require_geometry(context: Context) -> None:
     if context.contract.up.basis is Basis.UNKNOWN:
         raise Refusal(Obstacle.NO_GEOMETRY, "no geometry could be recovered from this input")
 
 
-@once_a_context
 def bind(context: Context, name: str) -> Role:
+    return _bind(context, name, ())
+
+
+def bind_among(context: Context, name: str, names: Sequence[str]) -> Role:
+    """A detector's word for a similar thing will do, unless the question `names` that thing too."""
+    if context.contract.kind.is_labelled:
+        return bind(context, name)
+    similar = lookalikes(name, context.contract.searched)
+    taken = labels_meant(names, similar)
+    return _bind(context, name, tuple(item for item in similar.items() if item[0] not in taken))
+
+
+@once_a_context
+def _bind(context: Context, name: str, similar: tuple[tuple[str, float], ...]) -> Role:
     require_geometry(context)
-    labels = labels_meant([name], context.contract.searched)
-    if not labels:
+    labels, chances = labels_meant([name], context.contract.searched), dict(similar)
+    found = [i for i in context.instances if i.label in labels] + [
+        replace(i, score=i.score * chances[i.label])
+        for i in context.instances
+        if i.label in chances
+    ]
+    if not (found or labels):
         raise Refusal(Obstacle.NOT_SEARCHED, f"this scene was not searched for '{name}'")
-    found = [i for i in context.instances if i.label in labels and i.score >= _MIN_SCORE]
     if not found:
         raise Refusal(
             Obstacle.NOT_FOUND,
             f"the search for '{name}' found nothing, which does not prove that there is none",
         )
     found.sort(key=lambda instance: -instance.score)
-    if not context.contract.kind.is_labelled:
+    found = [i for i in found if i.score >= min(_MIN_SCORE, found[0].score / 2)]
+    labelled = context.contract.kind.is_labelled
+    if not labelled:
         # Where a thing that moves once stood, another may stand.
         still = [instance for instance in found if not instance.moving]
         kept = {still[index] for index in deduplicate([instance.box for instance in still])}
         found = [instance for instance in found if instance.moving or instance in kept]
-    return Role(name, tuple(found))
+    return Role(name, tuple(found), labelled, stand_in=found[0].label not in labels)
 
 
 def role_concerns(roles: Sequence[Role]) -> dict[Concern, object]:
     """What is doubtful about measuring these objects where they stand."""
     return {
-        Concern.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
+        **identity_concerns(roles),
         Concern.MOVING: any(instance.moving for role in roles for instance in role.instances),
     }
 
 
-def readings(roles: Sequence[Role]) -> Iterator[tuple[Instance, ...]]:
-    """Ways to take one instance for each role, surest first. Too many are sampled evenly."""
-    choices = [role.instances for role in roles]
+def identity_concerns(roles: Sequence[Role]) -> dict[Concern, object]:
+    return {
+        Concern.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
+        Concern.STAND_IN: any(role.stand_in for role in roles),
+    }
+
+
+def readings(roles: Sequence[Role]) -> Iterator[tuple[tuple[Instance, ...], float]]:
+    """Ways to take one instance for each role, surest first, and the weight of each.
+
+    Too many are sampled evenly.
+    """
+    choices = [
+        [
+            (candidate, weight)
+            for candidate, weight in zip(role.candidates, role.weights.tolist(), strict=True)
+            if weight >= _LEAST_WEIGHT * role.weights[0]
+        ]
+        for role in roles
+    ]
     while math.prod(map(len, choices)) > _MAX_READINGS:
         most = max(range(len(choices)), key=lambda place: len(choices[place]))
         choices[most] = choices[most][::2]
-    return product(*choices)
+    for cast in product(*choices):
+        yield tuple(instance for instance, _ in cast), math.prod(weight for _, weight in cast)

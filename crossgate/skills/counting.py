@@ -3,7 +3,7 @@ from collections import Counter
 
 from crossgate.context import Context, Instance, Kind
 from crossgate.operators import cardinality
-from crossgate.skills.binding import LIKELY, bind
+from crossgate.skills.binding import LIKELY, bind_among, identity_concerns
 from crossgate.skills.constraint import Constraint
 from crossgate.skills.evidence import Concern, Evidence, holding
 
@@ -19,12 +19,13 @@ _MISS_SHARE = {
 
 def count(context: Context, constraint: Constraint) -> Evidence:
     """How many there are of all the names together. What two names both mean counts once."""
-    roles = [bind(context, name) for name in constraint.objective.roles]
-    candidates = dict.fromkeys(candidate for role in roles for candidate in role.candidates)
+    names = constraint.objective.roles
+    roles = [bind_among(context, name, names) for name in names]
+    candidates = {c.id: c for role in roles for c in role.candidates}.values()
     # Each role holds at least its best candidate: one weak detection is no ground for a zero.
-    counted = {instance for role in roles for instance in role.instances}
+    counted = {instance.id for role in roles for instance in role.instances}
     _, error = cardinality([candidate.score for candidate in candidates])
-    leftovers = sum(c.score for c in candidates if c.score < LIKELY and c not in counted)
+    leftovers = sum(c.score for c in candidates if c.score < LIKELY and c.id not in counted)
     kind = context.contract.kind
     return Evidence(
         constraint,
@@ -32,9 +33,10 @@ def count(context: Context, constraint: Constraint) -> Evidence:
         error=math.hypot(error, _MISS_SHARE[kind] * len(counted)),
         operators=("deduplicate", "cardinality"),
         bindings={role.name: tuple(instance.id for instance in role.instances) for role in roles},
+        belief=min(role.belief for role in roles),
         concerns=holding(
             {
-                Concern.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
+                **identity_concerns(roles),
                 Concern.FRAGMENTED: leftovers > len(counted) / 2
                 or any(_may_be_one_mover(context, role.instances) for role in roles),
                 Concern.INCOMPLETE: kind is Kind.SPARSE_POINTS,

@@ -1,6 +1,7 @@
 """Where things lie for someone who stands in the room, and the turns of a walk through it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from crossgate.operators import (
     project_local,
     relative_vector,
 )
-from crossgate.skills.binding import bind, readings, role_concerns
+from crossgate.skills.binding import bind_among, readings, role_concerns
 from crossgate.skills.constraint import Constraint, FacingFrame
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
 from crossgate.skills.names import same_thing
@@ -48,7 +49,7 @@ def relative_direction(context: Context, constraint: Constraint) -> Evidence:
     def read(cast: _Cast) -> _Reading | None:
         assert objective.sectors is not None
         origin, toward, target = cast[frame.origin], cast[frame.toward], cast[objective.roles[0]]
-        if toward is target or _together(origin, toward) or _together(origin, target):
+        if toward.id == target.id or _together(origin, toward) or _together(origin, target):
             return None
         offset = relative_vector(origin.box.centroid, target.box.centroid)
         local = project_local(offset, _stance(origin, toward, frame.away))
@@ -104,16 +105,19 @@ def _agreed(
     read: Callable[[_Cast], _Reading | None],
     operators: Sequence[str],
 ) -> Evidence:
-    """The surest reading, believed as far as the other choices of instances agree with it."""
+    """The answer that most choices of instances give, by their weight, in its surest reading."""
     names = constraint.names
-    roles = [bind(context, name) for name in names]
-    casts = (dict(zip(names, instances, strict=True)) for instances in readings(roles))
-    results = [(cast, reading) for cast in casts if (reading := read(cast))]
+    roles = [bind_among(context, name, names) for name in names]
+    casts = ((dict(zip(names, cast, strict=True)), weight) for cast, weight in readings(roles))
+    results = [(cast, reading, weight) for cast, weight in casts if (reading := read(cast))]
     if not results:
         raise Refusal(Obstacle.DEGENERATE, "the objects named stand on one spot, or are one object")
     results = [result for result in results if not result[1].misfit] or results
-    cast, best = results[0]
-    agreement = sum(reading.value == best.value for _, reading in results) / len(results)
+    votes: dict[object, float] = defaultdict(float)
+    for _, reading, weight in results:
+        votes[reading.value] += weight
+    cast, best, _ = max(results, key=lambda result: (votes[result[1].value], result[2]))
+    agreement = votes[best.value] / sum(votes.values())
     error = math.hypot(best.error, (context.contract.up.error or 0) / 2)
     return Evidence(
         constraint,
@@ -121,7 +125,8 @@ def _agreed(
         error,
         operators=(*operators, "classify_sector"),
         bindings={name: (instance.id,) for name, instance in cast.items()},
-        belief=agreement * math.prod(instance.score for instance in cast.values()),
+        belief=math.prod(role.belief for role in roles),
+        agreement=agreement,
         margin=best.margin,
         concerns=holding(
             {

@@ -1,5 +1,6 @@
 """What a skill returns: evidence, or a typed reason why there is none."""
 
+import math
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 
@@ -15,6 +16,8 @@ class Concern(Enum):
     """Something doubtful about a measurement, in words that may go into a prompt."""
 
     DOUBTFUL_OBJECT = "an object was detected only weakly"
+    STAND_IN = "an object was detected under the name of a similar thing"
+    MISSING_CANDIDATE = "some of the listed objects were not found, and were left out"
     FRAGMENTED = "many detections may be pieces or repeats of one object"
     INCOMPLETE = "the reconstruction is too sparse to hold every object"
     UNCERTAIN_GEOMETRY = "the measurement's error is large"
@@ -23,6 +26,7 @@ class Concern(Enum):
     UNSTABLE_EXTENT = "the object's extent is not confirmed by enough views"
     DEGENERATE_FACING = "the objects stand too close together to give a direction"
     NEAR_BOUNDARY = "the result lies close to the boundary between two answers"
+    CLOSE_OPTIONS = "the options lie closer together than the measurement can tell apart"
     AMBIGUOUS_ROLE = "several objects match and they give different answers"
     BROKEN_PATH = "parts of the video did not fit together in 3D"
     AMBIGUOUS_WORDING = "the wording could mean another measurement, which differs here"
@@ -74,6 +78,10 @@ class Evidence:
     concerns: tuple[Concern, ...] = ()
     margin: float | None = None
     """How far the measurement is from giving another answer, in the unit of `error`."""
+    agreement: float = 1.0
+    """What this value would score over all the ways to bind the names, weighed by their chances."""
+    rivalry: float = 0.0
+    """How far a number is from its values under those other ways, as a root mean square."""
 
     @property
     def number(self) -> float | None:
@@ -92,7 +100,7 @@ class Evidence:
         """A number's nominal 90% interval."""
         if self.number is None:
             return None
-        spread = _NINETY_PERCENT * self.error
+        spread = _NINETY_PERCENT * math.hypot(self.error, self.rivalry)
         signed = self.constraint.objective.unit is Unit.DEGREE
         return (
             self.number - spread if signed else max(0.0, self.number - spread)

@@ -45,6 +45,26 @@ _KINDS = {
     "refrigerator": {"mini fridge"},
     "bottle": {"water bottle"},
 }
+# What else a detector may call a thing, and the chance that it is then the thing asked about.
+_LOOKALIKES = {
+    "table": {"desk": 0.8},
+    "desk": {"table": 0.4, "dining table": 0.6},
+    "trash can": {"recycling bin": 0.7},
+    "backpack": {"bag": 0.3, "handbag": 0.3},
+    "refrigerator": {"cabinet": 0.03},
+    "tv": {"monitor": 0.05},
+    "monitor": {"tv": 0.6},
+    "sofa": {"armchair": 0.05},
+    "stove": {"oven": 0.6},
+    "printer": {"copier": 0.3},
+    "bookshelf": {"shelf": 0.2},
+    "closet": {"wardrobe": 0.6, "closet door": 0.5, "closet wall": 0.5},
+    "mattress": {"bed": 0.6},
+    "door": {"doorframe": 0.1},
+    "window": {"blinds": 0.3, "curtain": 0.1, "windowsill": 0.1},
+    "counter": {"bathroom vanity": 0.2},
+    "nightstand": {"end table": 0.3},
+}
 _CANONICAL = {name: group[0] for group in _SYNONYMS for name in group}
 _IRREGULAR = {"people": "person", "mice": "mouse", "children": "child", "men": "man"}
 _PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
@@ -89,6 +109,7 @@ def bare(name: str) -> str:
     return _ARTICLES.sub("", name.casefold().strip(" .,"))
 
 
+@lru_cache(maxsize=4096)
 def plain_label(name: str) -> str:
     """One spelling for all of a thing's names, so that it is searched for only once."""
     readings = _readings(name)
@@ -98,17 +119,20 @@ def plain_label(name: str) -> str:
     return _PLURAL.sub("", singular.replace("knives", "knife"))
 
 
-def worth_searching(name: str, searched: Collection[str]) -> bool:
-    """Whether a question's name is a new kind of thing, and not a description of one.
-
-    Masks for "red chair" or "chair leg" would vie with those for "chair", and spoil its count.
-    """
+def describes(name: str, searched: Collection[str]) -> bool:
+    """Whether a name says more than a kind of thing, as "red chair" and "chair leg" do."""
     words = _tidy(name).split()
     text = " ".join(words)
     if len(words) > _MAX_LABEL_WORDS or _QUALIFIER.match(text) or _CLAUSE.search(text):
-        return False
+        return True
     spans = itertools.combinations(range(len(words) + 1), 2)
-    return not labels_meant((" ".join(words[start:end]) for start, end in spans), searched)
+    parts = {" ".join(words[start:end]) for start, end in spans} - {text}
+    return not labels_meant([name], searched) and bool(labels_meant(parts, searched))
+
+
+def worth_searching(name: str, searched: Collection[str]) -> bool:
+    """Masks for a description would vie with those for the thing itself, and spoil its count."""
+    return not (labels_meant([name], searched) or describes(name, searched))
 
 
 def labels_mentioned(text: str, labels: Iterable[str]) -> tuple[str, ...]:
@@ -125,3 +149,13 @@ def labels_meant(names: Iterable[str], labels: Iterable[str]) -> tuple[str, ...]
     meant = {reading for name in names for reading in _readings(name)}
     meant |= {kind for name in meant for kind in _KINDS.get(name, ())}
     return tuple(label for label in labels if _readings(label) & meant)
+
+
+def lookalikes(name: str, labels: Collection[str]) -> dict[str, float]:
+    """Those of `labels` that a detector may give the named thing, each with its chance."""
+    return {
+        label: chance
+        for other, chance in _LOOKALIKES.get(plain_label(name), {}).items()
+        for label in labels
+        if same_thing(label, other)
+    }

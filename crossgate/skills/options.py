@@ -103,7 +103,7 @@ def choose_option(evidence: Evidence, choices: Sequence[Choice]) -> tuple[Choice
         margin *= evidence.error
     else:
         index, margin = _nearest_amount(value, evidence, choices)
-    close = (Concern.NEAR_BOUNDARY,) if margin <= evidence.error else ()
+    close = (Concern.CLOSE_OPTIONS,) if margin <= evidence.error else ()
     return choices[index], replace(evidence, margin=margin, concerns=evidence.concerns + close)
 
 

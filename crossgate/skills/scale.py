@@ -28,5 +28,6 @@ def in_asked_unit(context: Context, evidence: Evidence, unit: Unit) -> Evidence:
         evidence,
         value=Amount(float(number), unit).to(asked),
         error=Amount(math.hypot(evidence.error, share * number), unit).to(asked),
+        rivalry=Amount(evidence.rivalry, unit).to(asked),
         concerns=evidence.concerns + scale_concerns(context),
     )

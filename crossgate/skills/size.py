@@ -1,13 +1,11 @@
-import math
-from statistics import fmean
-
 import numpy as np
 
 from crossgate.context import Context, Instance
-from crossgate.skills.binding import LIKELY, bind
+from crossgate.skills.binding import LIKELY, bind_among, identity_concerns
 from crossgate.skills.constraint import Constraint, Dimension
 from crossgate.skills.evidence import Concern, Evidence, holding
 from crossgate.skills.names import plain_label
+from crossgate.skills.rivals import favourite
 from crossgate.skills.scale import in_asked_unit
 
 _MAX_RELATIVE_ERROR = 0.2
@@ -20,27 +18,29 @@ _LENGTHWISE = {"bed", "mattress", "table", "rug", "carpet", "mat", "bathtub", "c
 
 
 def object_size(context: Context, constraint: Constraint) -> Evidence:
-    """One length of the surest matching object's oriented box."""
+    """One length of the likeliest matching object's oriented box."""
     (name,), asked = constraint.objective.roles, constraint.objective.dimension
     assert asked is not None
-    role = bind(context, name)
-    instance = role.instances[0]
-    dimension, clear = _meaning(context, instance, asked)
+    role = bind_among(context, name, ())
+    dimension = _meaning(context, role.candidates[0], asked)[0]
+    lengths = np.array([_length(candidate, dimension)[0] for candidate in role.candidates])
+    place, agreement, rivalry = favourite(lengths, role.weights)
+    instance = role.candidates[place]
+    clear = _meaning(context, instance, asked) == (dimension, True)
     length, axis = _length(instance, dimension)
     extent_error = instance.size_error[axis]
-    disagreement = math.sqrt(
-        fmean((_length(other, dimension)[0] - length) ** 2 for other in role.instances)
-    )
     evidence = Evidence(
         constraint,
         length,
-        error=math.hypot(extent_error, disagreement),
+        extent_error,
         operators=("oriented_extent",),
         bindings={name: (instance.id,)},
         belief=instance.score,
+        agreement=agreement,
+        rivalry=rivalry,
         concerns=holding(
             {
-                Concern.DOUBTFUL_OBJECT: role.doubtful,
+                **identity_concerns([role]),
                 # For the longest length, any axis whose end was not seen might turn out longer.
                 Concern.TRUNCATED: instance.truncated[axis]
                 or (
@@ -48,7 +48,7 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
                     and np.any((instance.box.size > length / 2) & instance.truncated)
                 ),
                 Concern.UNSTABLE_EXTENT: extent_error > _MAX_RELATIVE_ERROR * length,
-                Concern.AMBIGUOUS_ROLE: disagreement > _MAX_RELATIVE_ERROR / 2 * length,
+                Concern.AMBIGUOUS_ROLE: rivalry > _MAX_RELATIVE_ERROR / 2 * length,
                 Concern.AMBIGUOUS_WORDING: not clear,
             }
         ),

@@ -212,7 +212,7 @@ def role_at(context: Context, name: str, moment: Moment) -> Role:
     """The role, with whatever moves put where it was at that moment."""
     role = bind(context, name)
     placed = (_placed(context, i, name, moment) if i.moving else i for i in role.instances)
-    return Role(name, tuple(placed))
+    return replace(role, candidates=tuple(placed))
 
 
 def _placed(context: Context, instance: Instance, name: str, moment: Moment) -> Instance:

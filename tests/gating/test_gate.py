@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from crossgate.context import Basis, Join, Kind, Knowledge
-from crossgate.gating import decide, describe
+from crossgate.gating import decide, describe, facts_of
+from crossgate.gating.gate import UNFITTED
 from crossgate.skills import Concern, measure, parse_question
 from tests.support import scene, thing
 
@@ -26,9 +27,13 @@ def evidence(question, context):
     return measure(context, parse_question(question))
 
 
+def decided(question, context, gate=UNFITTED):
+    return decide(facts_of(evidence(question, context), context), gate)
+
+
 @pytest.mark.parametrize("question", [COUNT, SIZE, GAP, WHERE])
 def test_exact_evidence_is_injected(question):
-    decision = decide(evidence(question, room()))
+    decision = decided(question, room())
     assert decision.inject
     assert decision.confidence == pytest.approx(1)
 
@@ -55,7 +60,7 @@ GUESSED = Knowledge(Basis.PRIOR, 0.01, "")
     ],
 )
 def test_each_fallback_condition_falls_back_and_is_the_reason(question, context, concern):
-    decision = decide(evidence(question, context))
+    decision = decided(question, context)
     assert not decision.inject
     assert concern.value in decision.why
 
@@ -64,17 +69,17 @@ def test_each_fallback_condition_falls_back_and_is_the_reason(question, context,
 def test_a_bad_join_between_da3_chunks_falls_back(residual, inject):
     context = room()
     joined = replace(context, contract=replace(context.contract, joins=(Join(9, residual, 1),)))
-    assert decide(evidence(WHERE, joined)).inject is inject
+    assert decided(WHERE, joined).inject is inject
 
 
 def test_confidence_falls_with_error_until_video_is_the_better_bet():
     errors = (0.01, 0.15, 0.25, 0.39)
     contexts = [room(sofa={"size_error": (error, 0, 0), "score": 0.85}) for error in errors]
-    decisions = [decide(evidence(SIZE, context)) for context in contexts]
+    decisions = [decided(SIZE, context) for context in contexts]
     confidences = [decision.confidence for decision in decisions]
     assert confidences == sorted(confidences, reverse=True)
     assert (decisions[0].inject, decisions[-1].inject) == (True, False)
-    assert "does not beat" in decisions[-1].why
+    assert "does not clearly beat" in decisions[-1].why
 
 
 def test_the_filter_gives_the_quantity_unit_frame_and_warnings_and_nothing_else():

@@ -160,4 +160,4 @@ def test_how_a_range_changes(x, change):
 def test_options_closer_together_than_the_error_are_not_matched():
     context, question = filmed(circling, TIMES), "How far did the camera travel?"
     assert injected(context, question, "10.02m", "12.00m") == "10.02m"
-    assert "boundary" in answered(context, question, "10.02m", "9.95m").reason
+    assert "closer together" in answered(context, question, "10.02m", "9.95m").reason

@@ -80,7 +80,7 @@ def test_among_several_the_nearest_counts_with_a_warning():
     evidence = measured(GAP, SOFA, TV, near)
     assert (evidence.text, evidence.bindings["tv"]) == ("1.40", (2,))
     assert (evidence.concerns, evidence.belief) == ((Concern.NEAREST_OF_SEVERAL,), 1)
-    assert measured(GAP, SOFA, TV, near, kind=Kind.DENSE_DEPTH).belief < 1
+    assert measured(GAP, SOFA, TV, near, kind=Kind.DENSE_DEPTH).agreement < 1
 
 
 @pytest.mark.parametrize(

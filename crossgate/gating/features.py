@@ -1,0 +1,127 @@
+"""What the gate knows of a piece of evidence. None of it comes from a question's type or answer."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean, median
+
+from crossgate.context import Context, Instance, Kind
+from crossgate.skills import Concern, Constraint, Evidence, Quantity
+from crossgate.skills.binding import LIKELY, once_a_context
+from crossgate.skills.rivals import TOLERANCES
+from crossgate.skills.typical import oddness
+
+REASONED = "reasoned"
+SUPPORTS = (REASONED, "precision", "belief", "agreement")
+"""Log-odds. A higher one may only raise the expected score."""
+DOUBTS = {
+    "too_small": "an object is smaller than such things usually are",
+    "too_large": "an object is larger than such things usually are",
+    "few_views": "an object was seen in few frames",
+    "cut_off": "an object was not seen whole",
+    "only_one": "only one was found",
+    "many": "many like objects are hard to tell apart",
+    "weak_scene": "much of what was detected in this scene is doubtful",
+    "rough_scene": "the views of this scene agree poorly",
+    "scale_error": "the scene's scale is uncertain",
+}
+"""From 0 up. A higher one may only lower the expected score. So may each concern."""
+
+_SAME_TASK = {Quantity.FARTHEST: Quantity.CLOSEST, Quantity.MAIN_ROOM_AREA: Quantity.AREA}
+_WITH_OPTIONS = " with options"
+_TOLERANCES: list[float] = TOLERANCES.tolist()
+_MAX_ODDNESS = 4
+_LEAST_CHANCE = 0.005
+
+
+@dataclass(frozen=True)
+class Facts:
+    kind: Kind
+    task: str
+    reasoned: float
+    """The score to expect if every error is normal and as stated."""
+    concerns: tuple[Concern, ...]
+    features: dict[str, float]
+
+
+def task_of(constraint: Constraint, *, has_options: bool) -> str:
+    """Picking among amounts is another task than giving one, and is scored in another way."""
+    objective = constraint.objective
+    is_amount = objective.unit is not None or objective.quantity is Quantity.COUNT
+    task = _SAME_TASK.get(objective.quantity, objective.quantity).value
+    return task + _WITH_OPTIONS * (has_options and is_amount)
+
+
+def without_options(task: str) -> str:
+    return task.removesuffix(_WITH_OPTIONS)
+
+
+def feature_name(concern: Concern) -> str:
+    return concern.name.lower()
+
+
+def facts_of(evidence: Evidence, context: Context) -> Facts:
+    objective, precision = evidence.constraint.objective, _precision(evidence)
+    chances = (evidence.belief * evidence.agreement * precision, precision, evidence.belief)
+    features = dict(zip(SUPPORTS, map(_log_odds, (*chances, evidence.agreement)), strict=True))
+    features |= dict.fromkeys(map(feature_name, evidence.concerns), 1.0)
+    if not context.contract.kind.is_labelled:
+        by_id = _by_id(context)
+        features |= _object_doubts([by_id[n] for ids in evidence.bindings.values() for n in ids])
+        features |= _scene_doubts(context)
+        if objective.quantity is Quantity.COUNT and evidence.number:
+            features |= {"only_one": evidence.number == 1, "many": math.log(evidence.number)}
+    if objective.unit:
+        features["scale_error"] = 10 * (context.contract.scale.error or 0)
+    has_options = evidence.number is not None and evidence.margin is not None
+    task = task_of(evidence.constraint, has_options=has_options)
+    return Facts(context.contract.kind, task, chances[0], evidence.concerns, features)
+
+
+def _object_doubts(instances: list[Instance]) -> dict[str, float]:
+    if not instances:
+        return {}
+    odd = [oddness(instance) or 0.0 for instance in instances]
+    return {
+        "too_small": fmean(min(max(0, -z - 1), _MAX_ODDNESS) for z in odd),
+        "too_large": fmean(min(max(0, z - 1), _MAX_ODDNESS) for z in odd),
+        "few_views": fmean(2 / i.views if i.views else 0 for i in instances),
+        "cut_off": fmean(sum(instance.truncated) / 2 for instance in instances),
+    }
+
+
+@once_a_context
+def _by_id(context: Context) -> dict[int, Instance]:
+    return {instance.id: instance for instance in context.instances}
+
+
+@once_a_context
+def _scene_doubts(context: Context) -> dict[str, float]:
+    """A scene that is poor elsewhere is likely to be poor here too."""
+    likely = [i for i in context.instances if i.score >= LIKELY] or context.instances
+    if not likely:
+        return {}
+    errors = (math.hypot(*i.size_error) / (math.hypot(*i.box.size) or 1) for i in likely)
+    return {
+        "weak_scene": 4 * (1 - fmean(instance.score for instance in context.instances)),
+        "rough_scene": 10 * min(median(errors), 0.5),
+    }
+
+
+def _precision(evidence: Evidence) -> float:
+    """The chance of being right, or for a number its mean over the tolerances."""
+    if evidence.margin is not None:
+        return _within(evidence.margin, evidence.error)
+    assert evidence.number is not None
+    slacks = [tolerance * abs(evidence.number) for tolerance in _TOLERANCES]
+    if evidence.constraint.objective.quantity is Quantity.COUNT:
+        slacks = [math.floor(slack) + 0.5 for slack in slacks]
+    return fmean([_within(slack, evidence.error) for slack in slacks])
+
+
+def _within(slack: float, error: float) -> float:
+    return math.erf(slack / error / math.sqrt(2)) if error else 1.0
+
+
+def _log_odds(chance: float) -> float:
+    chance = min(max(chance, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
+    return math.log(chance / (1 - chance))

@@ -1,0 +1,123 @@
+"""A gate as a value and as a file. docs/gate.md describes the format."""
+
+import json
+import math
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from crossgate._errors import CrossgateError
+from crossgate._files import parse_object, read_text, validate
+from crossgate.context import Kind
+from crossgate.gating.features import DOUBTS, SUPPORTS, Facts, feature_name, without_options
+from crossgate.skills import Concern, Quantity
+
+DEFAULTS = Path(__file__).with_name("defaults.json")
+GATE_FORMAT = 1
+
+# What a VLM scores from video alone: the "Direct" row of the CROSS paper's Table 11.
+_DIRECT = {
+    Quantity.COUNT: 0.608,
+    Quantity.DISTANCE: 0.502,
+    Quantity.SIZE: 0.739,
+    Quantity.AREA: 0.613,
+    Quantity.CLOSEST: 0.572,
+    Quantity.DIRECTION: 0.575,
+    Quantity.ROUTE: 0.487,
+    Quantity.ORDER: 0.687,
+}
+# The table has no task in time.
+_ASSUMED = 0.5
+_FEATURES = {*SUPPORTS, *DOUBTS, *map(feature_name, Concern)}
+
+
+def _known_task(task: str) -> str:
+    if without_options(task) not in list(Quantity):
+        raise ValueError("no task has this name")
+    return task
+
+
+def _known_feature(name: str) -> str:
+    if name not in _FEATURES:
+        raise ValueError("no feature has this name")
+    return name
+
+
+_Task = Annotated[str, AfterValidator(_known_task)]
+_Weight = Annotated[float, Field(ge=-100, le=100)]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class TaskFit(_Frozen):
+    """A logistic model of the score. A concern with no weight here forbids injection."""
+
+    questions: int
+    intercept: _Weight
+    weights: dict[Annotated[str, AfterValidator(_known_feature)], _Weight]
+
+    def terms(self, facts: Facts) -> dict[str, float]:
+        return {name: self.weights.get(name, 0) * x for name, x in facts.features.items()}
+
+    def expected_score(self, facts: Facts) -> float:
+        return (1 + math.tanh((self.intercept + sum(self.terms(facts).values())) / 2)) / 2
+
+
+class KindFit(_Frozen):
+    fitted_on: str
+    tasks: dict[_Task, TaskFit]
+
+
+class Gate(_Frozen):
+    format: Literal[1]
+    video_only: dict[_Task, Annotated[float, Field(ge=0, le=1)]] = {}
+    kinds: dict[Kind, KindFit] = {}
+
+    def video_only_score(self, task: str) -> float:
+        plain = without_options(task)
+        default = self.video_only.get(plain, _DIRECT.get(Quantity(plain), _ASSUMED))
+        return self.video_only.get(task, default)
+
+    def fit_for(self, facts: Facts) -> TaskFit | None:
+        kind = self.kinds.get(facts.kind)
+        return kind.tasks.get(facts.task) if kind else None
+
+    def over(self, other: "Gate") -> "Gate":
+        """This gate, with the other's fit for any kind or task that it lacks."""
+        kinds = dict(other.kinds)
+        for kind, fit in self.kinds.items():
+            tasks = kinds.get(kind, fit).tasks | fit.tasks
+            kinds[kind] = KindFit(fitted_on=fit.fitted_on, tasks=tasks)
+        return Gate(format=self.format, video_only=other.video_only | self.video_only, kinds=kinds)
+
+    def as_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), indent=2) + "\n"
+
+
+UNFITTED = Gate(format=1)
+
+
+@cache
+def default_gate() -> Gate:
+    return _read(DEFAULTS)
+
+
+def read_gate(path: Path) -> Gate:
+    return _read(path).over(default_gate())
+
+
+def _read(path: Path) -> Gate:
+    fields = parse_object(read_text(path), str(path))
+    version = fields.get("format")
+    if version is None:
+        raise CrossgateError(f"{path} is not a gate. Make one with `crossgate calibrate`.")
+    if isinstance(version, int) and version > GATE_FORMAT:
+        raise CrossgateError(
+            f"The gate {path} has format {version}, and this crossgate reads up to format "
+            f"{GATE_FORMAT}. Upgrade crossgate."
+        )
+    return validate(Gate, fields, str(path))
