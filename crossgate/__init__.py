@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         load,
         scenes,
         score,
+        simulate,
     )
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "load",
     "scenes",
     "score",
+    "simulate",
 ]
 
 

@@ -5,7 +5,7 @@ is raised as `CrossgateError`.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 from crossgate._errors import CrossgateError
@@ -38,22 +38,29 @@ def build(
     segmenter: str = "auto",
     chunk: int | None = None,
     decoder: str = "pyav",
+    known_length: str | None = None,
     name: str | None = None,
     replace: bool = False,
 ) -> list[str]:
     """Measure videos or RGB-D captures into the store. Returns their scenes' names.
 
     `labels` is a list of things to look for, or one string of them separated by commas.
+    `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm".
     """
     from crossgate.flows.build import build_all
     from crossgate.flows.plan import Job
+    from crossgate.perception.fusion.scale import KnownLength
 
+    if known_length is not None:
+        KnownLength.parse(known_length)
     if name is not None and len(inputs) != 1:
         raise CrossgateError("--name names one scene, so give exactly one input with it.")
     if isinstance(labels, str):
         labels = labels.replace(";", ",").split(",")
     names = None if labels is None else tuple(label.strip() for label in labels if label.strip())
-    settings = BuildSettings(frames, names, profile, geometry, segmenter, chunk, decoder)
+    settings = BuildSettings(
+        frames, names, profile, geometry, segmenter, chunk, decoder, known_length
+    )
     jobs = [
         Job.open(user_path(path), Store(store), settings, name=name, replace=replace)
         for path in inputs
@@ -198,6 +205,24 @@ def calibrate(
     elif plot:
         log.warning("There is nothing to plot without measurements on two scenes.")
     return results
+
+
+def simulate(
+    *names: str,
+    out: PathLike,
+    severity: float = 1.0,
+    faults: Mapping[str, float] | None = None,
+    like: str = "paper",
+    seed: int = 0,
+    store: PathLike | None = None,
+) -> list[str]:
+    """Film stored box scenes, or all of them, with faults. The contexts go to the store `out`."""
+    from crossgate.flows.simulate import simulate_all
+    from crossgate.simulation.faults import faults_at
+    from crossgate.simulation.filming import Filming
+
+    filming = Filming(faults_at(severity, faults or {}), like.lower(), seed)
+    return simulate_all(names, Store(store), Store(out), filming)
 
 
 def _gate(path: PathLike | None) -> Gate:

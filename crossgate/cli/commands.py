@@ -64,6 +64,10 @@ def build(
         int | None, Option(metavar="N", help="Frames that DA3 sees at once: 120, or 16 on a CPU.")
     ] = None,
     decoder: options.Decoder = "pyav",
+    known_length: Annotated[
+        str | None,
+        Option(metavar="NAME=LENGTH", help="Set the scale: 'sofa=2.1m', or 'camera=150cm' high."),
+    ] = None,
     name: Annotated[str | None, Option(help="The scene's name, instead of the input's.")] = None,
     replace: options.Replace = False,
     store: options.Store = None,
@@ -79,6 +83,7 @@ def build(
         segmenter=segmenter,
         chunk=chunk,
         decoder=decoder,
+        known_length=known_length,
         name=name,
         replace=replace,
     )
@@ -193,6 +198,7 @@ def answer(
 
 
 app.command()(evaluate.calibrate)
+app.command()(evaluate.simulate)
 app.command()(evaluate.score)
 app.command()(evaluate.diagnose)
 

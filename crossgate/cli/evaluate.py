@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from crossgate import _api
+from crossgate._errors import CrossgateError
 from crossgate._progress import log
 from crossgate.cli import display, options
 
@@ -44,6 +45,32 @@ def calibrate(
         _show_calibration(results)
     else:
         display.say("All questions are on one scene, so the gate could not be cross-validated.")
+
+
+def simulate(
+    out: Annotated[Path, Option(metavar="STORE", help="Another store, for the results.")],
+    scenes: Annotated[
+        list[str] | None, Argument(metavar="[SCENE]...", help="Without any, every scene.")
+    ] = None,
+    severity: Annotated[float, Option(help="0 is faultless, and 1 like real captures.")] = 1.0,
+    fault: Annotated[
+        list[str] | None, Option(metavar="NAME=RATE", help="Set one fault. Repeat it for each.")
+    ] = None,
+    like: Annotated[str, Option(help="The stack to imitate: paper, rgbd or video.")] = "paper",
+    seed: int = 0,
+    store: options.Store = None,
+) -> None:
+    """Film stored box scenes with a simulated camera and faulty perception."""
+    rates = {}
+    for name, _, rate in (text.partition("=") for text in fault or ()):
+        try:
+            rates[name] = float(rate)
+        except ValueError:
+            raise CrossgateError(f"--fault {name} needs a number, as in missed=0.5.") from None
+    for scene in _api.simulate(
+        *scenes or (), out=out, severity=severity, faults=rates, like=like, seed=seed, store=store
+    ):
+        display.say(scene)
 
 
 def score(

@@ -67,6 +67,8 @@ class Contract:
     floor_area: float | None = None
     warnings: tuple[str, ...] = ()
     joins: tuple[Join, ...] = ()
+    distorted: bool = False
+    """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "searched": _TEXTS,
         "warnings": _TEXTS,
         "joins": pl.List(_JOIN),
+        "distorted": pl.Boolean,
         "key": pl.String,
         "input_path": pl.String,
         "input_digest": pl.String,
@@ -99,6 +100,7 @@ def _rows_of(context: Context) -> dict[str, Any]:
                 "format_version": FORMAT_VERSION,
                 **asdict(context.contract),
                 "joins": [asdict(join) for join in context.contract.joins],
+                "distorted": context.contract.distorted,
                 **asdict(context.provenance),
                 "settings": json.dumps(context.provenance.settings, sort_keys=True),
             }
@@ -180,6 +182,7 @@ def _read(folder: Path) -> Context:
             floor_area=head["floor_area"],
             warnings=head["warnings"],
             joins=tuple(Join(**join) for join in head["joins"]),
+            distorted=head.get("distorted", False),
         ),
         provenance=Provenance(
             head["key"], head["input_path"], head["input_digest"], json.loads(head["settings"])

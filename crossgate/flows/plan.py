@@ -11,11 +11,12 @@ from crossgate.context import FORMAT_VERSION, Context, Provenance, Store
 from crossgate.context.store import check_scene_name
 from crossgate.flows.backends import Source, geometry_for, resolve, segmenter_for, source_for
 from crossgate.flows.settings import BuildSettings
+from crossgate.perception.fusion import FUSION_VERSION
 from crossgate.perception.interfaces import Segmenter
 from crossgate.skills.names import worth_searching
 
 # Raise one when its stage would give other output for the same input. Later stages follow.
-_STAGE_VERSIONS = {"frames": 2, "geometry": 2, "masks": 1, "fusion": 3}
+_STAGE_VERSIONS = {"frames": 2, "geometry": 2, "masks": 1, "fusion": FUSION_VERSION}
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,14 @@ def make_plan(job: Job, asked: BuildSettings, wanted: Iterable[str] = ()) -> Pla
         geometry=job.store.stage("geometry", geometry_key),
         masks=job.store.stage("masks", masks_key),
         provenance=Provenance(
-            key=key_of(FORMAT_VERSION, _STAGE_VERSIONS["fusion"], geometry_key, masks_key, labels),
+            key=key_of(
+                FORMAT_VERSION,
+                _STAGE_VERSIONS["fusion"],
+                geometry_key,
+                masks_key,
+                labels,
+                settings.known_length,
+            ),
             input_path=str(job.source.path.resolve()),
             input_digest=job.digest,
             settings={

@@ -35,6 +35,7 @@ class BuildSettings:
     segmenter: str = "auto"
     chunk: int | None = None
     decoder: str = "pyav"
+    known_length: str | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.frames <= MAX_FRAMES:

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from crossgate._errors import OutOfGpuMemoryError
 from crossgate._progress import log, track
-from crossgate.context import Context, Contract, Kind, Store, Viewpoint
+from crossgate.context import Store, Viewpoint
 from crossgate.flows.backends import geometry_for, segmenter_for, source_for
 from crossgate.flows.plan import Plan
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import Fused, fuse
+from crossgate.perception.fusion.scale import KnownLength, with_known_length
 from crossgate.perception.interfaces import FrameGeometry, Geometry, Segmenter
 from crossgate.perception.readers import Capture
 
@@ -68,32 +69,22 @@ def fuse_context(plan: Plan) -> None:
     log.info("Merging views into objects")
     summary = stage_files.read_summary(plan.geometry)
     searched = plan.labels if _has_geometry(plan) else ()
-    supplied = plan.settings.segmenter == "supplied"
     fused = fuse(
         lambda: stage_files.read_geometry(plan.geometry),
         summary,
         _key_frames(plan),
         stage_files.StoredMasks(plan.masks, searched),
-        trusted_masks=supplied,
+        trusted_masks=plan.settings.segmenter == "supplied",
     )
-    dense_kind = Kind.SUPPLIED_MASKS if supplied else Kind.DENSE_DEPTH
-    context = Context(
-        scene=plan.scene,
-        contract=Contract(
-            kind=dense_kind if summary.dense else Kind.SPARSE_POINTS,
-            up=fused.up,
-            scale=fused.scale,
-            floor_found=fused.floor_found,
-            searched=searched,
-            warnings=plan.warnings + summary.warnings,
-            joins=summary.joins,
-        ),
-        provenance=plan.provenance,
-        instances=fused.instances,
-        observations=fused.observations,
+    context = fused.as_context(
+        plan.scene,
+        plan.provenance,
+        searched=searched,
+        warnings=plan.warnings,
         trajectory=_trajectory(plan, fused),
-        cloud=fused.cloud,
     )
+    if plan.settings.known_length:
+        context = with_known_length(context, KnownLength.parse(plan.settings.known_length))
     Store(plan.store).save(context, replace=plan.replace)
 
 

@@ -36,7 +36,10 @@ def clean_geometry(cloud: Cloud, gap: float) -> Cloud:
     if not len(cloud.xyz):
         return cloud
     # Linking cells and not points keeps the number of pairs linear in a dense cloud.
-    cells, cell_of = np.unique(np.floor(cloud.xyz / (gap / 2)), axis=0, return_inverse=True)
+    places = np.floor(cloud.xyz / (gap / 2))
+    order, is_first = _runs(places)
+    cells, cell_of = places[order[is_first]], np.empty_like(order)
+    cell_of[order] = is_first.cumsum() - 1
     pairs = KDTree(cells).query_pairs(2.0, output_type="ndarray")
     graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(cells), len(cells)))
     piece = connected_components(graph, directed=False)[1][cell_of]
@@ -61,10 +64,14 @@ def aggregate_geometry(clouds: Iterable[Cloud], voxel: float) -> Cloud:
 def _fold(sums: NDArray[np.float64], voxel: float) -> NDArray[np.float64]:
     if not len(sums):
         return sums
-    cells = np.floor(sums[:, :3] / sums[:, 3:] / voxel)
+    order, is_first = _runs(np.floor(sums[:, :3] / sums[:, 3:] / voxel))
+    return np.add.reduceat(sums[order], np.flatnonzero(is_first))
+
+
+def _runs(cells: Points) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """The order that brings equal rows together, and which in that order start a run."""
     order = np.lexsort(cells.T)
-    starts = np.flatnonzero(np.r_[True, np.diff(cells[order], axis=0).any(axis=1)])
-    return np.add.reduceat(sums[order], starts)
+    return order, np.r_[True, np.diff(cells[order], axis=0).any(axis=1)]
 
 
 def _bounds(values: Points) -> Points:

@@ -43,6 +43,8 @@ class GeometrySummary:
     metres_per_unit: float = 1.0
     """Where `scale` is known. A stream can settle this only after its last frame."""
     joins: tuple[Join, ...] = ()
+    distorted: bool = False
+    """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,6 +93,7 @@ def read_summary(folder: Path) -> GeometrySummary:
         tuple(saved["warnings"]),
         saved["metres_per_unit"],
         tuple(Join(**join) for join in saved["joins"]),
+        saved.get("distorted", False),
     )
 
 

@@ -60,4 +60,4 @@ def _save(view: Rendering, folder: Path, index: int, depth_units: int) -> None:
     depth[depth >= 2**16] = 0
     Image.fromarray(view.color).save(folder / "color" / f"{index}.jpg", quality=95)
     Image.fromarray(depth.astype(np.uint16)).save(folder / "depth" / f"{index}.png")
-    Image.fromarray(view.objects).save(folder / "masks" / f"{index}.png")
+    Image.fromarray(view.objects.astype(np.uint8)).save(folder / "masks" / f"{index}.png")

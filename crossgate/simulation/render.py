@@ -10,6 +10,7 @@ from crossgate.operators import Box, Points
 from crossgate.simulation.room import Room
 
 _FOCAL_SHARE = 0.8
+LENS = (_FOCAL_SHARE, _FOCAL_SHARE * 4 / 3, 0.5, 0.5)
 _EYE_HEIGHT = 1.45
 _WALL, _FLOOR = (215, 205, 185), (165, 140, 115)
 # Cells a metre. Blotches at several sizes give feature matching something to hold on to.
@@ -22,8 +23,20 @@ class Rendering:
     color: NDArray[np.uint8]
     depth: Points
     """Metres along the camera's z."""
-    objects: NDArray[np.uint8]
+    objects: NDArray[np.uint16]
     """One more than the furniture's place in the room's list, or 0 for the room itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """What each pixel's ray meets."""
+
+    points: Points
+    """(3, h, w)."""
+    depth: Points
+    objects: NDArray[np.uint16]
+    faces: NDArray[np.intp]
+    """The axis of the block's face."""
 
 
 def camera_matrix(width: int) -> Points:
@@ -54,38 +67,52 @@ def walk(room: Room, count: int) -> list[Points]:
 
 
 def render(room: Room, T_world_camera: Points, width: int) -> Rendering:
+    hits = trace(room, T_world_camera, width)
+    paint = np.array([_WALL, *(piece.color for piece in room.furniture)], float)[hits.objects]
+    paint[(hits.objects == 0) & (hits.points[2] < 1e-6)] = _FLOOR
+    grain = sum(
+        ndimage.map_coordinates(_TEXTURE, hits.points * scale, order=1, mode="grid-wrap")
+        for scale in _TEXTURE_SCALES
+    )
+    light = np.array([0.8, 0.9, 1.0])[hits.faces] * (0.4 + 0.4 * grain)
+    color = np.clip(paint * light[..., None], 0, 255).astype(np.uint8)
+    return Rendering(color, hits.depth, hits.objects)
+
+
+def trace(room: Room, T_world_camera: Points, width: int) -> Hits:
     shape = (width * 3 // 4, width)
     rows, columns = np.indices(shape).reshape(2, -1)
-    pixels = np.stack([columns, rows, np.ones_like(rows)])
-    rays = T_world_camera[:3, :3] @ np.linalg.solve(camera_matrix(width), pixels)
+    pixels = np.array([columns, rows, np.ones_like(rows)], float)
+    rays: Points = T_world_camera[:3, :3] @ np.linalg.inv(camera_matrix(width)) @ pixels
     eye = T_world_camera[:3, 3]
+    bearings = rays / np.linalg.norm(rays, axis=0)
 
     walls = Box(np.array([0, 0, room.size[2] / 2]), np.array(room.size), np.eye(3))
     leaving = _crossings(walls, eye, rays)[1]
     depth, face = leaving.min(axis=0), leaving.argmin(axis=0)
-    objects = np.zeros(len(depth), np.uint8)
+    objects = np.zeros(len(depth), np.uint16)
     solids = [(0, wall, [wall]) for wall in room.walls]
     solids += [(n, piece.box, piece.parts) for n, piece in enumerate(room.furniture, start=1)]
     for number, whole, parts in solids:
-        near = np.flatnonzero(_hits(*_crossings(whole, eye, rays)))
-        for part in parts:
+        near = _toward(whole, eye, bearings)
+        for part in parts if len(near) else ():
             entering, leaving = _crossings(part, eye, rays[:, near])
             reach = entering.max(axis=0)
-            hit = _hits(entering, leaving) & (reach > 0) & (reach < depth[near])
+            hit = (reach <= leaving.min(axis=0)) & (reach > 0) & (reach < depth[near])
             depth[near[hit]] = reach[hit]
             face[near[hit]] = entering[:, hit].argmax(axis=0)
             objects[near[hit]] = number
+    points = (eye[:, None] + rays * depth).reshape(3, *shape)
+    return Hits(points, depth.reshape(shape), objects.reshape(shape), face.reshape(shape))
 
-    points = eye[:, None] + rays * depth
-    paint = np.array([_WALL, *(piece.color for piece in room.furniture)], float)[objects]
-    paint[(objects == 0) & (points[2] < 1e-6)] = _FLOOR
-    grain = sum(
-        ndimage.map_coordinates(_TEXTURE, points * scale, order=1, mode="grid-wrap")
-        for scale in _TEXTURE_SCALES
+
+def _toward(box: Box, eye: Points, bearings: Points) -> NDArray[np.intp]:
+    """The rays that meet the sphere around a box."""
+    offset = box.center - eye
+    tangent_squared = offset @ offset - box.size @ box.size / 4
+    return np.flatnonzero(
+        offset @ bearings >= (np.sqrt(tangent_squared) if tangent_squared > 0 else -np.inf)
     )
-    light = np.array([0.8, 0.9, 1.0])[face] * (0.4 + 0.4 * grain)
-    color = np.clip(paint * light[:, None], 0, 255).astype(np.uint8)
-    return Rendering(color.reshape(*shape, 3), depth.reshape(shape), objects.reshape(shape))
 
 
 def _crossings(box: Box, eye: Points, rays: Points) -> tuple[Points, Points]:
@@ -95,7 +122,3 @@ def _crossings(box: Box, eye: Points, rays: Points) -> tuple[Points, Points]:
     steps[steps == 0] = 1e-12
     reach = np.copysign(box.size[:, None] / 2, steps)
     return (-reach - start) / steps, (reach - start) / steps
-
-
-def _hits(entering: Points, leaving: Points) -> NDArray[np.bool_]:
-    return np.asarray((entering.max(axis=0) <= leaving.min(axis=0)) & (leaving.min(axis=0) > 0))

@@ -1,6 +1,7 @@
 """A room furnished with blocks. Its floor is z = 0, and its middle is the origin."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -43,13 +44,13 @@ class Furniture:
         x, y, z = np.add(self.position, np.multiply(self.velocity, time)).tolist()
         return replace(self, position=(x, y, z))
 
-    @property
+    @cached_property
     def box(self) -> Box:
         center = np.add(self.position, (0, 0, self.size[2] / 2))
         turn = Rotation.from_euler("z", self.yaw_degrees, degrees=True).as_matrix()
         return Box(center, np.array(self.size), turn)
 
-    @property
+    @cached_property
     def parts(self) -> list[Box]:
         whole = self.box
         spans = np.reshape(_PARTS.get(self.label, _BLOCK), (-1, 3, 2))

@@ -61,7 +61,8 @@ def measure(context: Context, constraint: Constraint) -> Evidence:
     if isinstance(constraint.frame, ObjectFrame):
         raise Refusal(Obstacle.NO_FRONT, f"the front of '{constraint.frame.of}' is not known")
     evidence = _SKILLS[constraint.objective.quantity](context, constraint)
-    # Across a bad join objects are doubled and displaced, whichever skill asks.
-    if any(join.residual > _MAX_JOIN_RESIDUAL for join in context.contract.joins):
+    # In a broken reconstruction objects are doubled and displaced, whichever skill asks.
+    contract = context.contract
+    if contract.distorted or any(join.residual > _MAX_JOIN_RESIDUAL for join in contract.joins):
         return replace(evidence, concerns=(*evidence.concerns, Concern.BROKEN_PATH))
     return evidence

@@ -6,7 +6,17 @@ from itertools import chain, compress, islice
 
 import numpy as np
 
-from crossgate.context import Basis, Instance, Knowledge, Observation
+from crossgate.context import (
+    Basis,
+    Context,
+    Contract,
+    Instance,
+    Kind,
+    Knowledge,
+    Observation,
+    Provenance,
+    Viewpoint,
+)
 from crossgate.operators import Points
 from crossgate.perception.fusion.belief import with_beliefs
 from crossgate.perception.fusion.instance import make_instance, make_observation
@@ -14,8 +24,12 @@ from crossgate.perception.fusion.lift import DENSE, SPARSE, Sighting, lift
 from crossgate.perception.fusion.merge import merge_sightings
 from crossgate.perception.fusion.motion import MAX_WITNESSES, find_movers, make_mover, without
 from crossgate.perception.fusion.pieces import join_pieces
+from crossgate.perception.fusion.scale import settle_scale
 from crossgate.perception.fusion.world import Views, World, find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
+
+FUSION_VERSION = 3
+"""Raise it when the same masks and geometry would give another context."""
 
 _CLOUD_VOXEL = 0.05
 _UNKNOWN = Knowledge(Basis.UNKNOWN, None, "not measured; no geometry was recovered")
@@ -23,6 +37,8 @@ _UNKNOWN = Knowledge(Basis.UNKNOWN, None, "not measured; no geometry was recover
 
 @dataclass(frozen=True, eq=False)
 class Fused:
+    kind: Kind
+    summary: GeometrySummary
     up: Knowledge = _UNKNOWN
     scale: Knowledge = _UNKNOWN
     floor_found: bool = False
@@ -32,6 +48,28 @@ class Fused:
     """By frame, in the upright world, without depth."""
     cloud: Points = field(default_factory=lambda: np.empty((0, 3)))
     world: World | None = None
+
+    def as_context(
+        self,
+        scene: str,
+        provenance: Provenance,
+        *,
+        searched: tuple[str, ...],
+        warnings: tuple[str, ...],
+        trajectory: tuple[Viewpoint, ...],
+    ) -> Context:
+        contract = Contract(
+            kind=self.kind,
+            up=self.up,
+            scale=self.scale,
+            floor_found=self.floor_found,
+            searched=searched,
+            warnings=warnings + self.summary.warnings,
+            joins=self.summary.joins,
+            distorted=self.summary.distorted,
+        )
+        parts = self.instances, self.observations, trajectory, self.cloud
+        return settle_scale(Context(scene, contract, provenance, *parts))
 
 
 def fuse(
@@ -46,9 +84,11 @@ def fuse(
 
     So `views` is read several times over, and the sightings' points wait on disk.
     """
+    dense_kind = Kind.SUPPLIED_MASKS if trusted_masks else Kind.DENSE_DEPTH
+    kind = dense_kind if summary.dense else Kind.SPARSE_POINTS
     world = find_world(views, summary)
     if world is None:
-        return Fused()
+        return Fused(kind, summary)
 
     def key_views(step: int = 1) -> Iterator[FrameGeometry]:
         keys = (view for view in views() if view.index in key_frames)
@@ -83,6 +123,8 @@ def fuse(
     # Only key frames have masks, so only they can be cleared of what moves.
     still = _cleared(key_views(), movers) if movers else map(world.place, views())
     return Fused(
+        kind=kind,
+        summary=summary,
         up=world.up,
         scale=world.scale,
         floor_found=world.floor_found,

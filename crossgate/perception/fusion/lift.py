@@ -17,6 +17,8 @@ from crossgate.perception.interfaces import FrameGeometry, Mask
 # Wide enough to take in the black margin that undistortion leaves around a frame.
 _EDGE_SHARE = 0.03
 _SAME_MASK_SHARE = 0.7
+_RIM_SHARE, _BLEED_SHARE = 0.015, 0.05
+_ROW_BYTES = 4 * 8
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Sighting:
     shelf: IO[bytes]
     place: int
     """Where in `shelf` its points are, each with whether it lies at the edge of the frame."""
+    size: int
+    """How many there are."""
 
     @property
     def points(self) -> Points:
@@ -59,7 +63,7 @@ class Sighting:
 
     def _stored(self) -> Points:
         self.shelf.seek(self.place)
-        return np.asarray(np.load(self.shelf))
+        return np.frombuffer(self.shelf.read(self.size * _ROW_BYTES)).reshape(self.size, -1)
 
 
 def lift(
@@ -69,8 +73,7 @@ def lift(
         return []
     sightings = []
     for mask, pixels in _distinct(masks, view.depth.shape):
-        # A mask's outline often carries the depth of what is behind it.
-        inner = ndimage.binary_erosion(pixels, border_value=1) & (view.depth > 0)
+        inner = _without_bleeding(pixels, view.depth, tolerances)
         if not inner.any():
             continue
         cloud = aggregate_geometry([Cloud(unproject(view, inner))], tolerances.voxel)
@@ -87,11 +90,24 @@ def lift(
         )
         at_edge = (np.abs(project(view, points)[0] - 0.5) > 0.5 - _EDGE_SHARE).any(axis=1)
         place = shelf.seek(0, os.SEEK_END)
-        np.save(shelf, np.column_stack([points, at_edge]))
+        shelf.write(np.column_stack([points, at_edge]).astype(np.float64).tobytes())
         sightings.append(
-            Sighting(view.index, mask.label, mask.score, mask.track, box, shelf, place)
+            Sighting(view.index, mask.label, mask.score, mask.track, box, shelf, place, len(points))
         )
     return sightings
+
+
+def _without_bleeding(
+    pixels: NDArray[np.bool_], depth: NDArray[np.float32], tolerances: Tolerances
+) -> NDArray[np.bool_]:
+    """A mask's rim often has the depth of what is behind it, or one partway there."""
+    inner = ndimage.binary_erosion(pixels, border_value=1) & (depth > 0)
+    width = 2 * max(2, round(_RIM_SHARE * max(depth.shape))) + 1
+    core = ndimage.minimum_filter(pixels, width)
+    # A thin part, such as a leg, has no core beside it and is left alone.
+    farthest = ndimage.maximum_filter(depth * core, width + 2)
+    bled = (farthest > 0) & (depth > farthest * (1 + _BLEED_SHARE) + tolerances.gap)
+    return np.asarray(inner & ~bled)
 
 
 def _distinct(

@@ -1,7 +1,7 @@
 """Deciding which sightings are of one object."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,12 @@ def vote(group: Sequence[Sighting]) -> tuple[str, float]:
         votes[sighting.label] += sighting.score
     label = max(votes, key=lambda name: votes[name])
     return label, votes[label] / (sum(votes.values()) or 1)
+
+
+def one_a_frame(group: Iterable[Sighting]) -> list[Sighting]:
+    """The largest sighting of each frame, in the order of the frames."""
+    by_size = sorted(group, key=lambda sighting: (sighting.frame, sighting.size))
+    return list({sighting.frame: sighting for sighting in by_size}.values())
 
 
 def merge_sightings(
@@ -103,15 +109,16 @@ def _merge_once(
     for _, a, b in sorted(candidates, reverse=True):
         if a in used or b in used:
             continue
-        # Two masks in one frame are two objects, unless more frames saw them as one: the frame's
-        # edge, or something in front, can cut an object in two.
+        # Two masks in one frame are two objects. But something in front can cut an object in
+        # two, so where more frames saw them as one, the lesser mask is dropped.
         if apart := frames[a] & frames[b]:
             if loose or labels[a] != labels[b]:
                 continue
             spanning = _spanning(groups[a], groups[b], surfaces)
             if len({sightings[number].frame for number in spanning} - apart) <= len(apart):
                 continue
-        merged.append(groups[a] + groups[b])
+        both = {sightings[number]: number for number in groups[a] + groups[b]}
+        merged.append([both[sighting] for sighting in one_a_frame(both)])
         used |= {a, b}
     return merged + [group for number, group in enumerate(groups) if number not in used]
 

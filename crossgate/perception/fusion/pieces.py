@@ -2,27 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from crossgate.operators import Box, oriented_extent
 from crossgate.perception.fusion.instance import surface_of
 from crossgate.perception.fusion.lift import Sighting, Tolerances
-from crossgate.perception.fusion.merge import vote
+from crossgate.perception.fusion.merge import one_a_frame, vote
 
 _SHARED_VOLUME = 0.25
+_MOST_APART = 1 / 3
+
+
+class _Piece(NamedTuple):
+    label: str
+    group: list[Sighting]
+    core: Box | None
+
+    def is_one_with(self, other: "_Piece") -> bool:
+        if not (self.core and other.core and self.label == other.label):
+            return False
+        apart = {seen.frame for seen in self.group} & {seen.frame for seen in other.group}
+        return (
+            len(apart) <= _MOST_APART * min(len(self.group), len(other.group))
+            and self.core.overlap(other.core) >= _SHARED_VOLUME
+        )
 
 
 def join_pieces(groups: Sequence[list[Sighting]], tolerances: Tolerances) -> list[list[Sighting]]:
-    """Two things of one kind cannot fill the same space, so groups that do are one thing."""
-    joined: list[tuple[str, list[Sighting], Box | None]] = []
+    """Groups of one kind that fill the same space are one thing, unless frames tell them apart."""
+    joined: list[_Piece] = []
     for group in sorted(groups, key=len, reverse=True):
-        label, core = vote(group)[0], _core(group, tolerances)
-        while core and (place := _first_sharing(label, core, joined)) is not None:
-            group = joined.pop(place)[1] + group
-            core = _core(group, tolerances)
-        joined.append((label, group, core))
-    return [sorted(group, key=lambda sighting: sighting.frame) for _, group, _ in joined]
+        piece = _Piece(vote(group)[0], group, _core(group, tolerances))
+        while places := [n for n, other in enumerate(joined) if piece.is_one_with(other)]:
+            both = one_a_frame(joined.pop(places[0]).group + piece.group)
+            piece = _Piece(piece.label, both, _core(both, tolerances))
+        joined.append(piece)
+    return [piece.group for piece in joined]
 
 
 def _core(group: Sequence[Sighting], tolerances: Tolerances) -> Box | None:
@@ -30,12 +47,3 @@ def _core(group: Sequence[Sighting], tolerances: Tolerances) -> Box | None:
     box = oriented_extent(surface_of(group, tolerances))
     size = box.size - 2 * tolerances.touch
     return replace(box, size=size) if np.all(size > 0) else None
-
-
-def _first_sharing(
-    label: str, core: Box, joined: Sequence[tuple[str, object, Box | None]]
-) -> int | None:
-    for place, (other_label, _, other) in enumerate(joined):
-        if other and other_label == label and core.overlap(other) >= _SHARED_VOLUME:
-            return place
-    return None

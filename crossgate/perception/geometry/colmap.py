@@ -1,8 +1,10 @@
 import json
+import math
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,53 @@ from PIL import Image
 
 from crossgate._errors import CrossgateError
 from crossgate._progress import track
+from crossgate.context import Basis, Knowledge
 from crossgate.perception.images import DEPTH_SIDE, fit_within
 from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
 
 _WORKER = Path(__file__).with_name("colmap_worker.py")
 _STEPS = ("features", "matches", "map")
+# Shares of the longer side. They span fields of view from 110° down to 42°.
+_PLAUSIBLE_FOCAL, _USUAL_FOCAL = (0.35, 1.3), 0.85
+_LEAST_PARALLAX_DEGREES = 2.0
+_MAX_ERROR_PIXELS = 1.5
+_REPAIR_SLACK = 1.25
+_NO_METRES = Knowledge(Basis.UNKNOWN, None, "not measured; the reconstruction is distorted")
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the worker reports of a reconstruction."""
+
+    views: Sequence[dict[str, Any]] = ()
+    focal: float = _USUAL_FOCAL
+    parallax: float = math.inf
+    error: float = 0.0
+
+    @property
+    def has_plausible_focal(self) -> bool:
+        return _PLAUSIBLE_FOCAL[0] <= self.focal <= _PLAUSIBLE_FOCAL[1]
+
+    @property
+    def flaws(self) -> list[str]:
+        """Placing every frame proves nothing: a camera that only turns fits many wrong rooms."""
+        view = 2 * math.degrees(math.atan2(0.5, self.focal))
+        checks = {
+            f"a field of view of {view:.0f}° is implausible": not self.has_plausible_focal,
+            f"points were seen from only {self.parallax:.1f}° apart": (
+                self.parallax < _LEAST_PARALLAX_DEGREES
+            ),
+            f"points miss their pixels by {self.error:.1f}": self.error > _MAX_ERROR_PIXELS,
+        }
+        return [flaw for flaw, holds in checks.items() if holds]
+
+    def repairs(self, other: "Model") -> bool:
+        """Whether it is sound, and explains about as many frames about as well."""
+        return (
+            not self.flaws
+            and _REPAIR_SLACK * len(self.views) >= len(other.views)
+            and self.error <= _REPAIR_SLACK * other.error
+        )
 
 
 class ColmapGeometry:
@@ -24,7 +68,7 @@ class ColmapGeometry:
 
     def __init__(self) -> None:
         self.identity = f"pycolmap {version('pycolmap')}"
-        self._given = self._placed = 0
+        self._summary = GeometrySummary(scale=None, dense=False)
 
     def load(self) -> None:
         """There is no model."""
@@ -33,32 +77,52 @@ class ColmapGeometry:
         with tempfile.TemporaryDirectory(prefix="crossgate-colmap-") as name:
             folder = Path(name)
             (folder / "images").mkdir()
-            self._given = 0
+            given = 0
             for frame in frames:
                 image = Image.fromarray(frame.image)
                 image.save(folder / "images" / f"{frame.index:09d}.jpg", quality=95)
-                self._given += 1
+                given += 1
             for step in track(_STEPS, "Recovering the camera path with COLMAP"):
                 _run(step, folder)
-            views = json.loads((folder / "views.json").read_text())
-        self._placed = len(views)
-        yield from map(_frame_geometry, views)
+            model, repaired = _read(folder), False
+            if not model.has_plausible_focal:
+                _run("map", folder, str(_USUAL_FOCAL))
+                if repaired := (second := _read(folder)).repairs(model):
+                    model = second
+        self._summary = summarise(model, given, repaired=repaired)
+        yield from map(_frame_geometry, model.views)
 
     def summary(self) -> GeometrySummary:
-        warnings: tuple[str, ...] = ()
-        if not self._placed:
-            warnings = (
-                "No camera path could be recovered; that takes a camera that moves slowly "
-                "through a textured scene.",
-            )
-        elif self._placed < self._given:
-            warnings = (f"Only {self._placed} of {self._given} frames could be placed.",)
-        return GeometrySummary(scale=None, dense=False, warnings=warnings)
+        return self._summary
 
 
-def _run(step: str, folder: Path) -> None:
+def summarise(model: Model, given: int, *, repaired: bool) -> GeometrySummary:
+    warnings = []
+    if not model.views:
+        warnings.append(
+            "No camera path could be recovered; that takes a camera that moves slowly "
+            "through a textured scene."
+        )
+    elif len(model.views) < given:
+        warnings.append(f"Only {len(model.views)} of {given} frames could be placed.")
+    if repaired:
+        warnings.append("The video does not settle the focal length, so a usual one is assumed.")
+    if flaws := model.flaws:
+        warnings.append(
+            f"The reconstruction is distorted: {' and '.join(flaws)}. Walk around while filming, "
+            "and do not zoom."
+        )
+    scale = _NO_METRES if flaws else None
+    return GeometrySummary(scale, dense=False, warnings=tuple(warnings), distorted=bool(flaws))
+
+
+def _read(folder: Path) -> Model:
+    return Model(**json.loads((folder / "model.json").read_text()))
+
+
+def _run(step: str, folder: Path, *more: str) -> None:
     # Loaded beside Pillow, pycolmap can corrupt the heap, so it gets a process of its own.
-    command = [sys.executable, "-P", str(_WORKER), step, str(folder)]
+    command = [sys.executable, "-P", str(_WORKER), step, str(folder), *more]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         last_words = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
