@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 from crossgate._progress import printable
 from crossgate.answering import Answer
 from crossgate.context import Context
+from crossgate.skills import Refusal
+from crossgate.skills.area import measure_floor
 
 
 def say(line: str = "") -> None:
@@ -61,6 +64,10 @@ def details(context: Context) -> None:
     if joins := context.contract.joins:
         worst = max(join.residual for join in joins)
         say(f"  chunks: {len(joins) + 1}, the worst joined to within {worst:.1%} of depth")
+    if context.contract.floor_found and context.contract.scale.error is not None:
+        with suppress(Refusal):
+            floor = measure_floor(context, False)
+            say(f"  floor: {floor.area:.1f} m², of which {floor.seen_share:.0%} was in view")
     say(f"  searched for: {', '.join(context.contract.searched) or 'nothing'}")
     if not context.instances:
         return

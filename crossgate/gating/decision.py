@@ -5,7 +5,7 @@ from crossgate.gating.gate import Gate, TaskFit
 from crossgate.skills import Concern
 
 # Every other concern is a fallback condition. docs/gate.md matches them to the paper's Table 10.
-WARNINGS = {Concern.NEAREST_OF_SEVERAL}
+WARNINGS = {Concern.NEAREST_OF_SEVERAL, Concern.NOT_SEEN_TOGETHER}
 """These never forbid injection."""
 WEIGHABLE = WARNINGS | {
     Concern.DOUBTFUL_OBJECT,

@@ -15,7 +15,9 @@ _PIVOT = 2.0
 _WARP_CELLS = (3, 4)
 # Of depth noise, this much differs from pixel to pixel. The rest warps whole surfaces.
 _GRAIN = 0.4
-_FEATURES, _TEXTURE_SPREAD, _BARE_WALLS = 300, 1.0, 0.3
+_FEATURES, _TEXTURE_SPREAD, _BARE_WALLS = 180, 1.0, 0.3
+# With little parallax a point's depth is poor, and scale itself wanders along the path.
+_SPARSE_NOISE, _SCALE_DRIFT_A_METRE = 5, 5
 _STRAY_SHARE, _STRAY_ERROR = 0.05, 0.15
 
 
@@ -27,19 +29,22 @@ def sense(
     *,
     sparse: bool,
 ) -> Iterator[FrameGeometry]:
-    bias = np.exp(random.normal(0, faults.scale_bias))
-    steps = random.normal(0, faults.drift / np.sqrt(3 * len(poses)), (len(poses), 2, 3))
+    count = len(poses)
+    log_scales = np.full(count, random.normal(0, faults.scale_bias))
+    wander = random.normal(0, faults.drift / np.sqrt(count), (count, 7)).cumsum(axis=0)
+    shifts, turns = wander[:, :3] / np.sqrt(3), wander[:, 3:6] / np.sqrt(3) / _PIVOT
+    scales = np.exp(log_scales + sparse * _SCALE_DRIFT_A_METRE * wander[:, 6])
+    steps = np.diff(np.array(poses)[:, :3, 3] + shifts, axis=0, prepend=0)
+    eyes = (scales[:, None] * steps).cumsum(axis=0)
     texture = random.lognormal(0, _TEXTURE_SPREAD, 1 + max(int(h.objects.max()) for h in frames))
     texture[0] = _BARE_WALLS
-    wandering = zip(frames, poses, steps.cumsum(axis=0), strict=True)
-    for index, (hits, true_pose, (shift, turn)) in enumerate(wandering):
-        pose, shape = true_pose.copy(), hits.depth.shape
-        pose[:3, :3] = Rotation.from_rotvec(turn / _PIVOT).as_matrix() @ pose[:3, :3]
-        pose[:3, 3] = bias * (pose[:3, 3] + shift)
-        coarse = random.normal(size=_WARP_CELLS)
-        warp = ndimage.zoom(coarse, np.divide(shape, _WARP_CELLS), order=1)
-        error = faults.depth_noise * (warp + _GRAIN * random.normal(size=shape))
-        depth = bias * hits.depth * np.exp(error)
+    for index, hits in enumerate(frames):
+        pose, shape = poses[index].copy(), hits.depth.shape
+        pose[:3, :3] = Rotation.from_rotvec(turns[index]).as_matrix() @ pose[:3, :3]
+        pose[:3, 3] = eyes[index]
+        warp = ndimage.zoom(random.normal(size=_WARP_CELLS), np.divide(shape, _WARP_CELLS), order=1)
+        grain = random.normal(0, _SPARSE_NOISE if sparse else _GRAIN, shape)
+        depth = scales[index] * hits.depth * np.exp(faults.depth_noise * (warp + grain))
         if sparse:
             strays = random.random(shape) < _STRAY_SHARE
             depth *= np.exp(strays * random.normal(0, _STRAY_ERROR, shape))

@@ -1,6 +1,7 @@
 """Floor area, from the outline that the scene's points have when seen from above."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -35,6 +36,16 @@ _MAX_OPEN_SHARE = 0.3
 _OPERATORS = ("clean_geometry", "floor_polygon", "polygon_area")
 
 
+class Floor(NamedTuple):
+    area: float
+    """With the floor under furniture."""
+    error: float
+    open_share: float
+    """Of the area or of its outline, where neither floor, furniture nor wall was seen."""
+    seen_share: float
+    """Of the area, where the floor itself was seen."""
+
+
 def room_area(context: Context, constraint: Constraint) -> Evidence:
     require_geometry(context)
     scale_error(context)
@@ -44,7 +55,7 @@ def room_area(context: Context, constraint: Constraint) -> Evidence:
             constraint, area, 0, (), concerns=holding({Concern.SEVERAL_ROOMS: main})
         )
     else:
-        area, error, open_share = _measure_floor(context, main)
+        area, error, open_share, _ = measure_floor(context, main)
         concerns: dict[Concern, object] = {
             Concern.OPEN_FLOOR: open_share > _MAX_OPEN_SHARE,
             Concern.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
@@ -54,8 +65,7 @@ def room_area(context: Context, constraint: Constraint) -> Evidence:
 
 
 @once_a_context
-def _measure_floor(context: Context, main: bool) -> tuple[float, float, float]:
-    """Its area and error, and the share of it or of its outline that was not seen."""
+def measure_floor(context: Context, main: bool) -> Floor:
     import shapely
 
     whole = clean_geometry(_plan(context, _LOWEST), _WALL_REACH)
@@ -76,7 +86,10 @@ def _measure_floor(context: Context, main: bool) -> tuple[float, float, float]:
     open_share = float(np.mean(to_wall > _WALL_REACH))
     split_error = _SPLIT_ERROR if len(plan.xyz) < len(whole.xyz) else 0
     share = math.hypot(_OUTLINE_ERROR, split_error, open_share / 2, unseen_share / 4)
-    return area, share * area, max(open_share, unseen_share / 2)
+    ground = Cloud(context.cloud[np.abs(context.cloud[:, 2]) < -_LOWEST] * (1, 1, 0), context.frame)
+    bare = floor_polygon(aggregate_geometry([ground], _CELL), 3 * _CELL).shape
+    in_view = shapely.intersection(bare, floor.shape).area / area
+    return Floor(area, share * area, max(open_share, unseen_share / 2), in_view)
 
 
 def _plan(context: Context, lowest: float) -> Cloud:

@@ -27,6 +27,7 @@ def count(context: Context, constraint: Constraint) -> Evidence:
     _, error = cardinality([candidate.score for candidate in candidates])
     leftovers = sum(c.score for c in candidates if c.score < LIKELY and c.id not in counted)
     kind = context.contract.kind
+    unconfirmed = [role for role in roles if not _seen_together(context, role.instances)]
     return Evidence(
         constraint,
         len(counted),
@@ -38,17 +39,18 @@ def count(context: Context, constraint: Constraint) -> Evidence:
             {
                 **identity_concerns(roles),
                 Concern.FRAGMENTED: leftovers > len(counted) / 2
-                or any(_may_be_one_mover(context, role.instances) for role in roles),
+                or any(one.moving for role in unconfirmed for one in role.instances),
+                Concern.NOT_SEEN_TOGETHER: unconfirmed,
                 Concern.INCOMPLETE: kind is Kind.SPARSE_POINTS,
             }
         ),
     )
 
 
-def _may_be_one_mover(context: Context, instances: tuple[Instance, ...]) -> bool:
-    """Something that moves can be found twice, unless one frame shows all that were found."""
-    if context.contract.kind.is_labelled or not any(instance.moving for instance in instances):
-        return False
+def _seen_together(context: Context, instances: tuple[Instance, ...]) -> bool:
+    """Motion or drift can double an object, unless one frame shows all that were found."""
+    if context.contract.kind.is_labelled or not context.observations:
+        return True
     ids = {instance.id for instance in instances}
     shown = {(seen.frame, seen.instance) for seen in context.observations if seen.instance in ids}
-    return len(ids) not in Counter(frame for frame, _ in shown).values()
+    return len(ids) in Counter(frame for frame, _ in shown).values()

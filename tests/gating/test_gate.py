@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from crossgate.context import Basis, Join, Kind, Knowledge
+from crossgate.context import Basis, Join, Kind, Knowledge, Observation
 from crossgate.gating import decide, describe, facts_of
-from crossgate.gating.gate import UNFITTED
+from crossgate.gating.gate import UNFITTED, default_gate
 from crossgate.skills import Concern, measure, parse_question
 from tests.support import scene, thing
 
@@ -90,3 +90,28 @@ def test_the_filter_gives_the_quantity_unit_frame_and_warnings_and_nothing_else(
         "Measured in 3D: the distance between the closest surfaces of the sofa and the tv is "
         "2.00 meters. Note: several objects match, so the closest pair was used."
     )
+
+
+def test_the_shipped_gate_says_what_each_kind_was_fitted_on_and_the_rest_are_uncalibrated():
+    fits = default_gate().kinds
+    assert set(Kind) - set(fits) == {Kind.SUPPLIED_MASKS}
+    assert all("simulated" in fits[k].fitted_on for k in (Kind.DENSE_DEPTH, Kind.SPARSE_POINTS))
+    assert "uncalibrated" in decided(GAP, room(kind=Kind.SUPPLIED_MASKS), default_gate()).why
+    assert "uncalibrated" not in decided(GAP, room(kind=Kind.DENSE_DEPTH), default_gate()).why
+
+
+def test_a_distorted_scene_gives_only_a_count_that_one_frame_confirms():
+    def concerns(question, *frames):
+        context = room(thing("couch", (5, 5, 0)), kind=Kind.DENSE_DEPTH)
+        seen = (
+            Observation(instance, frame, "couch", 1, (0, 0, 1, 1), (0, 0, 0), 9, False)
+            for instance, frame in zip((0, 3), frames, strict=True)
+        )
+        contract = replace(context.contract, distorted=True)
+        return evidence(
+            question, replace(context, contract=contract, observations=(*seen,))
+        ).concerns
+
+    assert concerns(COUNT, 4, 4) == ()
+    assert concerns(COUNT, 4, 5) == (Concern.NOT_SEEN_TOGETHER, Concern.BROKEN_PATH)
+    assert Concern.BROKEN_PATH in concerns(WHERE, 4, 4)

@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
 from crossgate.context import Basis
 from crossgate.perception.fusion import fuse
-from crossgate.perception.geometry.colmap import ColmapGeometry
-from crossgate.perception.interfaces import Frame
+from crossgate.perception.geometry import colmap
+from crossgate.perception.geometry.colmap import ColmapGeometry, Model, summarise
+from crossgate.perception.interfaces import Frame, GeometrySummary
 from crossgate.simulation import living_room
 from crossgate.simulation.render import render, walk
 
@@ -32,3 +35,36 @@ def test_frames_with_nothing_to_match_give_no_path_and_say_why():
     blank = (Frame(i, i, np.zeros((120, 160, 3), np.uint8)) for i in range(6))
     assert list(geometry.estimate(blank)) == []
     assert "No camera path" in geometry.summary().warnings[0]
+
+
+SOUND = Model([{"points": [0] * 300}] * 20, focal=0.8, parallax=8, error=0.7)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"focal": 1.62}, "field of view of 34°"),
+        ({"parallax": 0.9}, "0.9° apart"),
+        ({"error": 2.4}, "miss their pixels"),
+        ({"views": [{"points": [0] * 50}] * 20}, "only 50 matched points"),
+    ],
+)
+def test_a_flawed_reconstruction_gives_no_metres_and_says_why(change, cause):
+    assert summarise(SOUND, 20, repaired=False) == GeometrySummary(None, dense=False)
+    summary = summarise(replace(SOUND, **change), 20, repaired=False)
+    assert (summary.distorted, summary.scale.error) == (True, None)
+    assert cause in summary.warnings[0]
+
+
+@pytest.mark.parametrize(("plausible", "usual"), [((0.82, 1.3), 0.83), ((1.5, 1.7), 1.6)])
+def test_an_assumed_focal_length_is_kept_only_if_it_fits_as_well(monkeypatch, plausible, usual):
+    # The rendered lens is 0.8, so neither range holds it, and only the first guess is near it.
+    monkeypatch.setattr(colmap, "_PLAUSIBLE_FOCAL", plausible)
+    monkeypatch.setattr(colmap, "_USUAL_FOCAL", usual)
+    room, geometry = living_room(), ColmapGeometry()
+    poses = enumerate(walk(room, 90)[10:22])
+    views = list(geometry.estimate(Frame(i, i, render(room, p, 480).color) for i, p in poses))
+    near = usual < 1
+    assert views[0].intrinsics[0] == pytest.approx(usual if near else 0.8, abs=0.02)
+    assert geometry.summary().distorted is not near
+    assert ("a usual one is assumed" in geometry.summary().warnings[0]) is near

@@ -1,5 +1,6 @@
 """Fusion of rendered views. The masks carry no tracks, as a detector's do not."""
 
+import tempfile
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,11 @@ from scipy.spatial.transform import Rotation
 from crossgate.context import Basis, Knowledge
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import fuse
+from crossgate.perception.fusion.lift import DENSE, lift
 from crossgate.perception.interfaces import FrameGeometry, FrameMasks, GeometrySummary, Mask
 from crossgate.perception.readers import open_input
 from crossgate.simulation import Furniture, Room, camera_pose, living_room
-from crossgate.simulation.render import render
+from crossgate.simulation.render import LENS, render
 from tests.support import likely_labels
 
 METRIC = GeometrySummary(Knowledge(Basis.SENSOR, 0.01, "sensor"), dense=True)
@@ -139,11 +141,56 @@ def test_a_person_who_walks_by_is_one_moving_instance_even_without_tracks():
     person = Furniture("person", (-0.8, 0, 0), (0.5, 0.3, 1.2), 0, (0, 0, 0), (0.2, 0, 0))
     room, pose = Room((6, 8, 2.6), (person,)), camera_pose((0, -3, 1.5), (0, 1, -0.3))
     pictures = [render(room.at(frame / 2), pose, 200) for frame in range(17)]
-    lens = (0.8, 0.8 / 0.75, 0.5, 0.5)
-    views = [FrameGeometry(n, pose, lens, picture.depth) for n, picture in enumerate(pictures)]
+    views = [FrameGeometry(n, pose, LENS, picture.depth) for n, picture in enumerate(pictures)]
     result = fused(views, {n: [Mask("person", 0.9, p.objects > 0)] for n, p in enumerate(pictures)})
     (found,) = result.instances
     assert (found.moving, found.score > 0.9) == (True, True)
     assert found.box.size[:2].max() == pytest.approx(0.5, abs=0.06)
     places = np.array([seen.center for seen in result.observations])
     assert places[:, 0] == pytest.approx(np.linspace(-0.8, 0.8, 17), abs=0.04)
+
+
+def still_views(room, *eyes):
+    """Views of the origin, and each one's masks."""
+    poses = [camera_pose(eye, np.subtract((0, 0, 0.4), eye)) for eye in eyes]
+    pictures = [render(room, pose, 200) for pose in poses]
+    views = [FrameGeometry(n, poses[n], LENS, p.depth) for n, p in enumerate(pictures)]
+    return views, {
+        n: [Mask(f.label, 0.9, p.objects == k) for k, f in enumerate(room.furniture, start=1)]
+        for n, p in enumerate(pictures)
+    }
+
+
+EYES = [(x, -2.5, 1.5) for x in np.linspace(-1.5, 1.5, 8)]
+
+
+def test_things_seen_apart_stay_apart_even_if_they_overlap_or_one_mask_covers_both():
+    crates = (Furniture("crate", (x, x, 0), (1, 1, 0.8 + x), 0, (0, 0, 0)) for x in (-0.15, 0.15))
+    views, masks = still_views(Room((6, 6, 2.6), tuple(crates)), *EYES)
+    masks[3] = [Mask("crate", 0.9, masks[3][0].pixels | masks[3][1].pixels)]
+    result = fused(views, masks)
+    assert likely_labels(result) == ["crate", "crate"]
+    assert len({(o.instance, o.frame) for o in result.observations}) == len(result.observations)
+
+
+def test_a_ghost_that_the_other_views_contradict_is_dropped():
+    crate = Furniture("crate", (0, 0, 0), (1, 1, 0.8), 0, (0, 0, 0))
+    views, masks = still_views(Room((6, 6, 2.6), (crate,)), *EYES)
+    floor = np.zeros_like(masks[4][0].pixels)
+    floor[125:140, 90:110] = True
+    masks[4].append(Mask("book", 0.99, floor & ~masks[4][0].pixels))
+    result = fused(views, masks)
+    assert [instance.label for instance in result.instances] == ["crate"]
+    assert {seen.label for seen in result.observations} == {"crate"}
+    assert "book" in [i.label for i in fused(views[4:5], {4: masks[4]}).instances]
+
+
+def test_depth_that_bleeds_in_at_a_masks_rim_does_not_stretch_a_small_object():
+    depth = np.full((240, 320), 2.5, np.float32)
+    depth[110:130, 150:170] = 2
+    spilled = np.zeros(depth.shape, bool)
+    spilled[106:134, 146:174] = True
+    view = FrameGeometry(0, np.eye(4), LENS, depth)
+    with tempfile.TemporaryFile() as shelf:
+        (sighting,) = lift(view, [Mask("cup", 0.9, spilled)], DENSE, shelf)
+        assert sighting.points[:, 2] == pytest.approx(2)

@@ -15,6 +15,7 @@ from crossgate.perception.interfaces import FrameGeometry
 _VISIBILITY_POINTS = 200
 _VISIBLE_SHARE = 0.4
 _USUAL_DETECTION_RATE = 0.5
+_GHOST_DETECTION_RATE = 0.15
 
 
 def with_beliefs(
@@ -23,6 +24,7 @@ def with_beliefs(
     key_views: Iterable[FrameGeometry],
     tolerances: Tolerances,
 ) -> list[Instance]:
+    """Each with its score, less the ghosts that many views should have seen and did not."""
     frames = [{sighting.frame for sighting in group} for group in groups]
     samples = [i.points[:: 1 + len(i.points) // _VISIBILITY_POINTS] for i in instances]
     misses = np.zeros(len(instances))
@@ -37,9 +39,11 @@ def with_beliefs(
             )
             for instance, seen, sample in zip(instances, frames, samples, strict=True)
         ]
+    rates = (one.views / (one.views + n) for one, n in zip(instances, misses, strict=True))
     return [
-        replace(instance, score=_belief(group, instance.views / (instance.views + missed)))
-        for instance, group, missed in zip(instances, groups, misses, strict=True)
+        replace(instance, score=_belief(group, rate))
+        for instance, group, rate in zip(instances, groups, rates, strict=True)
+        if rate >= _GHOST_DETECTION_RATE
     ]
 
 

@@ -120,6 +120,8 @@ def fuse(
             observations += places
     if not trusted_masks:
         instances = with_beliefs(instances, groups + movers, key_views(), tolerances)
+        kept = {instance.id for instance in instances}
+        observations = [seen for seen in observations if seen.instance in kept]
     # Only key frames have masks, so only they can be cleared of what moves.
     still = _cleared(key_views(), movers) if movers else map(world.place, views())
     return Fused(

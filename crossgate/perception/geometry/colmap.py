@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ _STEPS = ("features", "matches", "map")
 _PLAUSIBLE_FOCAL, _USUAL_FOCAL = (0.35, 1.3), 0.85
 _LEAST_PARALLAX_DEGREES = 2.0
 _MAX_ERROR_PIXELS = 1.5
+# Only shared points carry scale from one frame to the next.
+_LEAST_POINTS = 100
 _REPAIR_SLACK = 1.25
 _NO_METRES = Knowledge(Basis.UNKNOWN, None, "not measured; the reconstruction is distorted")
 
@@ -44,9 +47,11 @@ class Model:
     @property
     def flaws(self) -> list[str]:
         """Placing every frame proves nothing: a camera that only turns fits many wrong rooms."""
-        view = 2 * math.degrees(math.atan2(0.5, self.focal))
+        field = 2 * math.degrees(math.atan2(0.5, self.focal))
+        points = median([len(view["points"]) for view in self.views] or [_LEAST_POINTS])
         checks = {
-            f"a field of view of {view:.0f}° is implausible": not self.has_plausible_focal,
+            f"a usual frame holds only {points:.0f} matched points": points < _LEAST_POINTS,
+            f"a field of view of {field:.0f}° is implausible": not self.has_plausible_focal,
             f"points were seen from only {self.parallax:.1f}° apart": (
                 self.parallax < _LEAST_PARALLAX_DEGREES
             ),
@@ -109,7 +114,7 @@ def summarise(model: Model, given: int, *, repaired: bool) -> GeometrySummary:
         warnings.append("The video does not settle the focal length, so a usual one is assumed.")
     if flaws := model.flaws:
         warnings.append(
-            f"The reconstruction is distorted: {' and '.join(flaws)}. Walk around while filming, "
+            f"The reconstruction is distorted: {' and '.join(flaws)}. Walk around in good light, "
             "and do not zoom."
         )
     scale = _NO_METRES if flaws else None
