@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 DA3 := build/da3/.installed
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test lint benchmark gate
 
 install: $(INSTALLED)
 
@@ -41,3 +41,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/build_memory.py
 	$(BIN)/python benchmarks/build_overhead.py
 	$(BIN)/python benchmarks/prefix_reuse.py
+
+# DATA is the folder of VSI-Bench files that docs/gate.md lists.
+gate: $(INSTALLED)
+	$(BIN)/python benchmarks/fit_gate.py "$$DATA" build/gate

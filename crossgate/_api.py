@@ -218,10 +218,9 @@ def simulate(
 ) -> list[str]:
     """Film stored box scenes, or all of them, with faults. The contexts go to the store `out`."""
     from crossgate.flows.simulate import simulate_all
-    from crossgate.simulation.faults import faults_at
     from crossgate.simulation.filming import Filming
 
-    filming = Filming(faults_at(severity, faults or {}), like.lower(), seed)
+    filming = Filming.asked(severity, faults or {}, like.lower(), seed)
     return simulate_all(names, Store(store), Store(out), filming)
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from crossgate.operators import Box, Cloud, Frame, Points, Unit
 
+_MAX_JOIN_RESIDUAL = 0.1
+
 
 class Basis(StrEnum):
     """Where knowledge of up, or of scale, comes from."""
@@ -69,6 +71,11 @@ class Contract:
     joins: tuple[Join, ...] = ()
     distorted: bool = False
     """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether objects may be doubled and displaced, by distortion or across a bad join."""
+        return self.distorted or any(join.residual > _MAX_JOIN_RESIDUAL for join in self.joins)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ WEIGHABLE = WARNINGS | {
     Concern.STAND_IN,
     Concern.MISSING_CANDIDATE,
     Concern.FRAGMENTED,
+    Concern.AT_LEAST,
     Concern.INCOMPLETE,
     Concern.UNCERTAIN_GEOMETRY,
     Concern.SCALE_NOT_MEASURED,

@@ -13,9 +13,9 @@ from crossgate.simulation.render import Hits
 from crossgate.simulation.room import Room
 
 _LEAST_SHARE = 0.002
-_LASTING = 1 / 3
-_MISNAMED_VIEWS, _GHOST_VIEWS = 0.8, 0.3
+_MISNAMED_VIEWS, _MOST_GHOST_VIEWS = 0.8, 0.7
 _NEIGHBOUR_GAP = 0.3
+_SPILL_PIXELS = 100
 _GHOST_RADII = (0.2, 0.5)
 
 
@@ -39,9 +39,9 @@ def detect(
 
     for numbers in _owners(room, faults, random):
         label, alias = room.furniture[numbers[0] - 1].label, str(random.choice(labels))
-        if random.random() < _LASTING * faults.missed:
+        if random.random() < faults.missed:
             continue
-        always = random.random() < _LASTING * faults.wrong_label
+        always = random.random() < faults.wrong_label
         misnamed = _MISNAMED_VIEWS if always else faults.wrong_label
         breaks = random.integers(len(frames)) if random.random() < faults.split else None
         track = next(tracks)
@@ -87,7 +87,7 @@ def _ragged(
     pixels: NDArray[np.bool_], faults: Faults, random: np.random.Generator
 ) -> NDArray[np.bool_]:
     """Poor depth does not line up with colour, so a mask spills onto what lies behind."""
-    spill = random.poisson(faults.depth_noise / Faults.depth_noise)
+    spill = random.poisson(faults.depth_noise * _SPILL_PIXELS)
     return np.asarray(ndimage.binary_dilation(pixels, iterations=spill)) if spill else pixels
 
 
@@ -98,6 +98,7 @@ def _ghost(
     first = int(random.integers(len(frames)))
     points = frames[first].points.reshape(3, -1)
     center, radius = points[:, random.integers(points.shape[1])], random.uniform(*_GHOST_RADII)
+    persistence = random.uniform(0, _MOST_GHOST_VIEWS)
     for frame, hits in enumerate(frames):
-        if frame == first or random.random() < _GHOST_VIEWS:
+        if frame == first or random.random() < persistence:
             yield frame, np.linalg.norm(hits.points - center[:, None, None], axis=0) < radius

@@ -13,34 +13,35 @@ MAX_SEVERITY = 10
 class Faults:
     """The defaults are severity 1. docs/simulation.md says where each rate comes from."""
 
-    depth_noise: float = 0.015
+    depth_noise: float = 0.006
     """A standard deviation, as a share of depth."""
-    scale_bias: float = 0.05
+    scale_bias: float = 0.1
     """A standard deviation of the one factor on all of a scene's lengths."""
     drift: float = 0.05
     """How far the last pose has wandered, in metres. It also turns, as if 2 m from a pivot."""
-    missed: float = 0.3
-    """The chance that a view misses an object. A third as many are missed in every view."""
-    split: float = 0.1
+    missed: float = 0.25
+    """The chance that a view misses an object, and that every view does."""
+    split: float = 0.07
     """The chance that an object's track breaks, and that a view cuts its mask in two."""
-    merged: float = 0.1
+    merged: float = 0.07
     """The chance that two neighbours of one label are one track."""
-    ghost: float = 0.2
+    ghost: float = 0.3
     """False tracks for each real object."""
-    wrong_label: float = 0.1
-    """The chance that a view misnames an object. A third as many are misnamed in most views."""
+    wrong_label: float = 0.01
+    """The chance that a view misnames an object, and that most views do."""
 
 
+_USUAL = Faults()
 _CHANCES = ("missed", "split", "merged", "wrong_label")
 
 
-def faults_at(severity: float, given: Mapping[str, float]) -> Faults:
+def faults_at(severity: float, given: Mapping[str, float], usual: Faults = _USUAL) -> Faults:
     """Severity multiplies each size, and the rate behind each chance. `given` overrides it."""
     if not 0 <= severity <= MAX_SEVERITY:
         raise CrossgateError(f"--severity must be from 0 to {MAX_SEVERITY}, not {severity}.")
     rates = {
-        name: -math.expm1(severity * math.log1p(-usual)) if name in _CHANCES else severity * usual
-        for name, usual in asdict(Faults()).items()
+        name: -math.expm1(severity * math.log1p(-rate)) if name in _CHANCES else severity * rate
+        for name, rate in asdict(usual).items()
     }
     for spelled, rate in given.items():
         name = "_".join(spelled.lower().replace("-", " ").split())

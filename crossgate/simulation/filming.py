@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -11,14 +12,17 @@ from crossgate._errors import CrossgateError
 from crossgate._files import key_of
 from crossgate.context import FORMAT_VERSION, Basis, Context, Knowledge, Provenance, Viewpoint
 from crossgate.perception.fusion import FUSION_VERSION, fuse
+from crossgate.perception.geometry.colmap import NO_METRES
 from crossgate.perception.interfaces import GeometrySummary
 from crossgate.simulation.detector import detect
-from crossgate.simulation.faults import Faults
+from crossgate.simulation.faults import Faults, faults_at
 from crossgate.simulation.render import trace
 from crossgate.simulation.sensing import sense
 from crossgate.simulation.staging import room_around, tour
 
 _FRAMES, _WIDTH = 48, 128
+_NOTICED_WARP = 1.6
+_DISTORTED = GeometrySummary(NO_METRES, dense=False, distorted=True)
 
 
 class _Stack(NamedTuple):
@@ -44,11 +48,16 @@ class Filming:
     like: str = "paper"
     seed: int = 0
 
-    def __post_init__(self) -> None:
-        if self.like not in _STACKS:
-            raise CrossgateError(f"--like must be one of {', '.join(_STACKS)}, not {self.like!r}.")
-        if self.seed < 0:
-            raise CrossgateError(f"--seed must not be negative, and is {self.seed}.")
+    @classmethod
+    def asked(cls, severity: float, rates: Mapping[str, float], like: str, seed: int) -> "Filming":
+        """At severity 1, scale is off by as much as the stack declares."""
+        if like not in _STACKS:
+            raise CrossgateError(f"--like must be one of {', '.join(_STACKS)}, not {like!r}.")
+        if seed < 0:
+            raise CrossgateError(f"--seed must not be negative, and is {seed}.")
+        scale = _STACKS[like].geometry.scale
+        usual = Faults(scale_bias=(scale.error or 0) if scale else 0)
+        return cls(faults_at(severity, rates, usual), like, seed)
 
     def provenance(self, truth: Context) -> Provenance:
         source = truth.provenance
@@ -67,9 +76,11 @@ class Filming:
         walking, sensing, detecting = seeds.spawn(3)
         poses = tour(room, _FRAMES, walking)
         frames = [trace(room, pose, _WIDTH) for pose in poses]
-        views = list(sense(frames, poses, self.faults, sensing, sparse=not stack.geometry.dense))
+        views, warp = sense(frames, poses, self.faults, sensing, sparse=not stack.geometry.dense)
         masks = detect(room, frames, self.faults, detecting, tracked=stack.tracked)
-        fused = fuse(views.copy, stack.geometry, range(_FRAMES), masks.__getitem__)
+        # No COLMAP runs here, so this stands in for its checks.
+        geometry = _DISTORTED if warp > _NOTICED_WARP else stack.geometry
+        fused = fuse(views.copy, geometry, range(_FRAMES), masks.__getitem__)
         return fused.as_context(
             truth.scene,
             self.provenance(truth),

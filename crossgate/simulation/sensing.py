@@ -1,6 +1,6 @@
 """Depth and poses, as a sensor or a model might get them wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import ndimage
@@ -17,7 +17,7 @@ _WARP_CELLS = (3, 4)
 _GRAIN = 0.4
 _FEATURES, _TEXTURE_SPREAD, _BARE_WALLS = 180, 1.0, 0.3
 # With little parallax a point's depth is poor, and scale itself wanders along the path.
-_SPARSE_NOISE, _SCALE_DRIFT_A_METRE = 5, 5
+_SPARSE_NOISE, _SCALE_DRIFT_A_METRE = 10, 5
 _STRAY_SHARE, _STRAY_ERROR = 0.05, 0.15
 
 
@@ -28,7 +28,8 @@ def sense(
     random: np.random.Generator,
     *,
     sparse: bool,
-) -> Iterator[FrameGeometry]:
+) -> tuple[list[FrameGeometry], float]:
+    """The views, and how many times the largest of their scales is the smallest."""
     count = len(poses)
     log_scales = np.full(count, random.normal(0, faults.scale_bias))
     wander = random.normal(0, faults.drift / np.sqrt(count), (count, 7)).cumsum(axis=0)
@@ -38,6 +39,7 @@ def sense(
     eyes = (scales[:, None] * steps).cumsum(axis=0)
     texture = random.lognormal(0, _TEXTURE_SPREAD, 1 + max(int(h.objects.max()) for h in frames))
     texture[0] = _BARE_WALLS
+    views = []
     for index, hits in enumerate(frames):
         pose, shape = poses[index].copy(), hits.depth.shape
         pose[:3, :3] = Rotation.from_rotvec(turns[index]).as_matrix() @ pose[:3, :3]
@@ -50,4 +52,5 @@ def sense(
             depth *= np.exp(strays * random.normal(0, _STRAY_ERROR, shape))
             density = texture[hits.objects]
             depth *= random.random(shape) < _FEATURES * density / density.sum()
-        yield FrameGeometry(index, pose, LENS, depth.astype(np.float32))
+        views.append(FrameGeometry(index, pose, LENS, depth.astype(np.float32)))
+    return views, float(scales.max() / scales.min())

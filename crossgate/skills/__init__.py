@@ -26,7 +26,6 @@ __all__ = [
     "parse_question",
 ]
 
-_MAX_JOIN_RESIDUAL = 0.1
 _SKILLS = {
     Quantity.COUNT: count,
     Quantity.DISTANCE: distance.absolute_distance,
@@ -61,11 +60,7 @@ def measure(context: Context, constraint: Constraint) -> Evidence:
     if isinstance(constraint.frame, ObjectFrame):
         raise Refusal(Obstacle.NO_FRONT, f"the front of '{constraint.frame.of}' is not known")
     evidence = _SKILLS[constraint.objective.quantity](context, constraint)
-    # In a broken reconstruction objects are doubled and displaced. Only a count that one frame
-    # confirms does not rest on it.
-    contract, concerns = context.contract, evidence.concerns
-    broken = contract.distorted or any(j.residual > _MAX_JOIN_RESIDUAL for j in contract.joins)
-    is_count = constraint.objective.quantity is Quantity.COUNT
-    if broken and not (is_count and Concern.NOT_SEEN_TOGETHER not in concerns):
-        return replace(evidence, concerns=(*concerns, Concern.BROKEN_PATH))
+    # A count can do without the reconstruction, by keeping to what one frame shows.
+    if context.contract.is_broken and constraint.objective.quantity is not Quantity.COUNT:
+        return replace(evidence, concerns=(*evidence.concerns, Concern.BROKEN_PATH))
     return evidence

@@ -1,5 +1,5 @@
 import math
-from collections import Counter
+from collections import defaultdict
 
 from crossgate.context import Context, Instance, Kind
 from crossgate.operators import cardinality
@@ -22,35 +22,42 @@ def count(context: Context, constraint: Constraint) -> Evidence:
     names = constraint.objective.roles
     roles = [bind_among(context, name, names) for name in names]
     candidates = {c.id: c for role in roles for c in role.candidates}.values()
+    contract = context.contract
+    together = {role.name: _most_in_one_frame(context, role.instances) for role in roles}
+    unconfirmed = [role for role in roles if len(together[role.name]) < len(role.instances)]
     # Each role holds at least its best candidate: one weak detection is no ground for a zero.
-    counted = {instance.id for role in roles for instance in role.instances}
+    found = {role.name: tuple(instance.id for instance in role.instances) for role in roles}
+    bindings = together if contract.is_broken else found
+    counted = set().union(*bindings.values())
     _, error = cardinality([candidate.score for candidate in candidates])
-    leftovers = sum(c.score for c in candidates if c.score < LIKELY and c.id not in counted)
-    kind = context.contract.kind
-    unconfirmed = [role for role in roles if not _seen_together(context, role.instances)]
+    leftovers = [c.score for c in candidates if c.id not in counted]
     return Evidence(
         constraint,
         len(counted),
-        error=math.hypot(error, _MISS_SHARE[kind] * len(counted)),
+        error=math.hypot(error, _MISS_SHARE[contract.kind] * len(counted)),
         operators=("deduplicate", "cardinality"),
-        bindings={role.name: tuple(instance.id for instance in role.instances) for role in roles},
+        bindings=bindings,
         belief=min(role.belief for role in roles),
+        rivalry=sum(score for score in leftovers if score >= LIKELY) / 2,
         concerns=holding(
             {
                 **identity_concerns(roles),
-                Concern.FRAGMENTED: leftovers > len(counted) / 2
+                Concern.FRAGMENTED: sum(leftovers) > len(counted) / 2
                 or any(one.moving for role in unconfirmed for one in role.instances),
-                Concern.NOT_SEEN_TOGETHER: unconfirmed,
-                Concern.INCOMPLETE: kind is Kind.SPARSE_POINTS,
+                Concern.NOT_SEEN_TOGETHER: unconfirmed and not contract.is_broken,
+                Concern.AT_LEAST: unconfirmed and contract.is_broken,
+                Concern.INCOMPLETE: contract.kind is Kind.SPARSE_POINTS,
             }
         ),
     )
 
 
-def _seen_together(context: Context, instances: tuple[Instance, ...]) -> bool:
-    """Motion or drift can double an object, unless one frame shows all that were found."""
-    if context.contract.kind.is_labelled or not context.observations:
-        return True
-    ids = {instance.id for instance in instances}
-    shown = {(seen.frame, seen.instance) for seen in context.observations if seen.instance in ids}
-    return len(ids) in Counter(frame for frame, _ in shown).values()
+def _most_in_one_frame(context: Context, instances: tuple[Instance, ...]) -> tuple[int, ...]:
+    """Motion or drift can double an object, but those that one frame shows are surely distinct."""
+    ids = dict.fromkeys(instance.id for instance in instances)
+    by_frame = defaultdict(set)
+    for seen in () if context.contract.kind.is_labelled else context.observations:
+        if seen.instance in ids:
+            by_frame[seen.frame].add(seen.instance)
+    most = max(by_frame.values(), key=len, default=ids)
+    return tuple(number for number in ids if number in most)

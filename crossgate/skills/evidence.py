@@ -20,6 +20,7 @@ class Concern(Enum):
     MISSING_CANDIDATE = "some of the listed objects were not found, and were left out"
     FRAGMENTED = "many detections may be pieces or repeats of one object"
     NOT_SEEN_TOGETHER = "no frame shows them all at once, so one may have been counted twice"
+    AT_LEAST = "only those that one frame shows at once were counted, so there may be more"
     INCOMPLETE = "the reconstruction is too sparse to hold every object"
     UNCERTAIN_GEOMETRY = "the measurement's error is large"
     SCALE_NOT_MEASURED = "the scene's scale was not measured"

@@ -100,18 +100,21 @@ def test_the_shipped_gate_says_what_each_kind_was_fitted_on_and_the_rest_are_unc
     assert "uncalibrated" not in decided(GAP, room(kind=Kind.DENSE_DEPTH), default_gate()).why
 
 
-def test_a_distorted_scene_gives_only_a_count_that_one_frame_confirms():
-    def concerns(question, *frames):
+def test_a_distorted_scene_gives_only_a_count_of_what_one_frame_shows():
+    def seen_in(*frames, distorted=True):
         context = room(thing("couch", (5, 5, 0)), kind=Kind.DENSE_DEPTH)
-        seen = (
+        seen = tuple(
             Observation(instance, frame, "couch", 1, (0, 0, 1, 1), (0, 0, 0), 9, False)
             for instance, frame in zip((0, 3), frames, strict=True)
         )
-        contract = replace(context.contract, distorted=True)
-        return evidence(
-            question, replace(context, contract=contract, observations=(*seen,))
-        ).concerns
+        contract = replace(context.contract, distorted=distorted)
+        return replace(context, contract=contract, observations=seen)
 
-    assert concerns(COUNT, 4, 4) == ()
-    assert concerns(COUNT, 4, 5) == (Concern.NOT_SEEN_TOGETHER, Concern.BROKEN_PATH)
-    assert Concern.BROKEN_PATH in concerns(WHERE, 4, 4)
+    together, apart, sound = (
+        evidence(COUNT, context)
+        for context in (seen_in(4, 4), seen_in(4, 5), seen_in(4, 5, distorted=False))
+    )
+    assert (together.value, together.concerns) == (2, ())
+    assert (apart.value, Concern.AT_LEAST in apart.concerns) == (1, True)
+    assert (sound.value, sound.concerns) == (2, (Concern.NOT_SEEN_TOGETHER,))
+    assert Concern.BROKEN_PATH in evidence(WHERE, seen_in(4, 4)).concerns

@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -58,10 +57,22 @@ def test_without_faults_the_boxes_and_the_floor_come_back(like):
 
 
 def test_fusion_sees_through_the_usual_faults_of_single_views():
-    faults = only(depth_noise=0.01, drift=0.03, split=0.2, ghost=0.5)
-    found = Counter(likely_labels(Filming(faults, "rgbd").film(TRUTH)))
-    assert found >= Counter(LABELS)
-    assert found.total() <= len(LABELS) + 2
+    faults = only(depth_noise=0.01, drift=0.03, split=0.3)
+    assert likely_labels(Filming(faults, "rgbd").film(TRUTH)) == LABELS
+    assert likely_labels(Filming(faults, "paper").film(TRUTH)) == LABELS
+
+
+def test_ghosts_are_believed_less_than_real_objects():
+    real = Filming(only(), "rgbd").film(TRUTH).instances
+    scores = {True: [], False: []}
+    for instance in Filming(only(ghost=1), "rgbd").film(TRUTH).instances:
+        is_real = any(
+            true.label == instance.label and np.allclose(true.box.size, instance.box.size, atol=0.1)
+            for true in real
+        )
+        scores[is_real].append(instance.score)
+    assert len(scores[True]) == len(LABELS)
+    assert np.mean(scores[False]) < 0.8 < 0.95 < min(scores[True])
 
 
 def test_plain_video_gets_sparse_points_and_a_guessed_scale():
@@ -96,7 +107,7 @@ def test_each_fault_of_masks_does_what_it_says(frames):
 
 def test_each_fault_of_geometry_does_what_it_says(frames, poses):
     def errors(**rates):
-        views = list(sense(frames, poses, only(**rates), np.random.default_rng(1), sparse=False))
+        views = sense(frames, poses, only(**rates), np.random.default_rng(1), sparse=False)[0]
         ratios = np.log([view.depth / hits.depth for view, hits in zip(views, frames, strict=True)])
         shifts = np.array([view.T_world_camera for view in views]) - poses
         return ratios, np.linalg.norm(shifts[:, :3, 3], axis=1)

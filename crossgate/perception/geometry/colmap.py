@@ -28,7 +28,7 @@ _MAX_ERROR_PIXELS = 1.5
 # Only shared points carry scale from one frame to the next.
 _LEAST_POINTS = 100
 _REPAIR_SLACK = 1.25
-_NO_METRES = Knowledge(Basis.UNKNOWN, None, "not measured; the reconstruction is distorted")
+NO_METRES = Knowledge(Basis.UNKNOWN, None, "not measured; the reconstruction is distorted")
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def summarise(model: Model, given: int, *, repaired: bool) -> GeometrySummary:
             f"The reconstruction is distorted: {' and '.join(flaws)}. Walk around in good light, "
             "and do not zoom."
         )
-    scale = _NO_METRES if flaws else None
+    scale = NO_METRES if flaws else None
     return GeometrySummary(scale, dense=False, warnings=tuple(warnings), distorted=bool(flaws))
 
 
