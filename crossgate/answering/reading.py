@@ -30,7 +30,7 @@ def read_questions(path: Path) -> list[Question | Answer]:
         assert isinstance(rows[0], Answer)
         raise CrossgateError(
             f"{rows[0].reason} No row is usable. A file is read as JSON Lines unless its name "
-            "ends in .json, .parquet, .csv or .tsv."
+            "ends in .json, .parquet, .csv, .tsv or .xlsx."
         )
     return rows
 

@@ -1,11 +1,12 @@
-"""Rows of named fields from JSON Lines, JSON, Parquet or CSV, by the file's suffix."""
+"""Rows of named fields from JSON Lines, JSON, Parquet, CSV or xlsx, by the file's suffix."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,15 +36,17 @@ class Record(NamedTuple):
     problem: CrossgateError | None = None
 
 
-def read_table(path: Path, column: str) -> list[Record]:
-    """`column` is one that the header must have. A row that cannot be read has a `problem`."""
+def read_table(path: Path, *columns: str) -> list[Record]:
+    """A header has one of `columns`. A row that cannot be read has a `problem`."""
     suffix = path.suffix.lower()
-    if suffix in (".xls", ".xlsx", ".ods"):
-        raise CrossgateError(f"{path} is a workbook. Save its sheet as CSV in UTF-8.")
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise CrossgateError(f"{path} is a kind of workbook that is not read. Save it as .xlsx.")
     if suffix == ".parquet":
         records = _parquet(path)
     elif suffix in (".csv", ".tsv"):
-        records = _csv(path, column)
+        records = _csv(path, columns)
+    elif suffix == ".xlsx":
+        records = _workbook(path, columns)
     elif suffix == ".json":
         records = _json(path)
     else:
@@ -87,40 +90,73 @@ def _parquet(path: Path) -> Iterator[Record]:
     return (_record(f"{path}, row {number}", row) for number, row in rows)
 
 
-def _csv(path: Path, column: str) -> Iterator[Record]:
+def _csv(path: Path, columns: Sequence[str]) -> Iterator[Record]:
     text = read_text(path)
     # A VLM's reasoning can be longer than the module's own limit.
     csv.field_size_limit(MAX_TEXT_BYTES)
-    separator, titles = _find_header(text, column, path)
+    separator, titles = _find_header(text, columns, path)
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        header = [name.strip().lower() for name in next(islice(rows, titles, None))]
-        if repeated := [name for name in header if name and header.count(name) > 1]:
-            raise CrossgateError(f"{path} has two columns called {repeated[0]!r}.")
+        header = _header(next(islice(rows, titles, None)), path)
         for cells in rows:
             where = f"{path}, line {rows.line_num}"
             if any(map(str.strip, cells[len(header) :])):
                 problem = f"{where} has more cells than the header. Quote text with {separator!r}."
                 yield Record(where, {}, CrossgateError(problem))
                 continue
-            row: dict[str, Any] = dict(zip(header, map(str.strip, cells), strict=False))
-            row.pop("", None)
-            if _WHOLE_NUMBER.fullmatch(row.get("id", "")):
-                row["id"] = int(row["id"])
-            yield _record(where, row)
+            yield _cells_as_record(where, header, cells)
     except csv.Error as error:
         raise CrossgateError(
             f"{path}, line {rows.line_num}, has a stray quote or is cut short: {error}."
         ) from error
 
 
-def _find_header(text: str, column: str, path: Path) -> tuple[str, int]:
+def _workbook(path: Path, columns: Sequence[str]) -> Iterator[Record]:
+    """The first sheet that has the header."""
+    from crossgate.answering.workbook import read_sheets
+
+    for title, rows in read_sheets(path):
+        for _, names in islice(rows, _MAX_TITLE_ROWS + 1):
+            if _is_header(names, columns):
+                header = _header(names, path)
+                for number, cells in rows:
+                    yield _cells_as_record(f"{path}, sheet {title!r}, row {number}", header, cells)
+                return
+    raise _no_header(path, columns)
+
+
+def _header(cells: Sequence[object], path: Path) -> list[str]:
+    header = [str(cell).strip().lower() for cell in cells]
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise CrossgateError(f"{path} has two columns called {repeated[0]!r}.")
+    return header
+
+
+def _cells_as_record(where: str, header: Sequence[str], cells: Sequence[object]) -> Record:
+    trimmed = (cell.strip() if isinstance(cell, str) else cell for cell in cells)
+    row: dict[str, Any] = dict(zip(header, trimmed, strict=False))
+    row.pop("", None)
+    if _WHOLE_NUMBER.fullmatch(str(row.get("id", ""))):
+        row["id"] = int(row["id"])
+    return _record(where, row)
+
+
+def _is_header(cells: Sequence[object], columns: Sequence[str]) -> bool:
+    return any(str(cell).strip().lower() in columns for cell in cells)
+
+
+def _find_header(text: str, columns: Sequence[str], path: Path) -> tuple[str, int]:
     """The separator, and how many rows of title come first."""
     lines = list(islice(io.StringIO(text), _MAX_TITLE_ROWS + 1))
-    for separator in _SEPARATORS:
+    # A lone cell may be a title, so it is the header only if nothing else is.
+    for least, separator in product((2, 1), _SEPARATORS):
         with suppress(csv.Error):
             rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             for place, cells in enumerate(rows):
-                if len(cells) > 1 and column in (cell.strip().lower() for cell in cells):
+                if len(cells) >= least and _is_header(cells, columns):
                     return separator, place
-    raise CrossgateError(f"{path} has no header row with {column!r} among its columns.")
+    raise _no_header(path, columns)
+
+
+def _no_header(path: Path, columns: Sequence[str]) -> CrossgateError:
+    return CrossgateError(f"{path} has no header row with {columns[0]!r} among its columns.")

@@ -50,7 +50,8 @@ def test_a_bad_row_becomes_an_error_in_its_place(tmp_path):
         ("q.csv", "scene,question,options\nroom,Which?,left or right\n", "write them as a list"),
         ("q.json", '[{"scene": "room"', "cut short"),
         ("q.parquet", "not a table", "as Parquet"),
-        ("q.xlsx", "", "workbook"),
+        ("q.xls", "", "Save it as .xlsx"),
+        ("q.xlsx", "id,question", "not what its name says"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(tmp_path, name, text, cause):
