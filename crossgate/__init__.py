@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from crossgate._api import (
         Answer,
+        BuildError,
         Context,
         CrossgateError,
         VlmSettings,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "BuildError",
     "Context",
     "CrossgateError",
     "VlmSettings",

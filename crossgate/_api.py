@@ -8,13 +8,14 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import BuildError, CrossgateError
 from crossgate._files import atomic, user_path
 from crossgate._progress import log, track
 from crossgate.answering import Answer, Answerer, Mode, Question, names_in
 from crossgate.context import Context, Store
+from crossgate.flows.runtime import Runtime
 from crossgate.flows.scenes import context_for, locate, stored_context
-from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
+from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings, settings_from
 from crossgate.gating import Gate, default_gate, read_gate
 from crossgate.vlm import VlmSettings, batch_file, open_vlm
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from crossgate.evaluation.diagnosis import Finding
     from crossgate.evaluation.scoring import Scores
 
-__all__ = ["Answer", "Context", "CrossgateError", "VlmSettings"]
+__all__ = ["Answer", "BuildError", "Context", "CrossgateError", "VlmSettings"]
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -41,32 +42,38 @@ def build(
     known_length: str | None = None,
     name: str | None = None,
     replace: bool = False,
+    settle: float = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    server: str | None = None,
 ) -> list[str]:
-    """Measure videos or RGB-D captures into the store. Returns their scenes' names.
+    """Measure videos, captures, or folders, globs and manifests of them. Returns scenes' names.
 
     `labels` is a list of things to look for, or one string of them separated by commas.
-    `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm".
+    `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm". If an input is bad, the
+    others are built and then `BuildError` is raised.
     """
-    from crossgate.flows.build import build_all
-    from crossgate.flows.plan import Job
-    from crossgate.perception.fusion.scale import KnownLength
+    from crossgate.flows.build import build_inputs
+    from crossgate.flows.inputs import find_inputs
 
-    if known_length is not None:
-        KnownLength.parse(known_length)
-    if name is not None and len(inputs) != 1:
-        raise CrossgateError("--name names one scene, so give exactly one input with it.")
-    if isinstance(labels, str):
-        labels = labels.replace(";", ",").split(",")
-    names = None if labels is None else tuple(label.strip() for label in labels if label.strip())
-    settings = BuildSettings(
-        frames, names, profile, geometry, segmenter, chunk, decoder, known_length
+    settings = settings_from(
+        frames=frames,
+        labels=labels,
+        profile=profile,
+        geometry=geometry,
+        segmenter=segmenter,
+        chunk=chunk,
+        decoder=decoder,
+        known_length=known_length,
     )
-    jobs = [
-        Job.open(user_path(path), Store(store), settings, name=name, replace=replace)
-        for path in inputs
-    ]
-    build_all(jobs, settings)
-    return [job.scene for job in jobs]
+    runtime, given = Runtime(workers, ray, server), find_inputs(inputs)
+    if name is not None:
+        if len(given.found) > 1 or len(inputs) != 1:
+            raise CrossgateError("--name names one scene, so give exactly one input with it.")
+        given.found = [(path, name) for path, _ in given.found]
+    report = build_inputs(given, Store(store), settings, runtime, replace=replace, settle=settle)
+    report.raise_failures()
+    return report.scenes
 
 
 def import_boxes(
@@ -104,7 +111,8 @@ def ask(
     found, arm, judge = locate(asked.scene, source), Mode.named(mode), _gate(gate)
     with open_vlm(settings) as model:
         answerer = Answerer(source.root, model, {}, settings.skip_above, arm, judge)
-        row = answerer.answer(asked, context_for(found, source, profile, names_in([asked])))
+        context = context_for(found, source, profile, names_in([asked]), with_frames=bool(model))
+        row = answerer.answer(asked, context)
         if row.route == "error":
             raise CrossgateError(row.reason)
     return row
@@ -120,13 +128,20 @@ def answer(
     mode: str = "skills",
     fallback_answers: PathLike | None = None,
     gate: PathLike | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    server: str | None = None,
     store: PathLike | None = None,
 ) -> list[Answer]:
-    """Answer a file of questions, in order. One that fails gets the route `error`."""
+    """Answer a file of questions, in order. One that fails gets the route `error`.
+
+    Rows are kept beside `out` as they finish, and a rerun does only the failed and missing ones.
+    """
     from crossgate.answering.layouts import question_files
     from crossgate.answering.reading import read_fallback_answers, read_questions
     from crossgate.answering.writing import check_distinct, check_output, write_answers
     from crossgate.flows.batch import Batch
+    from crossgate.flows.journal import open_journal
 
     arm, judge, rows = Mode.named(mode), _gate(gate), read_questions(user_path(questions))
     recorded = read_fallback_answers(user_path(fallback_answers)) if fallback_answers else {}
@@ -141,11 +156,15 @@ def answer(
     folder = None if videos is None else user_path(videos)
     if folder and not folder.is_dir():
         raise CrossgateError(f"--videos must be a folder, and {folder} is not one.")
+    runtime, target = Runtime(workers, ray, server), None if out is None else user_path(out)
     with open_vlm(settings) as model:
         answerer = Answerer(Store(store).root, model, recorded, settings.skip_above, arm, judge)
-        answers = Batch(rows, answerer, folder, profile).run()
-    if out is not None:
-        write_answers(answers, user_path(out))
+        with open_journal(answerer, target) as journal:
+            where = {"store": str(answerer.store_root), "videos": folder and str(folder)}
+            journal.start({"files": [str(file) for file in files], "profile": profile, **where})
+            answers = Batch(rows, answerer, folder, profile, journal, runtime).run()
+            if target:
+                write_answers(answers, target)
     return answers
 
 

@@ -1,5 +1,7 @@
 """The errors that users can act on."""
 
+from pathlib import Path
+
 
 class CrossgateError(Exception):
     """Bad input, a store problem or a model problem. The message is written for the user."""
@@ -7,6 +9,30 @@ class CrossgateError(Exception):
 
 class DamagedContextError(CrossgateError):
     """A stored context cannot be read. Building or importing it again replaces it."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(f"{file} is missing or damaged. Build or import its scene again.")
+        self.file = file
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.file,)
+
+
+class SetupError(CrossgateError):
+    """A fault of the machine, such as a full disk or a missing model. It would stop any input."""
+
+
+class BuildError(CrossgateError):
+    """Some inputs were set aside. The others are stored."""
+
+    def __init__(self, message: str, scenes: list[str], failures: dict[str, str]) -> None:
+        super().__init__(message)
+        self.scenes = scenes
+        self.failures = failures
+        """The reason, by the input's path."""
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (str(self), self.scenes, self.failures)
 
 
 class OutOfGpuMemoryError(CrossgateError):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from crossgate._errors import CrossgateError, OutOfGpuMemoryError, first_line
+from crossgate._errors import CrossgateError, OutOfGpuMemoryError, SetupError, first_line
 from crossgate._files import key_of, user_path
 from crossgate._progress import log
 
@@ -62,7 +62,7 @@ def loading(name: str) -> Iterator[None]:
             yield
     # The hub, the weight formats and each architecture raise errors with no common base.
     except Exception as error:
-        raise CrossgateError(
+        raise SetupError(
             f"Cannot load the model {name}. Check its name, your connection to huggingface.co "
             f"and your access to it. ({first_line(error)})"
         ) from error
@@ -118,7 +118,7 @@ def check_access(name: str) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     if name.startswith((".", "/", "~")):
-        raise CrossgateError(f"There is no folder of weights at {name}.")
+        raise SetupError(f"There is no folder of weights at {name}.")
     with _asking_the_hub(name):
         get_hf_file_metadata(hf_hub_url(name, "config.json"))
 
@@ -136,6 +136,6 @@ def _asking_the_hub(name: str) -> Iterator[None]:
             if status in (401, 403, 404)
             else f"Check its name and your connection to huggingface.co ({first_line(error)})."
         )
-        raise CrossgateError(
+        raise SetupError(
             f"Cannot download the model {name}. {remedy} Or name a folder that holds its weights."
         ) from error

@@ -19,6 +19,12 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.{seconds < 10:d}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
 @cache
 def _console() -> "Console":
     """Bars inside bars stack only if they share a console."""
@@ -41,6 +47,9 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        # One scene can take longer than the usual half minute that speed is judged over.
+        speed_estimate_period=24 * 3600,
         console=_console(),
         transient=True,
         redirect_stdout=False,

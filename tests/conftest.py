@@ -1,7 +1,12 @@
 import os
 import shutil
+import socket
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import settings
 
@@ -50,6 +55,44 @@ def room_store(room_capture, tmp_path_factory):
 @pytest.fixture
 def store(room_store, tmp_path):
     return shutil.copytree(room_store, tmp_path / "store")
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    from tests.support import small_capture
+
+    for name in ("a", "b", "more/c"):
+        small_capture(tmp_path / "dataset" / name)
+    return tmp_path / "dataset"
+
+
+@pytest.fixture(scope="session")
+def prefect_server(tmp_path_factory):
+    """A real one, started by the command that the docs give."""
+    from tests.support import wait_for
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    env = {
+        **os.environ,
+        "DO_NOT_TRACK": "1",
+        "PREFECT_HOME": str(tmp_path_factory.mktemp("prefect")),
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "2",
+    }
+    command = [sys.executable, "-m", "prefect", "server", "start", "--no-ui", "--port", str(port)]
+    url = f"http://127.0.0.1:{port}/api"
+
+    def is_up():
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{url}/health", trust_env=False).is_success
+
+    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_for(is_up)
+            yield url
+        finally:
+            server.terminate()
 
 
 @pytest.fixture(scope="session")

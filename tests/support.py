@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+import time
+import zlib
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -24,6 +26,7 @@ from crossgate.context import (
     Viewpoint,
 )
 from crossgate.operators import Box
+from crossgate.simulation import living_room, write_capture
 
 SMALL_VLM = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 EXACT = Knowledge(Basis.USER, 0.0, "given")
@@ -115,6 +118,43 @@ def write_jsonl(path, *rows):
 def contents(folder):
     """Everything under a folder, to show that nothing changed."""
     return {str(p): p.read_bytes() if p.is_file() else None for p in folder.rglob("*")}
+
+
+def stored(store):
+    """A store's tables and stages, which do not depend on how or where it was made."""
+    files = (path for path in store.glob("s*/**/*") if path.is_file() and path.name != "input.json")
+    return {str(path.relative_to(store)): path.read_bytes() for path in files}
+
+
+def stamps(store):
+    """Changes for any stage or table that is made again."""
+    files = store.glob("s*/**/checksums.json")
+    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
+
+
+def small_capture(folder):
+    """Its first pose is moved by a hair that depends on its name, so no two share a stage."""
+    room = living_room()
+    kept = (piece for piece in room.furniture if piece.label in ("sofa", "chair"))
+    write_capture(replace(room, furniture=tuple(kept)), folder, frames=6, width=96)
+    pose = np.loadtxt(folder / "pose/0.txt")
+    pose[0, 3] += zlib.crc32(folder.name.encode()) * 1e-15
+    np.savetxt(folder / "pose/0.txt", pose)
+    return folder
+
+
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
 
 
 def python(*arguments, env=None, cwd=None):

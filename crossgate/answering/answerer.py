@@ -97,7 +97,7 @@ class Answerer:
             high=high and round(high, 5),
             evidence=describe(evidence) if evidence and decision.inject else None,
         )
-        pictures = self._pictures(context)
+        pictures = self.pictures(context)
         if self.mode.gives_context:
             text = (
                 whole_context(context)
@@ -143,7 +143,7 @@ class Answerer:
             reasoning=reply.reasoning,
         )
 
-    def _pictures(self, context: Context) -> list[Picture]:
+    def pictures(self, context: Context) -> list[Picture]:
         if self.vlm is None:
             return []
         shown = [(view.image, view.time) for view in context.trajectory if view.image]

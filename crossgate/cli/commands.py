@@ -10,9 +10,10 @@ from crossgate._errors import CrossgateError
 from crossgate._files import user_path
 from crossgate._progress import log
 from crossgate.answering.writing import as_json
-from crossgate.cli import display, evaluate, options
+from crossgate.cli import building, display, evaluate, options
+from crossgate.cli import store as store_commands
 from crossgate.context import Store
-from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings
+from crossgate.flows.settings import BuildSettings
 from crossgate.vlm import VlmSettings
 
 app = typer.Typer(
@@ -48,47 +49,8 @@ def demo(
         raise CrossgateError(failed[0].reason)
 
 
-@app.command()
-def build(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Videos or capture folders.")],
-    frames: Annotated[
-        int, Option(metavar="N", help="How many frames to find objects in.")
-    ] = DEFAULT_FRAMES,
-    labels: Annotated[
-        str | None, Option(metavar="A,B", help="What to look for, instead of the indoor list.")
-    ] = None,
-    profile: options.Profile = "auto",
-    geometry: options.Geometry = "auto",
-    segmenter: options.Segmenter = "auto",
-    chunk: Annotated[
-        int | None, Option(metavar="N", help="Frames that DA3 sees at once: 120, or 16 on a CPU.")
-    ] = None,
-    decoder: options.Decoder = "pyav",
-    known_length: Annotated[
-        str | None,
-        Option(metavar="NAME=LENGTH", help="Set the scale: 'sofa=2.1m', or 'camera=150cm' high."),
-    ] = None,
-    name: Annotated[str | None, Option(help="The scene's name, instead of the input's.")] = None,
-    replace: options.Replace = False,
-    store: options.Store = None,
-) -> None:
-    """Measure videos or RGB-D captures into contexts."""
-    scenes = _api.build(
-        *inputs,
-        store=store,
-        frames=frames,
-        labels=labels,
-        profile=profile,
-        geometry=geometry,
-        segmenter=segmenter,
-        chunk=chunk,
-        decoder=decoder,
-        known_length=known_length,
-        name=name,
-        replace=replace,
-    )
-    for scene in dict.fromkeys(scenes):
-        display.summary(_api.load(scene, store=store))
+app.command()(building.build)
+app.command()(building.schedule)
 
 
 @app.command("import")
@@ -145,7 +107,7 @@ def ask(
 @app.command()
 def answer(
     command: typer.Context,
-    questions: Annotated[Path, Argument(help="JSON Lines, JSON, Parquet or CSV.")],
+    questions: Annotated[Path, Argument(help="JSON Lines, JSON, Parquet, CSV or xlsx.")],
     out: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .parquet or .csv file.")],
     videos: Annotated[
         Path | None, Option(metavar="DIR", help="Where to find scenes that are not yet built.")
@@ -167,9 +129,12 @@ def answer(
     fallback_answers: Annotated[
         Path | None, Option(metavar="FILE", help="Video-only answers, by id, to fall back on.")
     ] = None,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    server: options.Server = None,
     store: options.Store = None,
 ) -> None:
-    """Answer a file of questions."""
+    """Answer a file of questions. A rerun does only the failed and missing rows."""
     rows = _api.answer(
         questions,
         out=out,
@@ -179,6 +144,9 @@ def answer(
         mode=mode,
         gate=gate,
         fallback_answers=fallback_answers,
+        workers=workers,
+        ray=ray,
+        server=server,
         store=store,
     )
     routes = Counter(row.route for row in rows)
@@ -201,6 +169,7 @@ app.command()(evaluate.calibrate)
 app.command()(evaluate.simulate)
 app.command()(evaluate.score)
 app.command()(evaluate.diagnose)
+app.add_typer(store_commands.app, name="store")
 
 
 @app.command()

@@ -13,6 +13,12 @@ Replace = Annotated[
     bool, Option("--replace", help="Overwrite a scene of this name made from another input.")
 ]
 
+Workers = Annotated[int | None, Option(metavar="N", help="Build this many inputs at once, on Ray.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Build on this running Ray cluster.")]
+Server = Annotated[
+    str | None, Option(metavar="URL", help="A Prefect server, in place of a temporary one.")
+]
+
 Profile = Annotated[str, Option(help="auto, paper (SAM3 and DA3) or cpu (DETR, SAM 2.1, COLMAP).")]
 Geometry = Annotated[str, Option(help="auto, sensor, colmap, or da3[:MODEL[,METRIC_MODEL]].")]
 Segmenter = Annotated[str, Option(help="auto, detr-sam2, supplied, or sam3[:MODEL].")]

@@ -2,18 +2,23 @@
 
 import difflib
 import os
+import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from crossgate._errors import CrossgateError, DamagedContextError
+from crossgate._errors import CrossgateError, DamagedContextError, SetupError
 from crossgate._files import atomic, user_path
+from crossgate.context.checksums import damaged_file, seal
+from crossgate.context.locks import holding_scene, scratch_of
 from crossgate.context.model import Context, Provenance
 from crossgate.context.tables import read_context, write_context
 
 _DEFAULT_ROOT = "crossgate-store"
 _MAX_NAME_BYTES = 200
+_POINTER = "current"
 
 
 def check_scene_name(name: str) -> str:
@@ -30,6 +35,11 @@ def check_scene_name(name: str) -> str:
             "text, with no slash and no leading dot."
         )
     return name
+
+
+def stages_of(made_with: Mapping[str, str]) -> list[str]:
+    """The folders, within the store, that a context with these settings was built from."""
+    return made_with.get("stages", "").split()
 
 
 class Store:
@@ -53,11 +63,25 @@ class Store:
         except CrossgateError:
             return False
 
+    def tables(self, scene: str) -> Path:
+        pointer = self._pointer(scene)
+        key = pointer.read_text(errors="replace").strip()
+        # Anything else is damage, and leads to no folder.
+        return pointer.parent / (key if re.fullmatch(r"\w{1,64}", key, re.ASCII) else _POINTER)
+
     def load(self, scene: str) -> Context:
         if scene not in self:
             raise self.unknown(scene)
-        pointer = self._pointer(scene)
-        return read_context(pointer.parent / pointer.read_text(errors="replace").strip())
+        folder = self.tables(scene)
+        try:
+            return read_context(folder)
+        except DamagedContextError as error:
+            # Another run may have replaced the scene meanwhile.
+            if self.tables(scene) != folder:
+                return self.load(scene)
+            if not folder.is_dir():
+                raise DamagedContextError(self._pointer(scene)) from error
+            raise
 
     def unknown(self, scene: str) -> CrossgateError:
         similar = difflib.get_close_matches(scene, self.scenes(), n=1)
@@ -92,40 +116,77 @@ class Store:
         return old.key == provenance.key
 
     def save(self, context: Context, *, replace: bool = False) -> None:
-        from filelock import FileLock
-
-        pointer = self._pointer(context.scene)
+        scene = context.scene
+        pointer = self._pointer(scene)
         folder = pointer.parent / context.provenance.key
-        with self._reporting_write_errors():
-            self.root.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.root / ".lock"):
-                if self.is_current(context.scene, context.provenance, replace=replace):
-                    return
+        with self.working_on(scene):
+            if not self.is_current(scene, context.provenance, replace=replace):
                 # Anything already under this key is damaged, or was left by a killed run.
-                shutil.rmtree(folder, ignore_errors=True)
-                with self.writing(folder) as draft:
+                self.discard(folder, scene)
+                with self.writing(folder, scene) as draft:
                     write_context(context, draft)
-                with self.writing(pointer) as draft:
+                with self.writing(pointer, scene) as draft:
                     draft.write_text(folder.name)
-                for tables in pointer.parent.glob("*/contract.parquet"):
-                    if tables.parent != folder:
-                        shutil.rmtree(tables.parent)
+                if not stages_of(context.provenance.settings):
+                    self.receipt_path(scene).unlink(missing_ok=True)
+            self.drop_old_tables(scene)
+
+    def drop_old_tables(self, scene: str) -> None:
+        current = self.tables(scene)
+        for tables in list(current.parent.glob("*/contract.parquet")):
+            if tables.parent != current:
+                self.discard(tables.parent, scene)
+
+    def remove(self, scene: str) -> None:
+        with self.working_on(scene):
+            self.discard(self._pointer(scene).parent, scene)
+
+    def receipt_path(self, scene: str) -> Path:
+        return self._pointer(scene).with_name("input.json")
 
     def stage(self, kind: str, key: str) -> Path:
         return self.root / "stages" / kind / key
 
-    @contextmanager
-    def writing(self, target: Path) -> Iterator[Path]:
-        """Yield a path at which to make `target`, out of sight of any glob over the tables."""
-        with self._reporting_write_errors(), atomic(target, scratch=self.root) as draft:
-            yield draft
+    def damaged_stages(self, made_with: Mapping[str, str], *, thorough: bool) -> Iterator[Path]:
+        """One file for each. Only frames are needed after a build, so only they can be missed."""
+        for stage in stages_of(made_with):
+            folder, kind = self.root / stage, stage.split("/")[1]
+            if kind == "frames" or folder.is_dir():
+                # Each label's masks are a stage of their own.
+                parts = sorted(folder.glob("*/")) if kind == "masks" else [folder]
+                yield from filter(None, (damaged_file(one, thorough=thorough) for one in parts))
 
     @contextmanager
-    def _reporting_write_errors(self) -> Iterator[None]:
+    def working_on(self, scene: str, *, wait: bool = True) -> Iterator[None]:
+        """Every write for a scene happens inside this, so two runs take turns at it."""
+        with ExitStack() as held:
+            with self.reporting_write_errors():
+                held.enter_context(holding_scene(self.root, check_scene_name(scene), wait=wait))
+            yield
+
+    @contextmanager
+    def writing(self, target: Path, scene: str) -> Iterator[Path]:
+        """Yield a path at which to make `target`, out of sight of any glob over the tables."""
+        with self.reporting_write_errors(), atomic(target, scratch_of(self.root, scene)) as draft:
+            yield draft
+            if draft.is_dir():
+                seal(draft)
+
+    def discard(self, folder: Path, scene: str) -> None:
+        """It goes in one step, so that a kill leaves no part of it in its place."""
+        if folder.exists():
+            aside = scratch_of(self.root, scene) / f".partial-{uuid.uuid4().hex}"
+            with self.reporting_write_errors():
+                aside.parent.mkdir(parents=True, exist_ok=True)
+                folder.rename(aside)
+            shutil.rmtree(aside, ignore_errors=True)
+
+    @contextmanager
+    def reporting_write_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise CrossgateError(f"Cannot write to the store {self.root}: {error}") from error
+            raise SetupError(f"Cannot write to the store {self.root}: {error}") from error
 
     def _pointer(self, scene: str) -> Path:
-        return self.root / "scenes" / check_scene_name(scene) / "current"
+        return self.root / "scenes" / check_scene_name(scene) / _POINTER

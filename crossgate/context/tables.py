@@ -1,6 +1,7 @@
 """A context as a folder of Parquet tables. docs/context.md describes the format."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from crossgate._errors import CrossgateError, DamagedContextError, first_line
+from crossgate._errors import CrossgateError, DamagedContextError
+from crossgate.context.checksums import damaged_file
 from crossgate.context.model import (
     Basis,
     Context,
@@ -25,6 +27,14 @@ from crossgate.operators import Box
 
 FORMAT_VERSION = 1
 
+_UNREADABLE = (
+    OSError,
+    LookupError,
+    TypeError,
+    ValueError,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+)
 _NO_INSTANCE = -1
 _FLOATS = pl.List(pl.Float64)
 _TEXTS = pl.List(pl.String)
@@ -133,12 +143,24 @@ def _rows_of(context: Context) -> dict[str, Any]:
 
 
 def read_context(folder: Path) -> Context:
+    if damaged := damaged_file(folder):
+        # A newer format may keep its checksums in another way, and must never pass for damage.
+        with suppress(*_UNREADABLE):
+            contract = pl.read_parquet(folder / "contract.parquet", glob=False)
+            _check_version(contract["format_version"][0], folder)
+        raise DamagedContextError(damaged)
     try:
         return _read(folder)
-    except (OSError, pl.exceptions.PolarsError, KeyError, IndexError, ValueError) as error:
-        raise DamagedContextError(
-            f"The context in {folder} is damaged; build or import it again. ({first_line(error)})"
-        ) from error
+    except _UNREADABLE as error:
+        raise DamagedContextError(folder) from error
+
+
+def _check_version(version: int, folder: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise CrossgateError(
+            f"The context in {folder} has format {version}, and this crossgate reads up to format "
+            f"{FORMAT_VERSION}. Upgrade crossgate."
+        )
 
 
 def _read(folder: Path) -> Context:
@@ -155,11 +177,7 @@ def _read(folder: Path) -> Context:
     # The contract comes alone, since a newer format may have other tables.
     tables = read("contract")
     head = rows("contract")[0]
-    if head["format_version"] > FORMAT_VERSION:
-        raise CrossgateError(
-            f"The context in {folder} has format {head['format_version']}, and this crossgate "
-            f"reads up to format {FORMAT_VERSION}. Upgrade crossgate."
-        )
+    _check_version(head["format_version"], folder)
     tables = read("instances", "observations", "trajectory", "points")
     points = tables["points"]
     up, scale = (
@@ -182,7 +200,7 @@ def _read(folder: Path) -> Context:
             floor_area=head["floor_area"],
             warnings=head["warnings"],
             joins=tuple(Join(**join) for join in head["joins"]),
-            distorted=head.get("distorted", False),
+            distorted=head["distorted"],
         ),
         provenance=Provenance(
             head["key"], head["input_path"], head["input_digest"], json.loads(head["settings"])
@@ -201,7 +219,7 @@ def _read(folder: Path) -> Context:
                 truncated=row["truncated"],
                 views=row["views"],
                 points=clouds.get(row["instance"], nothing),
-                moving=row.get("moving", False),
+                moving=row["moving"],
             )
             for row in rows("instances")
         ),

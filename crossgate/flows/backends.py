@@ -14,9 +14,7 @@ from crossgate.perception.interfaces import Geometry, Segmenter
 from crossgate.perception.masks import sam3
 from crossgate.perception.masks.detr_sam2 import DetrSam2
 from crossgate.perception.masks.supplied import SuppliedMasks
-from crossgate.perception.readers import Capture, DecordVideo, Video, open_input
-
-Source = Video | Capture
+from crossgate.perception.readers import Capture, DecordVideo, Source, Video, open_input
 
 # The first is DA3-Streaming's. Attention across a chunk grows with its square, too fast for a CPU.
 _GPU_CHUNK, _CPU_CHUNK = 120, 16
@@ -80,24 +78,38 @@ def resolve(settings: BuildSettings, source: Source | None) -> tuple[BuildSettin
     )
 
 
-def geometry_for(source: Source, resolved: BuildSettings) -> Geometry:
+def identities(resolved: BuildSettings) -> tuple[str, str]:
+    """Of the geometry and the segmenter. They are the same for every input."""
+    geometry, segmenter = _geometry_model(resolved), _segmenter_model(resolved)
+    return (geometry or SensorGeometry).identity, (segmenter or SuppliedMasks).identity
+
+
+def _geometry_model(resolved: BuildSettings) -> Geometry | None:
     backend, models = split_choice(resolved.geometry)
     if backend == "da3":
         chunk = resolved.chunk or (_GPU_CHUNK if has_gpu_driver() else _CPU_CHUNK)
         return da3.Da3Geometry(models, chunk)
-    if backend == "colmap":
-        return ColmapGeometry()
+    return ColmapGeometry() if backend == "colmap" else None
+
+
+def _segmenter_model(resolved: BuildSettings) -> Segmenter | None:
+    backend, models = split_choice(resolved.segmenter)
+    if backend == "sam3":
+        return sam3.Sam3(*models)
+    return DetrSam2() if backend == "detr-sam2" else None
+
+
+def geometry_for(source: Source, resolved: BuildSettings) -> Geometry:
+    if model := _geometry_model(resolved):
+        return model
     if not isinstance(source, Capture):
         raise CrossgateError(f"--geometry sensor needs depth and poses; {source.path} has none.")
     return SensorGeometry(source)
 
 
 def segmenter_for(source: Source, resolved: BuildSettings) -> Segmenter:
-    backend, models = split_choice(resolved.segmenter)
-    if backend == "sam3":
-        return sam3.Sam3(*models)
-    if backend == "detr-sam2":
-        return DetrSam2()
+    if model := _segmenter_model(resolved):
+        return model
     if not (isinstance(source, Capture) and source.mask_labels):
         raise CrossgateError(f"--segmenter supplied needs a masks/ folder; {source.path} has none.")
     return SuppliedMasks(source)

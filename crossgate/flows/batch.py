@@ -1,16 +1,29 @@
-"""Answering many questions: measure scene by scene, then put what is left to the VLM."""
+"""Answering many questions: build what is missing, measure scene by scene, then ask the VLM."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from crossgate._errors import CrossgateError
-from crossgate._progress import track
+from crossgate._progress import log, track
 from crossgate.answering import Answer, Answerer, Call, Question, names_in
-from crossgate.context import Store
-from crossgate.flows.runtime import private_prefect
-from crossgate.flows.scenes import context_for, locate, locate_video, name_for_video
+from crossgate.context import Context, Store
+from crossgate.flows.journal import Journal
+from crossgate.flows.orders import Order
+from crossgate.flows.runtime import Runtime, prefect_session
+from crossgate.flows.scenes import context_or_order, locate, locate_video, name_for_video
+
+_HERE = Runtime()
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    place: int
+    key: str
+    context_key: str
+    call: Call
 
 
 class Batch:
@@ -22,12 +35,14 @@ class Batch:
         answerer: Answerer,
         videos: Path | None = None,
         profile: str = "auto",
+        journal: Journal | None = None,
+        runtime: Runtime = _HERE,
     ) -> None:
         self._answerer, self._videos, self._profile = answerer, videos, profile
+        self._journal, self._runtime = journal or Journal(answerer), runtime
         self._answers = {place: row for place, row in enumerate(rows) if isinstance(row, Answer)}
-        self._calls: dict[int, Call] = {}
+        self._waiting: list[_Waiting] = []
         self._scenes: dict[str, dict[int, Question]] = defaultdict(dict)
-        self._inputs: dict[str, Path] = {}
         self._store = Store(answerer.store_root)
         for place, row in enumerate(rows):
             if isinstance(row, Question):
@@ -35,51 +50,88 @@ class Batch:
 
     def run(self) -> list[Answer]:
         """Prefect takes seconds to start, so it is left out where no model has work to do."""
+        orders: dict[str, Order] = {}
         for scene in track(self._scenes, "Measuring, scene by scene"):
-            self._measure_scene(scene)
-        if self._inputs or self._calls:
-            with private_prefect():
-                from crossgate.flows.prefect_flows import answer_flow
-
-                answer_flow(self._inputs, self._measure_scene, self._ask_vlm)
+            try:
+                found = self._find(scene)
+            except CrossgateError as error:
+                self._fail(scene, error)
+                continue
+            if isinstance(found, Order):
+                orders[scene] = found
+            else:
+                self._measure(scene, found)
+        if orders:
+            self._build_and_measure(orders)
+        if self._journal.reused:
+            log.info("%d rows are taken from an earlier run.", self._journal.reused)
+        if self._waiting:
+            self._run_calls()
         return [self._answers[place] for place in sorted(self._answers)]
 
-    def _measure_scene(self, scene: str) -> None:
-        """A scene that turns out to be an input is put off until the next call for it.
+    def _find(self, scene: str) -> Context | Order:
+        questions = list(self._scenes[scene].values())
+        is_video = any(question.video for question in questions)
+        found = (locate_video if is_video else locate)(scene, self._store, self._videos)
+        return context_or_order(
+            found,
+            self._store,
+            self._profile,
+            wanted=names_in(questions) if isinstance(found, Path) else (),
+            name=name_for_video(scene) if is_video else None,
+            with_frames=self._answerer.vlm is not None,
+        )
 
-        What fails becomes error rows, so that the other scenes are still answered.
-        """
-        questions, store = self._scenes[scene], self._store
-        is_video = any(question.video for question in questions.values())
-        try:
-            if path := self._inputs.get(scene):
-                wanted = names_in(list(questions.values()))
-                name = name_for_video(scene) if is_video else None
-                context = context_for(path, store, self._profile, wanted, name)
+    def _build_and_measure(self, orders: dict[str, Order]) -> None:
+        from crossgate.flows.build import build_all
+
+        report = build_all(list(orders.values()), self._runtime)
+        report.summarise()
+        for scene, order in orders.items():
+            try:
+                if reason := report.failures.get(str(order.path)):
+                    raise CrossgateError(reason)
+                context = self._store.load(order.scene)
+            except CrossgateError as error:
+                self._fail(scene, error)
             else:
-                found = (locate_video if is_video else locate)(scene, store, self._videos)
-                if isinstance(found, Path):
-                    self._inputs[scene] = found
-                    return
-                context = context_for(found, store, self._profile)
-        except CrossgateError as error:
-            self._answers |= {place: Answer.failed(q, error) for place, q in questions.items()}
-            return
-        for place, question in questions.items():
-            prepared = self._answerer.prepare(question, context)
+                self._measure(scene, context)
+
+    def _fail(self, scene: str, error: CrossgateError) -> None:
+        self._answers |= {p: Answer.failed(q, error) for p, q in self._scenes[scene].items()}
+
+    def _measure(self, scene: str, context: Context) -> None:
+        journal = self._journal
+        journal.keep_scene(context)
+        for place, question in self._scenes[scene].items():
+            key = journal.key(question, context)
+            prepared = journal.finished(key) or self._answerer.prepare(question, context)
             if isinstance(prepared, Call):
-                self._calls[place] = prepared
+                self._waiting.append(_Waiting(place, key, context.provenance.key, prepared))
             else:
                 self._answers[place] = prepared
+                journal.keep_row(key, context.provenance.key, prepared)
+
+    def _run_calls(self) -> None:
+        try:
+            with prefect_session(self._runtime.server):
+                from crossgate.flows.prefect_flows import as_task, run_flow
+
+                run_flow("crossgate-answer", as_task(self._ask_vlm, "ask the VLM"))
+        except KeyboardInterrupt:
+            log.warning("Stopped. With the same --out, a rerun asks only what is left.")
+            raise
 
     def _ask_vlm(self) -> None:
         """Calls are in order of scene, which lets a model reuse each video's prefix."""
-        vlm, call = self._answerer.vlm, self._answerer.call
-        if not (vlm and self._calls):
-            return
+        assert self._answerer.vlm is not None
+        waiting, at_once = self._waiting, self._answerer.vlm.concurrency
         # Unlike an executor's, a pool's threads do not hold up an interrupted run.
-        with ThreadPool(vlm.concurrency) as pool:
-            calls = self._calls.values()
-            answers = pool.imap(call, calls) if vlm.concurrency > 1 else map(call, calls)
-            shown = track(answers, "Asking the VLM", total=len(calls))
-            self._answers |= zip(self._calls, shown, strict=True)
+        with ThreadPool(at_once) as pool:
+            asked = (pool.imap_unordered if at_once > 1 else map)(self._ask, waiting)
+            self._answers.update(track(asked, "Asking the VLM", total=len(waiting)))
+
+    def _ask(self, waiting: _Waiting) -> tuple[int, Answer]:
+        row = self._answerer.call(waiting.call)
+        self._journal.keep_row(waiting.key, waiting.context_key, row, waiting.call.prompt)
+        return waiting.place, row

@@ -1,51 +1,160 @@
-"""Building contexts: plan every input, and start Prefect only if something is left to do."""
+"""Building many inputs. Prefect starts only if something is left to do."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import cache
 from itertools import zip_longest
+from pathlib import Path
+from threading import Event
 
-from crossgate._errors import CrossgateError
-from crossgate._progress import log
-from crossgate.flows.plan import Job, Plan, make_plan
-from crossgate.flows.runtime import private_prefect
-from crossgate.flows.settings import BuildSettings
+from crossgate._progress import log, track
+from crossgate.context import Store
+from crossgate.context.store import check_scene_name
+from crossgate.flows.backends import identities
+from crossgate.flows.build_one import Outcome, Outcomes, build_one, read_ahead, try_without_building
+from crossgate.flows.inputs import Inputs
+from crossgate.flows.orders import Order, Receipt, is_arriving, is_unchanged, stamp_of
+from crossgate.flows.plan import Job
+from crossgate.flows.report import Report
+from crossgate.flows.runtime import Runtime, prefect_session
+from crossgate.flows.settings import BuildSettings, parse_settings
+from crossgate.perception.layouts import scene_name
 
-
-def build_all(jobs: Sequence[Job], settings: BuildSettings, wanted: Iterable[str] = ()) -> None:
-    by_scene: dict[str, Job] = {}
-    for job in jobs:
-        first = by_scene.setdefault(job.scene, job)
-        if first.digest != job.digest:
-            raise CrossgateError(
-                f"{first.source.path} and {job.source.path} would both be the scene "
-                f"{job.scene!r}. Build one of them on its own with --name."
-            )
-    unsettled = (job for job in by_scene.values() if not job.is_settled(settings))
-    plans = (make_plan(job, settings, wanted) for job in unsettled)
-    pending = [plan for plan in plans if not plan.is_done()]
-    for scene in sorted(by_scene.keys() - {plan.scene for plan in pending}):
-        log.info("%s is up to date.", scene)
-    if pending:
-        _carry_out(pending)
+_HERE = Runtime()
 
 
-def _carry_out(plans: Sequence[Plan]) -> None:
-    from crossgate.flows import stages
+def build_inputs(
+    inputs: Inputs,
+    store: Store,
+    settings: BuildSettings,
+    runtime: Runtime,
+    *,
+    replace: bool,
+    settle: float,
+) -> Report:
+    orders = [
+        Order(path, scene_name(path) if name is None else name, store.root, settings, replace)
+        for path, name in inputs.found
+    ]
+    report = build_all(orders, runtime, settle)
+    report.failures |= inputs.problems
+    report.summarise()
+    return report
 
-    # Whatever can be seen to fail must fail before the store is touched.
-    for plan in plans:
-        stages.check_input(plan)
-    for plan in plans:
-        stages.load_models(plan)
-    with private_prefect(), ThreadPoolExecutor(1) as decoder:
-        from crossgate.flows.prefect_flows import build_flow
 
-        decoding: Future[None] | None = None
-        for plan, upcoming in zip_longest(plans, plans[1:]):
-            log.info("Building %s. %s", plan.scene, plan.choices)
-            if decoding:
-                # If it failed, this input's own first stage meets the error again and reports it.
-                wait([decoding])
-            if upcoming and upcoming.frames != plan.frames:
-                decoding = decoder.submit(stages.sample_frames, upcoming, quiet=True)
-            build_flow(plan, stages.STAGES)
+def build_all(orders: Sequence[Order], runtime: Runtime = _HERE, settle: float = 0) -> Report:
+    """An input that changed in the last `settle` seconds is left for another run."""
+    report = Report(orders)
+    try:
+        pending = _triage(_without_clashes(orders, report), runtime, settle, report)
+        if pending and not report.stopped_by:
+            with prefect_session(runtime.server):
+                _carry_out(pending, runtime, report)
+    except KeyboardInterrupt:
+        log.warning("Stopped. Finished work is kept, and the same command goes on from here.")
+        raise
+    report.close()
+    return report
+
+
+def _without_clashes(orders: Sequence[Order], report: Report) -> Iterator[Order]:
+    """One order a scene. Of different inputs with one name, only the scene's own is kept."""
+    by_scene: dict[str, list[Order]] = defaultdict(list)
+    for order in orders:
+        by_scene[order.scene].append(order)
+    for scene, alike in by_scene.items():
+        kept = alike
+        if len({order.path for order in alike}) > 1:
+            contents = {order.path: _content(order) for order in alike}
+            if len(set(contents.values())) > 1:
+                kept = [order for order in alike if _owns_its_scene(order)]
+                for order in (order for order in alike if order not in kept):
+                    other = next(p for p in contents if contents[p] != contents[order.path])
+                    clash = (
+                        f"{order.path} and {other} would both be the scene {scene!r}. Name them "
+                        "in a manifest's 'scene' column, or build one on its own with --name."
+                    )
+                    report.record(order, Outcome(failure=clash))
+        if kept:
+            first = min(kept, key=lambda order: len(kept) > 1 and not _owns_its_scene(order))
+            yield replace(first, wanted=frozenset().union(*(order.wanted for order in kept)))
+
+
+def _content(order: Order) -> str | Path:
+    with Outcome().catching(order):
+        return Job.open(order).digest
+    return order.path
+
+
+def _owns_its_scene(order: Order) -> bool:
+    with Outcome().catching(order):
+        receipt = Receipt.of(Store(order.store), order.scene)
+        return bool(receipt and receipt.path == str(order.path))
+    return False
+
+
+def _triage(
+    orders: Iterator[Order], runtime: Runtime, settle: float, report: Report
+) -> list[Order]:
+    models_of = cache(lambda options: identities(parse_settings(options)))
+    pending: list[Order] = []
+    for order in orders:
+        outcome = Outcome()
+        with outcome.catching(order):
+            stamp = stamp_of(order.path)
+            check_scene_name(order.scene)
+            if not is_unchanged(order, stamp, models_of):
+                if is_arriving(stamp, settle):
+                    report.leave_for_later(order)
+                    continue
+                # On a cluster it is the workers' hardware that `auto` must choose by.
+                try_here = not (pending or runtime.on_ray or report.stopped_by)
+                if not (try_here and (known := try_without_building(order))):
+                    pending.append(order)
+                    continue
+                outcome = known
+        report.record(order, outcome)
+    return pending
+
+
+def _carry_out(orders: Sequence[Order], runtime: Runtime, report: Report) -> None:
+    from crossgate.flows.prefect_flows import run_flow
+
+    def follow(outcomes: Outcomes) -> None:
+        start, total = time.monotonic(), len(orders)
+        with closing(outcomes):
+            shown = track(outcomes, "Building scenes", total) if total > 1 else outcomes
+            for done, (order, outcome) in enumerate(shown, start=1):
+                report.record(order, outcome)
+                if report.stopped_by:
+                    return
+                if total > 1:
+                    report.say_progress(order, outcome, done, total, time.monotonic() - start)
+
+    if runtime.on_ray:
+        from crossgate.flows.cluster import connect
+
+        with connect(runtime) as cluster:
+            run_flow("crossgate-build", lambda: follow(cluster.build(orders)), cluster.task_runner)
+    else:
+        run_flow("crossgate-build", lambda: follow(_in_turn(orders, report)))
+
+
+def _in_turn(orders: Sequence[Order], report: Report) -> Outcomes:
+    from crossgate.flows.prefect_flows import as_task
+
+    stop = Event()
+    ahead: Future[Outcome] | None = None
+    with ThreadPoolExecutor(1) as decoder:
+        try:
+            for order, upcoming in zip_longest(orders, orders[1:]):
+                if ahead:
+                    report.seconds.update(ahead.result().seconds)
+                ahead = decoder.submit(read_ahead, upcoming, stop) if upcoming else None
+                yield order, as_task(build_one, order.scene)(order)
+        finally:
+            stop.set()

@@ -11,7 +11,7 @@ from crossgate.answering import Answer, Answerer, Question
 from crossgate.context import Context, Store
 from crossgate.flows.batch import Batch
 from crossgate.flows.build import build_all
-from crossgate.flows.plan import Job
+from crossgate.flows.orders import Order
 from crossgate.flows.scenes import context_for
 from crossgate.flows.settings import BuildSettings
 from crossgate.operators import surface_distance
@@ -48,7 +48,9 @@ def _rendered_scene(store: Store) -> tuple[Context, _Cases]:
     room, settings = living_room(), BuildSettings(profile="cpu")
     with tempfile.TemporaryDirectory(prefix="crossgate-demo-") as folder:
         write_capture(room, Path(folder))
-        build_all([Job.open(Path(folder), store, settings, name=_SCENE, replace=True)], settings)
+        build_all(
+            [Order(Path(folder), _SCENE, store.root, settings, replace=True)]
+        ).raise_failures()
     return store.load(_SCENE), list(_known_cases(room))
 
 

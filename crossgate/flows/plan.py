@@ -3,72 +3,74 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of
-from crossgate.context import FORMAT_VERSION, Context, Provenance, Store
-from crossgate.context.store import check_scene_name
-from crossgate.flows.backends import Source, geometry_for, resolve, segmenter_for, source_for
+from crossgate.context import FORMAT_VERSION, Provenance, Store
+from crossgate.flows.backends import geometry_for, resolve, segmenter_for, source_for
+from crossgate.flows.orders import Order, Receipt, Stamp, request_key, stamp_of
 from crossgate.flows.settings import BuildSettings
-from crossgate.perception.fusion import FUSION_VERSION
 from crossgate.perception.interfaces import Segmenter
+from crossgate.perception.readers import Source, open_input
+from crossgate.perception.versions import STAGE_VERSIONS
 from crossgate.skills.names import worth_searching
 
-# Raise one when its stage would give other output for the same input. Later stages follow.
-_STAGE_VERSIONS = {"frames": 2, "geometry": 2, "masks": 1, "fusion": FUSION_VERSION}
+
+@lru_cache(maxsize=4)
+def _digest(path: Path, stamp: Stamp) -> str:
+    return open_input(path).digest()
 
 
 @dataclass(frozen=True)
 class Job:
-    """One input, and the scene that it is to become."""
+    """An order whose input has been opened."""
 
+    order: Order
     source: Source
+    stamp: Stamp
     digest: str
-    scene: str
     store: Store
     replace: bool
 
     @classmethod
-    def open(
-        cls,
-        path: Path,
-        store: Store,
-        settings: BuildSettings,
-        *,
-        name: str | None = None,
-        replace: bool = False,
-    ) -> "Job":
-        source = source_for(path, settings)
-        scene = check_scene_name(source.name if name is None else name)
-        return cls(source, source.digest(), scene, store, replace)
+    def open(cls, order: Order) -> "Job":
+        stamp, store = stamp_of(order.path), Store(order.store)
+        source, receipt = source_for(order.path, order.settings), Receipt.of(store, order.scene)
+        known = receipt.digest if receipt and receipt.stamp == stamp.key else None
+        # A receipt follows an input that has moved, which the context's provenance does not.
+        is_own = bool(receipt and receipt.path == str(order.path))
+        digest = known or _digest(order.path, stamp)
+        return cls(order, source, stamp, digest, store, order.replace or is_own)
 
-    def stored(self) -> Context | None:
-        """The scene's context, if it was made from this very input."""
-        context = self.store.find(self.scene)
-        return context if context and context.provenance.input_digest == self.digest else None
-
-    def is_settled(self, settings: BuildSettings) -> bool:
+    def is_settled(self) -> bool:
         """Whether `auto` has been answered before. A laptop must not redo, worse, a GPU's work."""
-        context = self.stored()
+        context = self.store.find(self.order.scene) if self.order.settings.is_auto else None
         return bool(
             context
-            and {settings.profile, settings.geometry, settings.segmenter} == {"auto"}
-            and context.provenance.settings.get("request") == _request(settings)
-            and _frames_folder(self, settings).is_dir()
+            and context.provenance.input_digest == self.digest
+            and context.provenance.settings.get("request") == _request(self.order.settings)
+            and not self.order.wanted
+            and self.has_sound_stages(context.provenance)
         )
+
+    def has_sound_stages(self, made: Provenance) -> bool:
+        return not any(self.store.damaged_stages(made.settings, thorough=self.order.amends))
+
+    def check_unchanged(self) -> None:
+        """Or what was read would be stored under the key of other content."""
+        path, stamp = self.order.path, stamp_of(self.order.path)
+        if stamp.key != self.stamp.key and _digest(path, stamp) != self.digest:
+            raise CrossgateError(f"{path} changed while it was read. Is it still being copied?")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Only paths and plain settings, so that any process can carry out any stage."""
-
+    job: Job
     scene: str
-    input: Path
-    store: Path
     settings: BuildSettings
     """With nothing left to `auto`."""
-    replace: bool
     labels: tuple[str, ...]
     frames: Path
     geometry: Path
@@ -80,37 +82,36 @@ class Plan:
 
     def is_done(self) -> bool:
         """Raises if the scene's name belongs to another input."""
-        current = Store(self.store).is_current(self.scene, self.provenance, replace=self.replace)
-        return current and self.frames.is_dir()
+        job = self.job
+        current = job.store.is_current(self.scene, self.provenance, replace=job.replace)
+        return current and job.has_sound_stages(self.provenance)
 
 
-def make_plan(job: Job, asked: BuildSettings, wanted: Iterable[str] = ()) -> Plan:
-    """`wanted` are names from questions, searched for too if the segmenter takes any name."""
+def make_plan(job: Job) -> Plan:
+    asked, store = job.order.settings, job.store
     settings, choices = resolve(asked, job.source)
     geometry = geometry_for(job.source, settings)
     segmenter = segmenter_for(job.source, settings)
     labels, label_warnings = _labels(segmenter, settings.labels)
-    if segmenter.takes_any_name and (more := new_labels(wanted, labels)):
+    if segmenter.takes_any_name and (more := new_labels(job.order.wanted, labels)):
         labels = tuple(sorted({*labels, *segmenter.labels_for(more)}))
         settings = replace(settings, labels=labels)
 
-    frames = _frames_folder(job, settings)
-    geometry_key = key_of(_STAGE_VERSIONS["geometry"], frames.name, geometry.identity)
-    masks_key = key_of(_STAGE_VERSIONS["masks"], frames.name, segmenter.identity)
+    frames_key = key_of(STAGE_VERSIONS["frames"], job.digest, settings.frames, settings.decoder)
+    geometry_key = key_of(STAGE_VERSIONS["geometry"], frames_key, geometry.identity)
+    masks_key = key_of(STAGE_VERSIONS["masks"], frames_key, segmenter.identity)
+    keys = {"frames": frames_key, "geometry": geometry_key, "masks": masks_key}
+    folders = {kind: store.stage(kind, key) for kind, key in keys.items()}
     return Plan(
-        scene=job.scene,
-        input=job.source.path,
-        store=job.store.root,
+        job=job,
+        scene=job.order.scene,
         settings=settings,
-        replace=job.replace,
         labels=labels,
-        frames=frames,
-        geometry=job.store.stage("geometry", geometry_key),
-        masks=job.store.stage("masks", masks_key),
+        **folders,
         provenance=Provenance(
             key=key_of(
                 FORMAT_VERSION,
-                _STAGE_VERSIONS["fusion"],
+                STAGE_VERSIONS["fusion"],
                 geometry_key,
                 masks_key,
                 labels,
@@ -123,6 +124,7 @@ def make_plan(job: Job, asked: BuildSettings, wanted: Iterable[str] = ()) -> Pla
                 "request": _request(asked),
                 "geometry": geometry.identity,
                 "segmenter": segmenter.identity,
+                "stages": " ".join(f.relative_to(store.root).as_posix() for f in folders.values()),
             },
         ),
         choices=choices,
@@ -141,12 +143,7 @@ def new_labels(wanted: Iterable[str], searched: Iterable[str]) -> list[str]:
 
 
 def _request(settings: BuildSettings) -> str:
-    return key_of(FORMAT_VERSION, _STAGE_VERSIONS, asdict(replace(settings, profile="auto")))
-
-
-def _frames_folder(job: Job, settings: BuildSettings) -> Path:
-    key = key_of(_STAGE_VERSIONS["frames"], job.digest, settings.frames, settings.decoder)
-    return job.store.stage("frames", key)
+    return request_key(replace(settings, profile="auto"))
 
 
 def _labels(

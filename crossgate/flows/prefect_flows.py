@@ -1,43 +1,32 @@
-"""The Prefect flows. They only order plain functions; the store, not Prefect, is the cache."""
+"""Plain functions as Prefect flows and tasks. The store, not Prefect, is the cache."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, ParamSpec, TypeVar
 
-from prefect import flow, task
+from prefect import Task, flow, task
 from prefect.cache_policies import NO_CACHE
 
-from crossgate._progress import track
+P = ParamSpec("P")
+R = TypeVar("R")
 
-if TYPE_CHECKING:
-    from crossgate.flows.plan import Plan
-
-# The flows are closures because Prefect walks through, and tries to serialise, their parameters.
-
-
-def build_flow(plan: "Plan", stages: Sequence[Callable[["Plan"], None]]) -> None:
-    @flow(name="crossgate-build")
-    def build(scene: str) -> None:
-        for stage in stages:
-            task(cache_policy=NO_CACHE)(stage)(plan)
-
-    build(plan.scene)
+# Prefect serialises a flow and its parameters for every remote task, so the work goes beside them.
+_work: ContextVar[Callable[[], None]] = ContextVar("work")
 
 
-def answer_flow(
-    scenes: Collection[str], measure_scene: Callable[[str], None], ask_vlm: Callable[[], None]
-) -> None:
-    @task(name="measure_scene", cache_policy=NO_CACHE)
-    def measure(scene: str) -> None:
-        measure_scene(scene)
+def _do_work() -> None:
+    _work.get()()
 
-    @task(name="ask_vlm", cache_policy=NO_CACHE)
-    def ask() -> None:
-        ask_vlm()
 
-    @flow(name="crossgate-answer")
-    def answer() -> None:
-        for scene in track(scenes, "Building and measuring") if scenes else ():
-            measure(scene)
-        ask()
+def run_flow(name: str, work: Callable[[], None], task_runner: Any = None) -> None:
+    token = _work.set(work)
+    try:
+        flow(name=name, task_runner=task_runner)(_do_work)()
+    finally:
+        _work.reset(token)
 
-    answer()
+
+def as_task(function: Callable[P, R], run_name: str) -> Task[P, R]:
+    # Prefect takes a run's name as a template.
+    literal = run_name.replace("{", "{{").replace("}", "}}")
+    return task(task_run_name=literal, cache_policy=NO_CACHE)(function)

@@ -1,72 +1,147 @@
-"""A Prefect of our own: a temporary server and home, no analytics and no chatter."""
+"""Where flows run. Unless a server is named, on a Prefect of our own, with no analytics."""
 
 import atexit
+import importlib.util
 import logging
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from crossgate._errors import CrossgateError, SetupError, first_line
+
+_SERVER = Path(__file__).with_name("private_server.py")
+_STARTUP_SECONDS = 180
+
+
+@dataclass(frozen=True)
+class Runtime:
+    workers: int | None = None
+    ray: str | None = None
+    """A running cluster's address. Without one, several workers get a temporary cluster."""
+    server: str | None = None
+    """A Prefect server's URL."""
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and not 1 <= self.workers <= 4096:
+            raise CrossgateError(f"--workers must be from 1 to 4096, not {self.workers}.")
+        if self.on_ray and importlib.util.find_spec("prefect_ray") is None:
+            raise CrossgateError("--workers and --ray need prefect-ray: pip install '.[ray]'")
+        if self.server is not None and not self.server.startswith(("http://", "https://")):
+            raise CrossgateError("--server must be a URL, such as http://127.0.0.1:4200/api.")
+
+    @property
+    def on_ray(self) -> bool:
+        return bool(self.ray) or (self.workers or 1) > 1
 
 
 @cache
 def _home() -> Path:
     """One for each process, as two runs on one SQLite file would lock each other out."""
     home = tempfile.mkdtemp(prefix="crossgate-prefect-")
-    # Registered before Prefect's own exit handlers, so it runs after its server has stopped.
     atexit.register(shutil.rmtree, home, ignore_errors=True)
     return Path(home)
 
 
+@cache
+def _private_server() -> str:
+    """Prefect's own temporary server would be left running by a killed run."""
+    server = subprocess.Popen(
+        [sys.executable, "-P", _SERVER],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=_home(),
+        env={
+            **{name: value for name, value in os.environ.items() if not name.startswith("PREFECT")},
+            "DO_NOT_TRACK": "1",
+            "PREFECT_HOME": str(_home()),
+            "PREFECT_LOGGING_LEVEL": "CRITICAL",
+            "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+            "PREFECT_SERVER_UI_ENABLED": "false",
+        },
+        start_new_session=True,
+    )
+    # Registered before Prefect's own exit handlers, so it runs after they have sent their last.
+    atexit.register(server.communicate)
+    assert server.stdout is not None
+    if not (port := server.stdout.readline().strip()):
+        raise SetupError("Cannot start a temporary Prefect server on 127.0.0.1.")
+    return f"http://127.0.0.1:{int(port)}/api"
+
+
 @contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
+def environment(values: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:
         yield
     finally:
         for name in values:
-            del os.environ[name]
+            os.environ.pop(name, None)
         os.environ.update(before)
 
 
+def _inside_a_flow() -> bool:
+    context = sys.modules.get("prefect.context")
+    return bool(context and context.FlowRunContext.get())
+
+
 @contextmanager
-def private_prefect() -> Iterator[None]:
-    """Flows run inside this leave the user's own Prefect profile, database and server alone."""
-    home = _home()
+def prefect_session(server: str | None = None, *, quiet: bool = True) -> Iterator[None]:
+    """Flows inside this leave the user's Prefect profile alone. Inside a flow, they join that."""
+    if _inside_a_flow():
+        yield
+        return
+    url = server.rstrip("/").removesuffix("/api") + "/api" if server else _private_server()
+    level = "CRITICAL" if quiet else "INFO"
     # It reports its backlog at exit, outside the loggers that Prefect's settings reach.
     logging.getLogger("EventsWorker").setLevel(logging.CRITICAL)
     no_proxy = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     # Importing Prefect already makes its home, sets up logging and reports analytics.
-    with _environment(
+    with environment(
         {
             "DO_NOT_TRACK": "1",
-            "PREFECT_HOME": str(home),
+            "PREFECT_HOME": str(_home()),
             "PREFECT_PROFILE": "ephemeral",
-            "PREFECT_LOGGING_LEVEL": "CRITICAL",
+            "PREFECT_LOGGING_LEVEL": level,
             "no_proxy": f"{no_proxy},127.0.0.1" if no_proxy else "127.0.0.1",
         }
     ):
         from prefect.settings import temporary_settings
 
-        with temporary_settings(
-            {
-                "home": home,
-                "api.url": None,
-                "cloud.enable_orchestration_telemetry": False,
-                "internal.logging_level": "CRITICAL",
-                "logging.level": "CRITICAL",
-                "logging.to_api.enabled": False,
-                "results.persist_by_default": False,
-                "server.analytics_enabled": False,
-                "server.database.connection_url": f"sqlite+aiosqlite:///{home / 'prefect.db'}",
-                "server.ephemeral.enabled": True,
-                "server.ephemeral.startup_timeout_seconds": 180,
-                "server.logging_level": "CRITICAL",
-                "server.memo_store_path": home / "memo_store.toml",
-                "telemetry.enable_resource_metrics": False,
-            }
-        ):
+        settings: dict[Any, Any] = {
+            "home": _home(),
+            "api.url": url,
+            "api.request_timeout": _STARTUP_SECONDS,
+            "cloud.enable_orchestration_telemetry": False,
+            "internal.logging_level": "CRITICAL",
+            "logging.level": level,
+            "logging.to_api.enabled": not quiet,
+            "results.persist_by_default": False,
+            "server.ephemeral.enabled": False,
+            "telemetry.enable_resource_metrics": False,
+        }
+        with temporary_settings(settings):
+            if server:
+                _check_server()
             yield
+
+
+def _check_server() -> None:
+    from prefect.client.orchestration import get_client
+
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise SetupError(
+                f"No Prefect server answers at {client.api_url.netloc.decode()} "
+                f"({first_line(error)}). Start one with `prefect server start`, or name yours "
+                "with --server."
+            )

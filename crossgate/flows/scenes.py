@@ -3,15 +3,18 @@
 import glob
 import os
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NoReturn
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import CrossgateError, DamagedContextError
 from crossgate._files import user_path
 from crossgate.context import Context, Store
+from crossgate.context.checksums import damaged_file
+from crossgate.context.store import stages_of
+from crossgate.flows.orders import Order, Receipt, repair_order
 from crossgate.flows.settings import BuildSettings, settings_of, split_choice
-
-_VIDEO_SUFFIXES = {".3gp", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm"}
+from crossgate.perception.layouts import is_recording, scene_name
 
 
 def locate(reference: str, store: Store, videos: Path | None = None) -> str | Path:
@@ -25,7 +28,7 @@ def locate(reference: str, store: Store, videos: Path | None = None) -> str | Pa
         return scene
     if videos:
         raise CrossgateError(f"{reference!r} is neither a stored scene nor an input in {videos}.")
-    if "/" in reference or _is_video(Path(reference)):
+    if "/" in reference or is_recording(Path(reference)):
         raise CrossgateError(f"{reference} does not exist.")
     raise store.unknown(reference)
 
@@ -41,6 +44,8 @@ def locate_video(video: str, store: Store, videos: Path | None = None) -> str | 
     name, stem = name_for_video(video), Path(video).stem
     path = _find_input(video, videos)
     stored = store.find(name) or store.find(stem)
+    if not (stored or path) and name in store:
+        return name
     # Imported boxes stand for every version of their scene.
     if stored and not stored.trajectory:
         return stored.scene
@@ -63,39 +68,77 @@ def _missing(video: str, videos: Path | None) -> NoReturn:
     raise CrossgateError(f"No scene is stored for the video {video!r}. {advice}")
 
 
-def context_for(
+def context_or_order(
     found: str | Path,
     store: Store,
     profile: str = "auto",
     wanted: Collection[str] = (),
     name: str | None = None,
-) -> Context:
+    *,
+    with_frames: bool = False,
+) -> Context | Order:
     """`wanted` are the names that the questions use. Only an input can be searched for them."""
     if isinstance(found, str):
-        context = store.load(found)
-        if (own := settings_of(context)) and profile not in ("auto", own.profile):
-            raise CrossgateError(
-                f"The scene {found!r} was built with --profile {own.profile}, not {profile}. "
-                "Build it again, or leave the option out."
-            )
-        return context
+        return _stored_or_repair(found, store, profile, with_frames)
 
-    from crossgate.flows.build import build_all
     from crossgate.flows.plan import Job, new_labels
 
-    settings = BuildSettings(profile=profile)
-    job = Job.open(found, store, settings, name=name)
-    stored = store.find(job.scene)
+    scene = scene_name(found) if name is None else name
+    order = Order(
+        found, scene, store.root, BuildSettings(profile=profile), wanted=frozenset(wanted)
+    )
+    stored, receipt = store.find(scene), Receipt.of(store, scene)
+    own = settings_of(stored) if stored else receipt and receipt.settings
     # A scene keeps the settings that the user built it with, even if its input has changed.
-    if stored and (own := settings_of(stored)) and profile in ("auto", own.profile):
+    if not own or profile not in ("auto", own.profile):
+        return order
+    order = replace(order, settings=own, amends=True)
+    if stored and stored.provenance.input_digest == Job.open(order).digest:
         searched = stored.contract.searched
         by_text = split_choice(own.segmenter)[0] == "sam3"
         needs_more = by_text and searched and new_labels(wanted, searched)
-        if stored.provenance.input_digest == job.digest and not needs_more:
+        if not (needs_more or (with_frames and _lacks_frames(stored, store))):
             return stored
-        settings = own
-    build_all([job], settings, wanted)
-    return store.load(job.scene)
+    return order
+
+
+def context_for(
+    found: str | Path,
+    store: Store,
+    profile: str = "auto",
+    wanted: Collection[str] = (),
+    *,
+    with_frames: bool = False,
+) -> Context:
+    result = context_or_order(found, store, profile, wanted, with_frames=with_frames)
+    if isinstance(result, Context):
+        return result
+
+    from crossgate.flows.build import build_all
+
+    build_all([result]).raise_failures()
+    return store.load(result.scene)
+
+
+def _stored_or_repair(scene: str, store: Store, profile: str, with_frames: bool) -> Context | Order:
+    try:
+        context = store.load(scene)
+    except DamagedContextError:
+        if order := repair_order(store, scene):
+            return order
+        raise
+    if (own := settings_of(context)) and profile not in ("auto", own.profile):
+        raise CrossgateError(
+            f"The scene {scene!r} was built with --profile {own.profile}, not {profile}. "
+            "Build it again, or leave the option out."
+        )
+    if with_frames and _lacks_frames(context, store):
+        return repair_order(store, scene) or context
+    return context
+
+
+def _lacks_frames(context: Context, store: Store) -> bool:
+    return any(damaged_file(store.root / f) for f in stages_of(context.provenance.settings)[:1])
 
 
 def _own_input(scene: str, store: Store, videos: Path | None) -> Path | None:
@@ -111,15 +154,11 @@ def _own_input(scene: str, store: Store, videos: Path | None) -> Path | None:
 
 def _stored_from(path: Path, store: Store) -> str | None:
     """The scene that was built from an input of this path, which need not be at hand any more."""
-    scene = path.stem if _is_video(path) else path.name
+    scene = path.stem if is_recording(path) else path.name
     stored = store.find(scene)
     if stored and Path(stored.provenance.input_path).parts[-len(path.parts) :] == path.parts:
         return scene
     return None
-
-
-def _is_video(path: Path) -> bool:
-    return path.suffix.lower() in _VIDEO_SUFFIXES
 
 
 def _find_input(reference: str, videos: Path | None) -> Path | None:
@@ -134,7 +173,7 @@ def _find_input(reference: str, videos: Path | None) -> Path | None:
     # Benchmarks keep one folder of videos for each of their sources.
     name = f"{glob.escape(reference)}.*"
     found = [*videos.glob(name), *videos.glob(f"*/{name}")]
-    found = sorted(path for path in found if path.stem == reference and _is_video(path))
+    found = sorted(path for path in found if path.stem == reference and is_recording(path))
     if len(found) > 1:
         raise CrossgateError(f"{reference!r} could be {found[0]} or {found[1]}. Give its path.")
     return found[0] if found else None

@@ -1,14 +1,16 @@
 """How a context is to be built, as the user asked for it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from crossgate._errors import CrossgateError
 from crossgate.context import Context
 
 DEFAULT_FRAMES = 48
 MAX_FRAMES = 2000
-MAX_LABELS = 500
+MAX_LABELS, MAX_LABEL_LENGTH = 500, 200
 
 _MIN_CHUNK = 4
 # Each option's choices, and how many checkpoints may follow a choice after a colon.
@@ -46,6 +48,10 @@ class BuildSettings:
             raise CrossgateError("--labels names no label.")
         if len(self.labels or ()) > MAX_LABELS:
             raise CrossgateError(f"A scene can be searched for at most {MAX_LABELS} labels.")
+        if any(len(label) > MAX_LABEL_LENGTH for label in self.labels or ()):
+            raise CrossgateError(f"A label can have at most {MAX_LABEL_LENGTH} characters.")
+        # JSON gives them back as a list.
+        object.__setattr__(self, "labels", self.labels and tuple(self.labels))
         for option, choices in _CHOICES.items():
             backend, models = split_choice(getattr(self, option))
             if backend not in choices:
@@ -56,10 +62,28 @@ class BuildSettings:
                 )
             object.__setattr__(self, option, f"{backend}:{','.join(models)}".rstrip(":"))
 
+    @property
+    def is_auto(self) -> bool:
+        return {self.profile, self.geometry, self.segmenter} == {"auto"}
+
+
+def settings_from(*, labels: str | Iterable[str] | None, **others: Any) -> BuildSettings:
+    """From options as users give them: `labels` may be one string, with commas."""
+    from crossgate.perception.fusion.scale import KnownLength
+
+    if others["known_length"] is not None:
+        KnownLength.parse(others["known_length"])
+    if isinstance(labels, str):
+        labels = labels.replace(";", ",").split(",")
+    names = None if labels is None else tuple(label.strip() for label in labels if label.strip())
+    return BuildSettings(labels=names, **others)
+
+
+def parse_settings(options: str) -> BuildSettings:
+    return BuildSettings(**json.loads(options))
+
 
 def settings_of(context: Context) -> BuildSettings | None:
     """The settings that build this context again, or None if it was imported."""
-    if "options" not in context.provenance.settings:
-        return None
-    options = json.loads(context.provenance.settings["options"])
-    return BuildSettings(**{**options, "labels": options["labels"] and tuple(options["labels"])})
+    options = context.provenance.settings.get("options")
+    return parse_settings(options) if options else None

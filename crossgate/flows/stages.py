@@ -1,22 +1,34 @@
 """The stages of a build. Each reads earlier stages from the store and skips work already there."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 
-from crossgate._errors import OutOfGpuMemoryError
+from crossgate._errors import CrossgateError, OutOfGpuMemoryError
 from crossgate._progress import log, track
-from crossgate.context import Store, Viewpoint
-from crossgate.flows.backends import geometry_for, segmenter_for, source_for
+from crossgate.context import Viewpoint
+from crossgate.context.checksums import damaged_file
+from crossgate.flows.backends import geometry_for, segmenter_for
 from crossgate.flows.plan import Plan
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import Fused, fuse
 from crossgate.perception.fusion.scale import KnownLength, with_known_length
-from crossgate.perception.interfaces import FrameGeometry, Geometry, Segmenter
+from crossgate.perception.interfaces import Frame, FrameGeometry, Geometry, Segmenter
 from crossgate.perception.readers import Capture
+
+
+def drop_damaged(plan: Plan) -> None:
+    masks = (stage_files.label_folder(plan.masks, label) for label in plan.labels)
+    for folder in (plan.frames, plan.geometry, *masks):
+        if folder.is_dir() and (file := damaged_file(folder)):
+            log.warning("%s is damaged, so it is made again.", file)
+            plan.job.store.discard(folder, plan.scene)
 
 
 def check_input(plan: Plan) -> None:
     if not plan.frames.is_dir():
-        source_for(plan.input, plan.settings).check()
+        plan.job.source.check()
 
 
 def load_models(plan: Plan) -> None:
@@ -26,17 +38,20 @@ def load_models(plan: Plan) -> None:
         _segmenter(plan).load(labels)
 
 
-def sample_frames(plan: Plan, *, quiet: bool = False) -> None:
+def sample_frames(plan: Plan, stop: Event | None = None) -> None:
+    """With `stop` it runs in the background: quietly, and only until that is set."""
     if not plan.frames.is_dir():
-        frames = source_for(plan.input, plan.settings).frames(plan.settings.frames)
-        with Store(plan.store).writing(plan.frames) as draft:
-            stage_files.write_frames(frames if quiet else track(frames, "Reading frames"), draft)
+        frames = plan.job.source.frames(plan.settings.frames)
+        with _writing(plan, plan.frames) as draft:
+            stage_files.write_frames(
+                _until(stop, frames) if stop else track(frames, "Reading frames"), draft
+            )
 
 
 def estimate_geometry(plan: Plan) -> None:
     if not plan.geometry.is_dir():
         geometry = _geometry(plan)
-        with Store(plan.store).writing(plan.geometry) as draft:
+        with _writing(plan, plan.geometry) as draft:
             total = len(stage_files.list_frames(plan.frames))
             frames = track(stage_files.read_frames(plan.frames), "Placing the camera", total)
             views = geometry.estimate(frames)
@@ -60,9 +75,13 @@ def find_masks(plan: Plan) -> None:
 def _segment(plan: Plan, labels: list[str]) -> None:
     results = _segmenter(plan).segment(stage_files.read_frames(plan.frames), labels)
     results = track(results, "Finding objects", total=len(_key_frames(plan)))
-    for label, table in stage_files.mask_tables(results, labels).items():
-        with Store(plan.store).writing(stage_files.mask_path(plan.masks, label)) as draft:
-            table.write_parquet(draft)
+    tables = stage_files.mask_tables(results, labels)
+    plan.job.check_unchanged()
+    for label, table in tables.items():
+        with plan.job.store.writing(
+            stage_files.label_folder(plan.masks, label), plan.scene
+        ) as draft:
+            stage_files.write_masks(table, draft)
 
 
 def fuse_context(plan: Plan) -> None:
@@ -85,22 +104,41 @@ def fuse_context(plan: Plan) -> None:
     )
     if plan.settings.known_length:
         context = with_known_length(context, KnownLength.parse(plan.settings.known_length))
-    Store(plan.store).save(context, replace=plan.replace)
+    plan.job.store.save(context, replace=plan.job.replace)
 
 
-STAGES = (sample_frames, estimate_geometry, find_masks, fuse_context)
+STAGES: dict[str, Callable[[Plan], None]] = {
+    "frames": sample_frames,
+    "geometry": estimate_geometry,
+    "masks": find_masks,
+    "fusion": fuse_context,
+}
+
+
+@contextmanager
+def _writing(plan: Plan, folder: Path) -> Iterator[Path]:
+    with plan.job.store.writing(folder, plan.scene) as draft:
+        yield draft
+        plan.job.check_unchanged()
+
+
+def _until(stop: Event, frames: Iterable[Frame]) -> Iterator[Frame]:
+    for frame in frames:
+        if stop.is_set():
+            raise CrossgateError("The run has ended.")
+        yield frame
 
 
 def _geometry(plan: Plan) -> Geometry:
-    return geometry_for(source_for(plan.input, plan.settings), plan.settings)
+    return geometry_for(plan.job.source, plan.settings)
 
 
 def _segmenter(plan: Plan) -> Segmenter:
-    return segmenter_for(source_for(plan.input, plan.settings), plan.settings)
+    return segmenter_for(plan.job.source, plan.settings)
 
 
 def _missing_labels(plan: Plan) -> list[str]:
-    return [name for name in plan.labels if not stage_files.mask_path(plan.masks, name).is_file()]
+    return [name for name in plan.labels if not stage_files.label_folder(plan.masks, name).is_dir()]
 
 
 def _has_geometry(plan: Plan) -> bool:
@@ -114,7 +152,7 @@ def _key_frames(plan: Plan) -> set[int]:
 def _trajectory(plan: Plan, fused: Fused) -> tuple[Viewpoint, ...]:
     views = dict(fused.views)
     frames = {index: (time, is_key) for index, time, is_key in stage_files.list_frames(plan.frames)}
-    source = source_for(plan.input, plan.settings)
+    source = plan.job.source
     # A capture has a pose for every frame, and a path's length needs them all.
     if fused.world and isinstance(source, Capture) and plan.settings.geometry == "sensor":
         for index in set(range(len(source.views))) - frames.keys():
@@ -126,7 +164,7 @@ def _trajectory(plan: Plan, fused: Fused) -> tuple[Viewpoint, ...]:
 def _viewpoint(
     plan: Plan, view: FrameGeometry | None, index: int, time: float | None, is_key: bool
 ) -> Viewpoint:
-    image: Path = stage_files.frame_path(plan.frames, index).relative_to(plan.store)
+    image: Path = stage_files.frame_path(plan.frames, index).relative_to(plan.job.store.root)
     return Viewpoint(
         frame=index,
         time=time,

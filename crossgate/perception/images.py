@@ -1,7 +1,7 @@
 """Opening, sizing and resampling pictures."""
 
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +11,38 @@ from crossgate._errors import CrossgateError, first_line
 
 FRAME_SIDE = 1024
 DEPTH_SIDE = 320
+MAX_PIXELS = 80_000_000
+
+# Left alone, Pillow tries every format that it knows, and hands some to other programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
 
 
-def open_image(path: Path) -> Image.Image:
+def open_image(path: Path, content: IO[bytes] | None = None) -> Image.Image:
     try:
-        with Image.open(path) as image:
+        with Image.open(content or path, formats=_FORMATS) as image:
+            check_frame_size(path, image.width * image.height)
             image.load()
             return image
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError as error:
+        raise _too_large(path) from error
+    except (OSError, SyntaxError, ValueError) as error:
         raise CrossgateError(
             f"{path} is missing, truncated or not an image. ({first_line(error)})"
         ) from error
+
+
+def check_frame_size(path: Path, pixels: int) -> None:
+    if pixels > MAX_PIXELS:
+        raise _too_large(path)
+
+
+def _too_large(path: Path) -> CrossgateError:
+    return CrossgateError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels a frame.")
+
+
+def as_frame(image: Image.Image) -> NDArray[np.uint8]:
+    size = fit_within(*image.size, FRAME_SIDE)
+    return np.asarray(image.convert("RGB").resize(size, Image.Resampling.BICUBIC))
 
 
 def fit_within(width: float, height: float, side: int) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """How the output of each perception stage lies on disk. All of it is read back as a stream."""
 
+import io
 import json
 import zlib
 from collections import defaultdict, deque
@@ -20,6 +21,7 @@ from crossgate.perception.images import DEPTH_SIDE, fit_within, open_image, resa
 from crossgate.perception.interfaces import Frame, FrameGeometry, FrameMasks, GeometrySummary, Mask
 
 _FRAMES_AHEAD = 8
+_MASKS = "masks.parquet"
 _MASK_COLUMNS: dict[str, Any] = {
     "frame": pl.Int32,
     "label": pl.String,
@@ -93,12 +95,19 @@ def read_summary(folder: Path) -> GeometrySummary:
         tuple(saved["warnings"]),
         saved["metres_per_unit"],
         tuple(Join(**join) for join in saved["joins"]),
-        saved.get("distorted", False),
+        saved["distorted"],
     )
 
 
-def mask_path(folder: Path, label: str) -> Path:
-    return folder / f"{quote(label, safe='')[:60]}-{key_of(label)[:8]}.parquet"
+def label_folder(folder: Path, label: str) -> Path:
+    return folder / f"{quote(label, safe='')[:60]}-{key_of(label)[:8]}"
+
+
+def write_masks(table: pl.DataFrame, folder: Path) -> None:
+    folder.mkdir()
+    # Written by polars itself, a full disk would come as an error of its own kind.
+    table.write_parquet(content := io.BytesIO())
+    (folder / _MASKS).write_bytes(content.getvalue())
 
 
 def mask_tables(results: Iterable[FrameMasks], labels: Sequence[str]) -> dict[str, pl.DataFrame]:
@@ -122,7 +131,8 @@ class StoredMasks:
     def __init__(self, folder: Path, labels: Sequence[str]) -> None:
         self._rows = defaultdict(list)
         for label in labels:
-            for row in pl.read_parquet(mask_path(folder, label), glob=False).iter_rows():
+            path = label_folder(folder, label) / _MASKS
+            for row in pl.read_parquet(path, glob=False).iter_rows():
                 self._rows[row[0]].append(row[1:])
 
     def __call__(self, index: int) -> list[Mask]:

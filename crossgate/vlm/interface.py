@@ -20,8 +20,7 @@ class Picture:
 
     def damaged(self) -> CrossgateError:
         return CrossgateError(
-            f"The stored frame {self.path} is missing or damaged. Delete its folder, if it is "
-            "there, and build the scene again."
+            f"The stored frame {self.path} is missing or damaged. Build the scene again."
         )
 
     @property
@@ -51,6 +50,10 @@ class Vlm(Protocol):
     frames: int
     """The most frames to show it."""
     concurrency: int
+    identity: dict[str, object]
+    """The model and the settings that decide its replies. It holds no key."""
+    is_offline: bool
+    """Whether it only writes or reads the file of a batch."""
 
     def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
         """The model's answer to a prompt that follows the video's frames."""

@@ -11,7 +11,7 @@ from PIL import Image
 
 from crossgate._errors import CrossgateError, first_line
 from crossgate._files import user_path
-from crossgate._models import device, inference, loading, precision
+from crossgate._models import device, find_checkpoint, inference, loading, precision
 from crossgate.vlm.interface import Picture, Reply
 from crossgate.vlm.settings import VlmSettings
 
@@ -41,12 +41,13 @@ def _load(name: str) -> tuple[Any, Any]:
 class LocalVlm:
     """Keeps the latest video's attention cache, so a further question costs only its own tokens."""
 
-    concurrency = 1
+    concurrency, is_offline = 1, False
 
     def __init__(self, name: str, settings: VlmSettings, *, reuse: bool = True) -> None:
         self.frames = settings.frames or _DEFAULT_FRAMES
         self._name, self._decoding, self._reuse = name, settings.decoded_with(), reuse
         self._processor, self._model = _load(name)
+        self.identity = settings.identity(str(find_checkpoint(name) or name), self.frames)
         tokens = self._processor.tokenizer.get_added_vocab()
         self._control_token = re.compile("|".join(map(re.escape, tokens)) or "(?!)")
         self._video: tuple[object, Any] = (None, None)

@@ -24,10 +24,11 @@ def _request_id(pictures: Sequence[Picture], prompt: str) -> str:
 
 
 class RequestWriter:
-    concurrency = 1
+    concurrency, is_offline = 1, True
 
     def __init__(self, file: TextIO, settings: VlmSettings) -> None:
         self.frames = settings.frames or chat.DEFAULT_FRAMES
+        self.identity = settings.identity(settings.model, self.frames)
         self._file, self._settings = file, settings
         self._written: set[str] = set()
 
@@ -48,10 +49,11 @@ class _Result(BaseModel):
 
 
 class ResultReader:
-    concurrency = 1
+    concurrency, is_offline = 1, True
 
     def __init__(self, path: Path, settings: VlmSettings) -> None:
         self.frames = settings.frames or chat.DEFAULT_FRAMES
+        self.identity = settings.identity(settings.model, self.frames)
         self._path = path
         self._results: dict[str, _Result] = {}
         for result in read_rows(path, _Result):

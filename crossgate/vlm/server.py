@@ -21,6 +21,8 @@ _MAX_ERROR_LENGTH = 400
 
 
 class ServerVlm:
+    is_offline = False
+
     def __init__(self, settings: VlmSettings) -> None:
         self.frames = settings.frames or chat.DEFAULT_FRAMES
         self.concurrency = settings.concurrency
@@ -36,6 +38,8 @@ class ServerVlm:
             max_retries=_RETRIES,
         )
         self.model = self._choose_model()
+        # Its address is left out, as a server that is started again often gets another.
+        self.identity = settings.identity(self.model, self.frames)
 
     def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
         body = chat.request_body(pictures, prompt, self.model, self._settings)

@@ -49,6 +49,9 @@ class VlmSettings:
                 option = "skip-vlm-above" if name == "skip_above" else f"vlm-{name}"
                 raise CrossgateError(f"--{option.replace('_', '-')} must be from {low} to {high}.")
 
+    def identity(self, model: str | None, frames: int) -> dict[str, object]:
+        return {"model": model, "frames": frames, "form": self.form, **vars(self.decoded_with())}
+
     def decoded_with(self) -> Decoding:
         preset = _DECODINGS[self.decoding]
         return replace(preset, max_tokens=self.max_tokens or preset.max_tokens)

@@ -81,7 +81,7 @@ def test_a_damaged_table_is_named_and_saving_again_mends_it(tmp_path, table):
     store.save(scene(SOFA))
     path = next(tmp_path.rglob(f"{table}.parquet"))
     path.write_bytes(path.read_bytes()[:100])
-    with pytest.raises(CrossgateError, match="damaged"):
+    with pytest.raises(CrossgateError, match=rf"{table}\.parquet is missing or damaged"):
         store.load("scene")
     store.save(scene(SOFA))
     assert store.load("scene").instances[0].label == "sofa"

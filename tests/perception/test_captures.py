@@ -103,7 +103,15 @@ def test_images_resized_without_their_intrinsics_are_refused(capture):
         open_input(capture).check()
 
 
-def test_a_mirrored_pose_is_refused(capture):
-    np.savetxt(capture / "pose/0.txt", np.diag([1, 1, -1, 1]))
-    with pytest.raises(CrossgateError, match="rigid"):
+@pytest.mark.parametrize("pose", [np.diag([1, 1, -1, 1]), np.zeros((4, 4)), 2 * np.eye(4)])
+def test_a_pose_that_is_not_rigid_is_skipped_and_counted(capture, pose):
+    np.savetxt(capture / "pose/0.txt", pose)
+    opened = open_input(capture)
+    assert (len(opened.views), opened.skipped) == (23, 1)
+
+
+def test_poses_written_column_by_column_are_refused(capture):
+    for path in capture.glob("pose/*"):
+        np.savetxt(path, np.loadtxt(path).T)
+    with pytest.raises(CrossgateError, match=r"rigid.*row by row"):
         open_input(capture)

@@ -119,7 +119,7 @@ def test_a_retracted_track_is_dropped_from_earlier_frames(tmp_path):
         FrameMasks(1, [], retracted=frozenset({2})),
     ]
     for label, table in stage_files.mask_tables(stream, ["a/b", "unseen"]).items():
-        table.write_parquet(stage_files.mask_path(tmp_path, label))
+        stage_files.write_masks(table, stage_files.label_folder(tmp_path, label))
     (kept,) = stage_files.StoredMasks(tmp_path, ["a/b", "unseen"])(0)
     assert (kept.track, kept.pixels.tolist()) == (1, pixels.tolist())
 

@@ -28,7 +28,6 @@ from crossgate.perception.fusion.scale import settle_scale
 from crossgate.perception.fusion.world import Views, World, find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
 
-FUSION_VERSION = 3
 """Raise it when the same masks and geometry would give another context."""
 
 _CLOUD_VOXEL = 0.05

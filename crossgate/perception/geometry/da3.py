@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import CrossgateError, SetupError
 from crossgate._models import Checkpoint, device, fetch_checkpoint, inference, loading
 from crossgate.perception.geometry.chunks import Chunk, ChunkJoiner
 from crossgate.perception.images import DEPTH_SIDE, fit_within, resample
@@ -38,7 +38,7 @@ _SKY_THRESHOLD = 0.3
 
 def check_installed() -> None:
     if missing := [name for name in _PACKAGES if importlib.util.find_spec(name) is None]:
-        raise CrossgateError(
+        raise SetupError(
             f"Depth Anything 3 is not installed ({missing[0]} is missing). Its own pins would "
             f"break pyarrow, so in crossgate's checkout run: {INSTALL}"
         )

@@ -1,7 +1,7 @@
 """A capture: colour frames with measured depth and poses, and perhaps masks."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,20 @@ from crossgate._files import digest_of, key_of, parse_object, read_text
 from crossgate.operators import Points
 from crossgate.perception.images import (
     DEPTH_SIDE,
-    FRAME_SIDE,
+    as_frame,
     fit_within,
     open_image,
     pixel_centers,
+    resample,
 )
 from crossgate.perception.interfaces import Frame, FrameGeometry, Mask
 from crossgate.perception.sampling import select_frames
+
+MILLIMETRES = 1000.0
+
+_Intrinsics = tuple[float, float, float, float]
+# The camera's axes after its picture is turned a quarter anticlockwise, as columns.
+_QUARTER_TURN = np.array([[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +37,14 @@ class View:
     depth: Path
     T_world_camera: Points
     time: float | None = None
+    confidence: Path | None = None
+    """ARKit's, from 0 to 2 for each depth."""
 
 
 @dataclass(eq=False)
 class Capture:
+    """Its frames are image files. A layout that keeps them otherwise has a subclass."""
+
     path: Path
     views: Sequence[View]
     """Only those with a usable pose and depth."""
@@ -43,24 +54,31 @@ class Capture:
     """None if depth covers the same field of view as colour."""
     depth_units_per_metre: float
     warnings: tuple[str, ...] = ()
+    up_axis: int | None = None
+    """A phone saves its pictures as its sensor lies. This axis of its world turns them upright."""
 
     def __post_init__(self) -> None:
         if not self.views:
-            raise CrossgateError(f"{self.path} holds no frame with colour, depth and a valid pose.")
-        self.name = self.path.name
+            raise CrossgateError(
+                f"{self.path} holds no frame with colour, depth and a valid pose: a rigid matrix "
+                "written row by row, or a position with a unit quaternion."
+            )
         if self.skipped:
             self.warnings += (f"{self.skipped} frames with no valid pose or depth were skipped.",)
 
     def digest(self) -> str:
-        files = [path for view in self.views for path in (view.color, view.depth)]
-        if self.mask_labels:
-            files += [self._mask_path(view) for view in self.views]
         return key_of(
-            digest_of(files),
+            self._files_digest(),
             [(view.T_world_camera.tolist(), view.time) for view in self.views],
             [K.tolist() for K in (self.K_color, self.K_depth) if K is not None],
             self.mask_labels,
         )
+
+    def _files_digest(self) -> str:
+        files = [f for view in self.views for f in (view.color, view.depth, view.confidence) if f]
+        if self.mask_labels:
+            files += [self._mask_path(view) for view in self.views]
+        return digest_of(dict.fromkeys(files))
 
     def check(self) -> None:
         """Raise if the first frame and the calibration do not fit together."""
@@ -68,27 +86,51 @@ class Capture:
 
     def frames(self, key_count: int) -> Iterator[Frame]:
         times, poses = [view.time for view in self.views], [v.T_world_camera for v in self.views]
-        for frame in select_frames(times, key_count, self._read, poses):
+        for frame in select_frames(times, key_count, self._colors, poses):
             if frame.is_key:
                 # A damaged file must stop the build now, before any stage is stored.
                 self.geometry(frame.index)
                 self.masks(frame.index)
-            yield frame
+            yield replace(frame, image=self._upright(frame.image))
 
-    def _read(self, chosen: Iterable[int]) -> Iterator[Frame]:
+    def _colors(self, chosen: Collection[int]) -> Iterator[Frame]:
         for index in chosen:
             view = self.views[index]
-            image = open_image(view.color).convert("RGB")
+            image = self._color(view)
             if image.size != self._color_size:
                 raise CrossgateError(f"{view.color} is not the size of the capture's first frame.")
-            small = image.resize(fit_within(*image.size, FRAME_SIDE), Image.Resampling.BICUBIC)
-            yield Frame(index, view.time, np.asarray(small))
+            yield Frame(index, view.time, as_frame(image))
+
+    def _color(self, view: View) -> Image.Image:
+        return open_image(view.color)
+
+    def _depth(self, view: View) -> NDArray[Any]:
+        raw = _one_channel(view.depth)
+        if raw.dtype.itemsize < 2:
+            raise CrossgateError(f"{view.depth} must be a 16-bit depth image, not an 8-bit one.")
+        return raw
+
+    def _confidence(self, path: Path) -> NDArray[Any]:
+        return _one_channel(path)
 
     def geometry(self, index: int, *, with_depth: bool = True) -> FrameGeometry:
         view = self.views[index]
-        intrinsics = _as_shares(self.K_color, self._color_size, view.color)
-        depth = self._depth_in_color_view(view, intrinsics) if with_depth else None
-        return FrameGeometry(index, view.T_world_camera, intrinsics, depth)
+        fx, fy, cx, cy = lens = _as_shares(self.K_color, self._color_size, view.color)
+        depth = self._upright(self._depth_in_color_view(view, lens)) if with_depth else None
+        pose = view.T_world_camera
+        for _ in range(self._quarter_turns):
+            pose, (fx, fy, cx, cy) = pose @ _QUARTER_TURN, (fy, fx, cy, 1 - cx)
+        return FrameGeometry(index, pose, (fx, fy, cx, cy), depth)
+
+    @cached_property
+    def _quarter_turns(self) -> int:
+        if self.up_axis is None:
+            return 0
+        right, down = np.sum([view.T_world_camera[self.up_axis, :2] for view in self.views], axis=0)
+        return int(np.argmax([-down, right, down, -right]))
+
+    def _upright(self, grid: NDArray[Any]) -> NDArray[Any]:
+        return np.ascontiguousarray(np.rot90(grid, self._quarter_turns))
 
     @cached_property
     def mask_labels(self) -> dict[int, str]:
@@ -105,7 +147,7 @@ class Capture:
         if not self.mask_labels:
             return []
         path = self._mask_path(self.views[index])
-        numbers = _one_channel(path)
+        numbers = self._upright(_one_channel(path))
         present = [int(number) for number in np.unique(numbers) if number]
         if unknown := set(present) - set(self.mask_labels):
             raise CrossgateError(f"{path} shows object {min(unknown)}, which labels.json lacks.")
@@ -116,14 +158,12 @@ class Capture:
 
     @cached_property
     def _color_size(self) -> tuple[int, int]:
-        return open_image(self.views[0].color).size
+        return self._color(self.views[0]).size
 
-    def _depth_in_color_view(
-        self, view: View, color: tuple[float, float, float, float]
-    ) -> NDArray[np.float32]:
-        raw = _one_channel(view.depth)
-        if raw.dtype.itemsize < 2:
-            raise CrossgateError(f"{view.depth} must be a 16-bit depth image, not an 8-bit one.")
+    def _depth_in_color_view(self, view: View, color: _Intrinsics) -> NDArray[np.float32]:
+        raw = self._depth(view)
+        if view.confidence:
+            raw = raw * (resample(self._confidence(view.confidence), raw.shape) > 0)
         own = color
         if self.K_depth is not None:
             own = _as_shares(self.K_depth, (raw.shape[1], raw.shape[0]), view.depth)
@@ -146,7 +186,7 @@ def _one_channel(path: Path) -> NDArray[Any]:
     return values
 
 
-def _as_shares(K: Points, size: tuple[int, int], image: Path) -> tuple[float, float, float, float]:
+def _as_shares(K: Points, size: tuple[int, int], image: Path) -> _Intrinsics:
     width, height = size
     cx, cy = (K[0, 2] + 0.5) / width, (K[1, 2] + 0.5) / height
     if not (0.35 < cx < 0.65 and 0.35 < cy < 0.65):

@@ -42,7 +42,7 @@ class DecordVideo(Video):
 
     def frames(self, key_count: int) -> Iterator[Frame]:
         self.check()
-        times = self._packet_times()
+        times = self.times
         # Evenly by index and rounded down, as lmms-eval picks them.
         keys = set(np.linspace(0, len(times) - 1, key_count, dtype=int).tolist())
         between = {index for index, is_key in choose_frames(times, key_count).items() if not is_key}

@@ -44,7 +44,10 @@ def read_matrix(path: Path, sizes: tuple[int, ...]) -> Points:
 
 
 def read_intrinsics(path: Path) -> Points:
-    K = read_matrix(path, (3, 4))[:3, :3]
+    return check_intrinsics(read_matrix(path, (3, 4))[:3, :3], str(path))
+
+
+def check_intrinsics(K: Points, where: str) -> Points:
     if not (np.isfinite(K).all() and K[0, 0] > 0 and K[1, 1] > 0):
-        raise CrossgateError(f"{path} is no camera matrix: its focal lengths must be positive.")
+        raise CrossgateError(f"{where} is no camera matrix: its focal lengths must be positive.")
     return K

@@ -1,16 +1,14 @@
 """TUM RGB-D, whose colour, depth and poses are separate streams matched by time."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from crossgate._errors import CrossgateError
 from crossgate.operators import Points
 from crossgate.perception.readers.capture import Capture, View
 from crossgate.perception.readers.numbers import as_numbers, read_fields, read_intrinsics
+from crossgate.perception.readers.poses import from_xyzw, nearest_in_time
 
 _UNITS_PER_METRE = 5000.0
 _MAX_TIME_GAP = 0.02
@@ -30,8 +28,8 @@ def read_tum(path: Path) -> Capture:
         (time, color, depths[depth][1], poses[pose][1])
         for (time, color), depth, pose in zip(
             colors,
-            _nearest([time for time, _ in depths], times),
-            _nearest([time for time, _ in poses], times),
+            nearest_in_time([time for time, _ in depths], times, _MAX_TIME_GAP),
+            nearest_in_time([time for time, _ in poses], times, _MAX_TIME_GAP),
             strict=True,
         )
         if depth is not None and pose is not None
@@ -50,13 +48,6 @@ def _camera(path: Path) -> tuple[Points, tuple[str, ...]]:
     return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), () if known else (warning,)
 
 
-def _nearest(stream: Sequence[float], times: Sequence[float]) -> list[int | None]:
-    if not stream or not times:
-        return [None] * len(times)
-    gaps, indices = KDTree(np.c_[stream]).query(np.c_[times])
-    return [int(i) if gap <= _MAX_TIME_GAP else None for gap, i in zip(gaps, indices, strict=True)]
-
-
 def _read_files(path: Path) -> list[tuple[float, Path]]:
     files = []
     for where, fields in read_fields(path):
@@ -73,12 +64,7 @@ def _read_poses(path: Path) -> list[tuple[float, Points]]:
         if len(fields) != 8:
             raise CrossgateError(f"{where} should hold 'timestamp tx ty tz qx qy qz qw'.")
         values = as_numbers(fields, where)
-        if not np.isfinite(values).all():
-            continue
-        if abs(np.linalg.norm(values[4:]) - 1) > 0.02:
-            raise CrossgateError(f"{where}: 'qx qy qz qw' is not a unit quaternion.")
-        T_world_camera = np.eye(4)
-        T_world_camera[:3, :3] = Rotation.from_quat(values[4:]).as_matrix()
-        T_world_camera[:3, 3] = values[1:4]
-        poses.append((values[0], T_world_camera))
+        pose = from_xyzw(values[1:4], values[4:])
+        if pose is not None and np.isfinite(values[0]):
+            poses.append((values[0], pose))
     return poses

@@ -1,0 +1,68 @@
+"""The commands that look after a store."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from crossgate._errors import CrossgateError
+from crossgate._progress import log
+from crossgate.cli import display, options
+from crossgate.context import Store
+from crossgate.flows import upkeep
+
+app = typer.Typer(
+    help="List, verify and prune the store.", no_args_is_help=True, rich_markup_mode=None
+)
+
+
+@app.command("list")
+def list_scenes(store: options.Store = None) -> None:
+    """Each scene's kind, objects, size on disk and input."""
+    rows = [
+        (e.scene, e.kind, "" if e.objects is None else e.objects, f"{e.size / 1e6:.1f}", e.input)
+        for e in upkeep.list_scenes(Store(store))
+    ]
+    display.table(("scene", "kind", "objects", "MB", "input"), rows)
+
+
+@app.command()
+def verify(
+    scenes: Annotated[list[str] | None, Argument(help="Leave them out to check all.")] = None,
+    repair: Annotated[bool, Option("--repair", help="Make damaged files again.")] = False,
+    store: options.Store = None,
+) -> None:
+    """Check every stored byte against its checksum, and name what is damaged."""
+    target = Store(store)
+    damage = upkeep.verify(target, scenes or ())
+    for scene, files in damage.items():
+        for file in files:
+            display.say(f"{scene}: {file} is missing or damaged")
+    if damage and repair:
+        upkeep.repair(target, damage)
+        damage = upkeep.verify(target, damage)
+    if damage:
+        advice = "" if repair else " Mend them with --repair."
+        raise CrossgateError(f"{len(damage)} scene(s) are damaged.{advice}")
+    log.info("All is sound.")
+
+
+@app.command()
+def prune(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+    store: options.Store = None,
+) -> None:
+    """Remove the stages that no scene uses, and what killed runs left."""
+    count, size = upkeep.prune(Store(store), dry_run=dry_run)
+    display.say(f"{'Would remove' if dry_run else 'Removed'} {count} folders, {size / 1e6:.1f} MB.")
+
+
+@app.command()
+def remove(scenes: list[str], store: options.Store = None) -> None:
+    """Remove scenes. `prune` then frees their stages."""
+    target = Store(store)
+    if unknown := [scene for scene in scenes if scene not in target]:
+        raise target.unknown(unknown[0])
+    for scene in dict.fromkeys(scenes):
+        target.remove(scene)
+        display.say(scene)

@@ -1,0 +1,30 @@
+"""Each finished folder of the store lists its files, so that later damage shows."""
+
+import hashlib
+import json
+from pathlib import Path
+
+_LISTING = "checksums.json"
+
+
+def seal(folder: Path) -> None:
+    listing = {f.name: [f.stat().st_size, _sha256(f)] for f in sorted(folder.iterdir())}
+    (folder / _LISTING).write_text(json.dumps(listing))
+
+
+def damaged_file(folder: Path, *, thorough: bool = True) -> Path | None:
+    """The first file that is missing or changed. Unless `thorough`, only sizes are compared."""
+    file = folder / _LISTING
+    try:
+        for name, (size, checksum) in json.loads(file.read_bytes()).items():
+            file = folder / str(name)
+            if file.stat().st_size != size or (thorough and _sha256(file) != checksum):
+                return file
+    except (FileNotFoundError, NotADirectoryError, AttributeError, TypeError, ValueError):
+        return file
+    return None
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

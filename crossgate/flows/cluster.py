@@ -1,0 +1,128 @@
+"""Building on Ray. A worker's process lasts, so it loads its models once."""
+
+import logging
+import math
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from logging.handlers import BufferingHandler
+from typing import Any
+
+import ray
+from prefect_ray import RayTaskRunner
+from prefect_ray.context import remote_options
+
+from crossgate._errors import SetupError, first_line
+from crossgate._progress import log
+from crossgate.flows.build_one import Outcome, Outcomes, build_one
+from crossgate.flows.orders import Order
+from crossgate.flows.prefect_flows import as_task
+from crossgate.flows.runtime import Runtime, environment
+
+_RETRIES = 2
+_MOST_WARNINGS = 10_000
+
+
+@dataclass(frozen=True)
+class Cluster:
+    workers: int
+    share: dict[str, float]
+    """What Ray sets aside for each worker."""
+    task_runner: Any
+
+    def build(self, orders: Sequence[Order]) -> Outcomes:
+        """Only as many are handed out as there are workers, or Ray would start more processes."""
+        waiting = iter(orders)
+        running: dict[Any, tuple[Order, Any]] = {}
+        try:
+            while True:
+                for order in islice(waiting, self.workers - len(running)):
+                    future = self._submit(order)
+                    running[future.wrapped_future] = order, future
+                if not running:
+                    return
+                (finished,), _ = ray.wait(list(running))
+                order, future = running.pop(finished)
+                yield order, _outcome(order, future)
+        finally:
+            for unfinished in running:
+                ray.cancel(unfinished)
+
+    def _submit(self, order: Order) -> Any:
+        # Left to itself, Ray ends a GPU's worker after each task, and its models with it.
+        with remote_options(**self.share, max_calls=0, max_retries=_RETRIES):
+            return as_task(build_on_worker, order.scene).submit(order)
+
+
+def build_on_worker(order: Order) -> tuple[Outcome, list[str]]:
+    """Gives its warnings too, as nobody reads a worker's log."""
+    heard = BufferingHandler(_MOST_WARNINGS)
+    heard.setLevel(logging.WARNING)
+    log.addHandler(heard)
+    try:
+        return build_one(order), [record.getMessage() for record in heard.buffer]
+    finally:
+        log.removeHandler(heard)
+
+
+def _outcome(order: Order, future: Any) -> Outcome:
+    try:
+        result: tuple[Outcome, list[str]] = future.result()
+    except ray.exceptions.RayError as error:
+        return Outcome(failure=f"No worker could finish {order.path}: {first_line(error)}")
+    outcome, warnings = result
+    for warning in warnings:
+        log.warning("%s", warning)
+    return outcome
+
+
+@contextmanager
+def connect(runtime: Runtime) -> Iterator[Cluster]:
+    with environment({"RAY_USAGE_STATS_ENABLED": "0"}), ExitStack() as stack:
+        if not ray.is_initialized():
+            stack.callback(ray.shutdown)
+            _start(runtime)
+        nodes = [node for node in ray.nodes() if node["Alive"]]
+        is_remote = len({node["NodeManagerAddress"] for node in nodes}) > 1
+        if (is_remote or "://" in (runtime.ray or "")) and not runtime.server:
+            raise SetupError(
+                "Workers on other machines cannot reach a temporary Prefect server. Start one that "
+                "they can reach, and name it with --server."
+            )
+        workers, share = divide([node["Resources"] for node in nodes], runtime.workers)
+        log.info("Building on %d Ray worker(s).", workers)
+        yield Cluster(workers, share, RayTaskRunner())
+
+
+def _start(runtime: Runtime) -> None:
+    own = {
+        "include_dashboard": False,
+        "num_cpus": max(runtime.workers or 1, os.cpu_count() or 1),
+        "_node_ip_address": "127.0.0.1",
+    }
+    try:
+        ray.init(
+            runtime.ray or "local",
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+            **({} if runtime.ray else own),
+        )
+    except (OSError, RuntimeError, ValueError) as error:
+        raise SetupError(f"Cannot reach or start Ray: {first_line(error)}") from error
+
+
+def divide(nodes: Sequence[dict[str, float]], asked: int | None) -> tuple[int, dict[str, float]]:
+    """How many workers, and each one's share: a GPU if there are any, or else a whole machine."""
+    with_gpus = [node for node in nodes if node.get("GPU") and node.get("CPU")]
+    if with_gpus:
+        gpus = int(sum(node["GPU"] for node in with_gpus))
+        cores = min(node["CPU"] / node["GPU"] for node in with_gpus)
+        share = {"num_gpus": 1, "num_cpus": math.floor(cores) or cores}
+        return min(asked or gpus, gpus), share
+    sizes = [node["CPU"] for node in nodes if node.get("CPU")]
+    if not sizes:
+        raise SetupError("The Ray cluster has no worker. Start one first.")
+    workers = asked or len(sizes)
+    return workers, {"num_cpus": max(1, min(sizes) // math.ceil(workers / len(sizes)))}

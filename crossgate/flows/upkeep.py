@@ -1,0 +1,93 @@
+"""Looking after a store: listing, verifying, repairing and pruning."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossgate._errors import CrossgateError, DamagedContextError
+from crossgate._progress import log, track
+from crossgate.context import Store
+from crossgate.context.locks import holding_store
+from crossgate.context.store import stages_of
+from crossgate.flows.orders import Receipt, repair_order
+
+
+@dataclass(frozen=True)
+class Entry:
+    scene: str
+    kind: str
+    objects: int | None
+    size: int
+    """In bytes, with its stages, which another scene may share."""
+    input: str
+
+
+def list_scenes(store: Store) -> Iterator[Entry]:
+    for scene in _scenes(store):
+        own = store.receipt_path(scene).parent
+        try:
+            context = store.load(scene)
+        except CrossgateError as error:
+            state = "damaged" if isinstance(error, DamagedContextError) else "newer format"
+            yield Entry(scene, state, None, _size([own]), "")
+            continue
+        made, receipt = context.provenance, Receipt.of(store, scene)
+        size = _size([own, *(store.root / stage for stage in stages_of(made.settings))])
+        source = receipt.path if receipt else made.input_path
+        yield Entry(scene, context.contract.kind.value, len(context.instances), size, source)
+
+
+def verify(store: Store, scenes: Iterable[str] = ()) -> dict[str, list[Path]]:
+    """The damaged files of each scene that has any. Every byte is read."""
+    damage = {}
+    for scene in track(list(scenes) or _scenes(store), "Verifying scenes"):
+        try:
+            made_with = store.load(scene).provenance.settings
+            files = list(store.damaged_stages(made_with, thorough=True))
+        except DamagedContextError as error:
+            files = [error.file]
+        if files:
+            damage[scene] = files
+    return damage
+
+
+def repair(store: Store, scenes: Iterable[str]) -> None:
+    from crossgate.flows.build import build_all
+
+    orders = {scene: repair_order(store, scene) for scene in scenes}
+    for scene in (scene for scene, order in orders.items() if order is None):
+        log.warning("%s has no input at hand. Build or import it again, or remove it.", scene)
+    build_all([order for order in orders.values() if order]).summarise()
+
+
+def prune(store: Store, *, dry_run: bool = False) -> tuple[int, int]:
+    """Remove what no scene uses. Gives the number of folders and their bytes."""
+    scenes = _scenes(store)
+    if not (store.root / "work").is_dir() and not scenes:
+        return 0, 0
+    with store.reporting_write_errors(), holding_store(store.root):
+        used: set[Path] = set()
+        for scene in store.scenes():
+            try:
+                made_with = store.load(scene).provenance.settings
+            except CrossgateError as error:
+                raise CrossgateError(
+                    f"Nothing was pruned, since it is not known what {scene!r} uses. {error}"
+                ) from error
+            used |= {store.tables(scene), *(store.root / stage for stage in stages_of(made_with))}
+        stored = [*store.root.glob("stages/*/*/"), *store.root.glob("scenes/*/*/")]
+        unused = [folder for folder in stored if folder not in used]
+        size = _size(unused)
+        for folder in () if dry_run else unused:
+            store.discard(folder, "pruned")
+    return len(unused), size
+
+
+def _scenes(store: Store) -> list[str]:
+    if not store.root.is_dir():
+        raise CrossgateError(f"There is no store at {store.root}.")
+    return store.scenes()
+
+
+def _size(folders: Iterable[Path]) -> int:
+    return sum(f.stat().st_size for folder in folders for f in folder.rglob("*") if f.is_file())

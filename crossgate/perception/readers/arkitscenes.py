@@ -1,0 +1,73 @@
+"""ARKitScenes, raw or in the 3DOD form. Its streams are matched by the times in their names."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from crossgate._errors import CrossgateError
+from crossgate.operators import Points
+from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
+from crossgate.perception.readers.numbers import as_numbers, check_intrinsics, read_fields
+from crossgate.perception.readers.poses import nearest_in_time
+
+# The tolerances of the data set's own loader, and a little for rounding.
+_IMAGE_GAP, _POSE_GAP = 0.0011, 0.0051
+
+
+def read_arkitscenes(path: Path) -> Capture:
+    folder = next(path.glob("*_frames/lowres_wide.traj"), path / "lowres_wide.traj").parent
+    poses = _read_trajectory(folder / "lowres_wide.traj")
+    times = list(poses)
+    # The raw form has six pictures for each pose, so it is the poses that count as frames.
+    colors = _matching(folder / "lowres_wide", ".png", times, _POSE_GAP)
+    shot = [_time_of(color) if color else time for color, time in zip(colors, times, strict=True)]
+    depths = _matching(folder / "lowres_depth", ".png", shot, _IMAGE_GAP)
+    trusts = _matching(folder / "confidence", ".png", shot, _IMAGE_GAP)
+    views = [
+        View(color, depth, pose, time - times[0], trust)
+        for (time, pose), color, depth, trust in zip(
+            poses.items(), colors, depths, trusts, strict=True
+        )
+        if pose is not None and color and depth
+    ]
+    K = _camera(folder / "lowres_wide_intrinsics", shot)
+    return Capture(path, views, len(times) - len(views), K, None, MILLIMETRES, up_axis=2)
+
+
+def _read_trajectory(path: Path) -> dict[float, Points | None]:
+    """`T_world_camera` by time. The file holds its inverse."""
+    poses: dict[float, Points | None] = {}
+    for where, fields in read_fields(path):
+        values = as_numbers(fields, where)
+        if len(values) != 7 or not np.isfinite(values[0]):
+            raise CrossgateError(f"{where} should hold a time, an axis-angle and a translation.")
+        poses[values[0]] = None
+        if np.isfinite(values).all():
+            pose = np.eye(4)
+            pose[:3, :3], pose[:3, 3] = Rotation.from_rotvec(values[1:4]).as_matrix(), values[4:]
+            poses[values[0]] = np.linalg.inv(pose)
+    return dict(sorted(poses.items()))
+
+
+def _time_of(file: Path) -> float:
+    return as_numbers([file.stem.rpartition("_")[2]], f"The end of the name of {file}")[0]
+
+
+def _matching(folder: Path, suffix: str, times: list[float], gap: float) -> list[Path | None]:
+    files = sorted(folder.glob(f"[!.]*_*{suffix}"))
+    places = nearest_in_time([_time_of(file) for file in files], times, gap)
+    return [None if place is None else files[place] for place in places]
+
+
+def _camera(folder: Path, times: list[float]) -> Points:
+    """Focusing changes the lens a little from frame to frame. The median stands for all."""
+    rows = []
+    for file in filter(None, _matching(folder, ".pincam", times, _IMAGE_GAP)):
+        rows.append([n for where, fields in read_fields(file) for n in as_numbers(fields, where)])
+        if len(rows[-1]) != 6:
+            raise CrossgateError(f"{file} should hold 'width height fx fy cx cy'.")
+    if not rows:
+        raise CrossgateError(f"{folder} holds no .pincam file for the time of any pose.")
+    _, _, fx, fy, cx, cy = np.median(rows, axis=0)
+    return check_intrinsics(np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), str(folder))

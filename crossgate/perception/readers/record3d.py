@@ -1,0 +1,122 @@
+"""Record3D's `.r3d`, which is a ZIP archive, or the folder that unpacking one gives."""
+
+import io
+import zipfile
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+import imagecodecs
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import BaseModel, Field, FiniteFloat
+
+from crossgate._archives import check_expansion, reading_archive
+from crossgate._errors import CrossgateError
+from crossgate._files import digest_of, parse_object, validate
+from crossgate.perception.images import open_image
+from crossgate.perception.readers.capture import Capture, View
+from crossgate.perception.readers.numbers import check_intrinsics
+from crossgate.perception.readers.poses import from_xyzw
+
+_T_OPENGL_OPENCV = np.diag([1.0, -1.0, -1.0, 1.0])
+_Side = Annotated[int, Field(gt=0, le=4096)]
+
+
+class _Metadata(BaseModel):
+    K: Annotated[list[FiniteFloat], Field(min_length=9, max_length=9)]
+    """Column by column."""
+    poses: list[Annotated[list[float], Field(min_length=7, max_length=7)]]
+    w: Annotated[int, Field(gt=0)]
+    h: Annotated[int, Field(gt=0)]
+    dw: _Side | None = None
+    dh: _Side | None = None
+    fps: Annotated[float, Field(gt=0)] | None = None
+    times: list[FiniteFloat] = Field([], alias="frameTimestamps")
+
+    def time_of(self, frame: int) -> float | None:
+        if len(self.times) == len(self.poses):
+            return self.times[frame] - self.times[0]
+        return frame / self.fps if self.fps else None
+
+    @property
+    def depth_shape(self) -> tuple[int, int]:
+        """Older versions leave it out, and the LiDAR's is fixed."""
+        lidar = (256, 192) if self.h > self.w else (192, 256)
+        return (self.dh, self.dw) if self.dh and self.dw else lidar
+
+
+class _Files:
+    """The recording's files by their paths, as if the archive were a folder."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._archive = None
+        if root.is_file():
+            with reading_archive(root):
+                self._archive = zipfile.ZipFile(root)
+            check_expansion(root, self._archive)
+
+    def read(self, path: Path) -> bytes:
+        with reading_archive(self._root):
+            return self._archive.read(self._member(path)) if self._archive else path.read_bytes()
+
+    def __contains__(self, path: Path) -> bool:
+        return self._member(path) in self._names if self._archive else path.is_file()
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return set(self._archive.namelist() if self._archive else ())
+
+    def _member(self, path: Path) -> str:
+        return path.relative_to(self._root).as_posix()
+
+
+class _Record3dCapture(Capture):
+    files: _Files
+    depth_shape: tuple[int, int]
+
+    def _files_digest(self) -> str:
+        return digest_of([self.path]) if self.path.is_file() else super()._files_digest()
+
+    def _color(self, view: View) -> Image.Image:
+        return open_image(view.color, io.BytesIO(self.files.read(view.color)))
+
+    def _depth(self, view: View) -> NDArray[Any]:
+        metres = self._grid(view.depth, "<f4")
+        return np.where(np.isfinite(metres), metres, 0)
+
+    def _confidence(self, path: Path) -> NDArray[Any]:
+        return self._grid(path, "u1")
+
+    def _grid(self, path: Path, dtype: str) -> NDArray[Any]:
+        height, width = self.depth_shape
+        size = height * width * np.dtype(dtype).itemsize
+        try:
+            # Room for one byte too many shows a wrong size, and lets nothing expand further.
+            data = imagecodecs.lzfse_decode(self.files.read(path), out=size + 1)
+        except (imagecodecs.LzfseError, ValueError):
+            data = b""
+        if len(data) != size:
+            raise CrossgateError(f"{path} is damaged, or does not hold {width}x{height} values.")
+        return np.frombuffer(data, dtype).reshape(height, width)
+
+
+def read_record3d(path: Path) -> Capture:
+    files, where = _Files(path), str(path / "metadata")
+    text = files.read(path / "metadata").decode(errors="replace")
+    metadata = validate(_Metadata, parse_object(text, where), where)
+    views = []
+    for frame, numbers in enumerate(metadata.poses):
+        color, depth, trust = (path / f"rgbd/{frame}.{kind}" for kind in ("jpg", "depth", "conf"))
+        pose = from_xyzw(numbers[4:], numbers[:4])
+        if pose is not None and color in files and depth in files:
+            known = trust if trust in files else None
+            views.append(
+                View(color, depth, pose @ _T_OPENGL_OPENCV, metadata.time_of(frame), known)
+            )
+    K = check_intrinsics(np.reshape(metadata.K, (3, 3)).T, where)
+    capture = _Record3dCapture(path, views, len(metadata.poses) - len(views), K, None, 1, up_axis=1)
+    capture.files, capture.depth_shape = files, metadata.depth_shape
+    return capture

@@ -1,0 +1,63 @@
+"""Stray Scanner: a video, with depth and ARKit's pose for each of its frames."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from crossgate._errors import CrossgateError
+from crossgate.perception.interfaces import Frame
+from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
+from crossgate.perception.readers.numbers import as_numbers, read_fields, read_intrinsics
+from crossgate.perception.readers.poses import from_xyzw
+from crossgate.perception.readers.video import Video
+
+_COLUMNS = ("timestamp", "frame", "x", "y", "z", "qx", "qy", "qz", "qw")
+
+
+class _StrayCapture(Capture):
+    def _colors(self, chosen: Collection[int]) -> Iterator[Frame]:
+        indices = {int(self.views[index].depth.stem): index for index in chosen}
+        for frame in Video(self.views[0].color).decode(indices):
+            index = indices[frame.index]
+            yield Frame(index, self.views[index].time, frame.image)
+
+    @cached_property
+    def _color_size(self) -> tuple[int, int]:
+        return Video(self.views[0].color).size()
+
+    def _mask_path(self, view: View) -> Path:
+        return self.path / "masks" / view.depth.name
+
+
+def read_stray(path: Path) -> Capture:
+    rows = _read_odometry(path / "odometry.csv")
+    video = path / "rgb.mp4"
+    count = len(Video(video).times)
+    views = []
+    for frame, (time, *numbers) in sorted(rows.items()):
+        depth, confidence = (path / kind / f"{frame:06d}.png" for kind in ("depth", "confidence"))
+        pose = from_xyzw(numbers[:3], numbers[3:])
+        if pose is not None and 0 <= frame < count and depth.is_file():
+            known = confidence if confidence.is_file() else None
+            views.append(View(video, depth, pose, time - rows[min(rows)][0], known))
+    K = read_intrinsics(path / "camera_matrix.csv")
+    return _StrayCapture(path, views, len(rows) - len(views), K, None, MILLIMETRES, up_axis=1)
+
+
+def _read_odometry(path: Path) -> dict[int, list[float]]:
+    """By frame: the time, the position and the quaternion. Newer exports add further columns."""
+    lines = read_fields(path)
+    header = [name.lower() for name in next(lines, ("", []))[1]]
+    if missing := [name for name in _COLUMNS if name not in header]:
+        raise CrossgateError(f"The header of {path} has no column {missing[0]!r}.")
+    places, rows = [header.index(name) for name in _COLUMNS], {}
+    for where, fields in lines:
+        if len(fields) <= max(places):
+            raise CrossgateError(f"{where} has too few values. Is the file truncated?")
+        time, frame, *pose = as_numbers([fields[place] for place in places], where)
+        if not (np.isfinite(time) and frame.is_integer()):
+            raise CrossgateError(f"{where} should hold a timestamp and a frame's number.")
+        rows[int(frame)] = [time, *pose]
+    return rows
