@@ -40,6 +40,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/decode_memory.py
 	$(BIN)/python benchmarks/build_memory.py
 	$(BIN)/python benchmarks/build_overhead.py
+	$(BIN)/python benchmarks/dataset_scale.py
 	$(BIN)/python benchmarks/prefix_reuse.py
 
 # DATA is the folder of VSI-Bench files that docs/gate.md lists.
