@@ -141,7 +141,7 @@ def answer(
     from crossgate.answering.reading import read_fallback_answers, read_questions
     from crossgate.answering.writing import check_distinct, check_output, write_answers
     from crossgate.flows.batch import Batch
-    from crossgate.flows.journal import open_journal
+    from crossgate.flows.journal import journal_folder, open_journal
 
     arm, judge, rows = Mode.named(mode), _gate(gate), read_questions(user_path(questions))
     recorded = read_fallback_answers(user_path(fallback_answers)) if fallback_answers else {}
@@ -164,7 +164,7 @@ def answer(
             journal.start({"files": [str(file) for file in files], "profile": profile, **where})
             answers = Batch(rows, answerer, folder, profile, journal, runtime).run()
             if target:
-                write_answers(answers, target)
+                write_answers(answers, target, scratch=journal_folder(target))
     return answers
 
 

@@ -17,6 +17,7 @@ from crossgate._errors import CrossgateError
 Row = TypeVar("Row", bound=BaseModel)
 
 MAX_TEXT_BYTES = 512 * 2**20
+_PARTIAL = ".partial-"
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -112,6 +113,20 @@ def digest_of(paths: Iterable[Path]) -> str:
     return key_of(digests)
 
 
+def new_partial(scratch: Path) -> Path:
+    return scratch / f"{_PARTIAL}{uuid.uuid4().hex}"
+
+
+def leftovers(scratch: Path) -> list[Path]:
+    """Unfinished work. It is a killed run's if the caller holds the folder's lock."""
+    return list(scratch.glob(f"{_PARTIAL}*"))
+
+
+def sweep(scratch: Path) -> None:
+    for leftover in leftovers(scratch):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
 @contextmanager
 def atomic(target: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a path at which to make a file or folder, which then becomes `target` in one rename.
@@ -121,7 +136,7 @@ def atomic(target: Path, scratch: Path | None = None) -> Iterator[Path]:
     """
     scratch = scratch or target.parent
     made = [folder for folder in (scratch, *scratch.parents) if not folder.exists()]
-    holder = scratch / f".partial-{uuid.uuid4().hex}"
+    holder = new_partial(scratch)
     try:
         holder.mkdir(parents=True)
         draft = holder / "draft"

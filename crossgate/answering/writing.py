@@ -81,9 +81,9 @@ def check_writable(path: Path, inputs: Sequence[Path]) -> None:
         raise CrossgateError(f"Cannot write {path}: {folder} is not a folder that can be written.")
 
 
-def write_answers(answers: Sequence[Answer], path: Path) -> None:
+def write_answers(answers: Sequence[Answer], path: Path, scratch: Path | None = None) -> None:
     try:
-        with atomic(path) as draft:
+        with atomic(path, scratch) as draft:
             _WRITERS[path.suffix.lower()](answers, draft)
     except OSError as error:
         raise CrossgateError(f"Cannot write {path}: {error.strerror or error}.") from error

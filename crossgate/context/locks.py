@@ -1,12 +1,12 @@
 """Who may change what in a store. The system frees a lock when its holder dies."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
+from crossgate._files import sweep
 from crossgate._progress import log
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def holding_scene(root: Path, scene: str, *, wait: bool = True) -> Iterator[None
         if lock.lock_counter == 1:
             # Passing through this waits out a prune that began before the scene was locked.
             with _lock(root / "work" / ".lock"):
-                _sweep(scratch)
+                sweep(scratch)
         yield
 
 
@@ -49,13 +49,8 @@ def holding_store(root: Path) -> Iterator[None]:
             with ExitStack() as held:
                 if not _try(_lock(path), held):
                     raise BusyError(f"A run is working on {path.parent.name!r}. Wait for its end.")
-                _sweep(path.parent)
+                sweep(path.parent)
         yield
-
-
-def _sweep(scratch: Path) -> None:
-    for leftover in scratch.glob(".partial-*"):
-        shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _lock(path: Path) -> "BaseFileLock":

@@ -4,13 +4,12 @@ import difflib
 import os
 import re
 import shutil
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from crossgate._errors import CrossgateError, DamagedContextError, SetupError
-from crossgate._files import atomic, user_path
+from crossgate._files import atomic, new_partial, user_path
 from crossgate.context.checksums import damaged_file, seal
 from crossgate.context.locks import holding_scene, scratch_of
 from crossgate.context.model import Context, Provenance
@@ -175,7 +174,7 @@ class Store:
     def discard(self, folder: Path, scene: str) -> None:
         """It goes in one step, so that a kill leaves no part of it in its place."""
         if folder.exists():
-            aside = scratch_of(self.root, scene) / f".partial-{uuid.uuid4().hex}"
+            aside = new_partial(scratch_of(self.root, scene))
             with self.reporting_write_errors():
                 aside.parent.mkdir(parents=True, exist_ok=True)
                 folder.rename(aside)

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from crossgate._errors import CrossgateError
-from crossgate._files import key_of
+from crossgate._files import key_of, sweep
 from crossgate.answering import Answer, Answerer, Question
 from crossgate.context import Context
 
@@ -122,4 +122,5 @@ def open_journal(answerer: Answerer, out: Path | None) -> Iterator[Journal]:
     except OSError as error:
         raise CrossgateError(f"Cannot write {folder}: {error.strerror}.") from error
     with held:
+        sweep(folder)
         yield Journal(answerer, folder)
