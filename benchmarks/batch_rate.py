@@ -54,8 +54,12 @@ def compare(few: list[dict[str, object]], many: list[dict[str, object]], *option
         # One scene's questions load every library that the rest need.
         sets = (few[:_QUESTIONS_A_SCENE], few, many)
         files = [write(Path(folder, f"{n}.jsonl"), rows) for n, rows in enumerate(sets)]
-        answer = [*CROSSGATE, "answer", "--out", Path(folder, "answers.jsonl"), *options]
-        runs = [[seconds(*answer, file) for file in files] for _ in range(_RUNS)]
+        answer = [*CROSSGATE, "answer", *options]
+        # Each run has an output of its own, or it would take its rows from the one before.
+        runs = [
+            [seconds(*answer, file, "--out", f"{file}-{run}.jsonl") for file in files]
+            for run in range(_RUNS)
+        ]
     start_up, *times = map(statistics.median, zip(*runs, strict=True))
     for rows, time in zip(sets[1:], times, strict=True):
         rate = (len(rows) - len(sets[0])) / (time - start_up)

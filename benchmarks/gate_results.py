@@ -5,7 +5,6 @@ Usage: gate_results.py VSIBENCH_FOLDER WORK_FOLDER CURVE.png
 Each run's questions and answers stay in the work folder, for any other scorer.
 """
 
-import json
 import sys
 from pathlib import Path
 
@@ -24,9 +23,7 @@ def average(data: GateData, questions: Path, rows: list[dict], name: str) -> flo
 
 
 def answers(questions: Path, **options: Path) -> list[dict]:
-    out = questions.with_name("answers.jsonl")
-    crossgate.answer(questions, out=out, **options)
-    return [json.loads(line) for line in out.read_text().splitlines()]
+    return [vars(row) for row in crossgate.answer(questions, **options)]
 
 
 def detected_boxes(data: GateData) -> None:

@@ -17,7 +17,7 @@ _QUESTIONS = [
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        store, path, out = (Path(folder, name) for name in ("store", "q.jsonl", "a.jsonl"))
+        store, path = Path(folder, "store"), Path(folder, "q.jsonl")
         seconds(*CROSSGATE, "demo", "--vlm", "none", "--store", store)
         options = ["--vlm", _VLM, "--store", store]
         ask = [*CROSSGATE, "ask", "crossgate-demo", _QUESTIONS[0], *options]
@@ -26,6 +26,7 @@ if __name__ == "__main__":
         for questions in (_QUESTIONS[:1], _QUESTIONS):
             rows = ({"scene": "crossgate-demo", "question": text} for text in questions)
             path.write_text("\n".join(map(json.dumps, rows)))
+            out = Path(folder, f"{len(questions)}.jsonl")
             times.append(seconds(*CROSSGATE, "answer", path, "--out", out, *options))
         one, ten = times
         print(f"`answer` with ten questions takes {ten / one:.2f} times `answer` with one")

@@ -14,6 +14,7 @@ from crossgate._errors import BuildError
 from crossgate._files import user_path
 from crossgate.cli import display, options
 from crossgate.context import Store
+from crossgate.flows.inputs import check_there
 from crossgate.flows.runtime import Runtime
 from crossgate.flows.schedule import DEFAULT_SERVER, DEFAULT_SETTLE, Timing, serve
 from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings, settings_from
@@ -104,7 +105,7 @@ def schedule(
     serve(
         deployment,
         Timing(cron, every, timezone),
-        [str(user_path(path)) for path in inputs],
+        [str(check_there(user_path(path))) for path in inputs],
         Store(store),
         settings_from(**{one.name: command.params[one.name] for one in fields(BuildSettings)}),
         Runtime(workers, ray, server or os.environ.get("PREFECT_API_URL") or DEFAULT_SERVER),

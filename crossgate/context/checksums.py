@@ -4,6 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
+from crossgate._errors import CrossgateError
+
 _LISTING = "checksums.json"
 
 
@@ -20,7 +22,9 @@ def damaged_file(folder: Path, *, thorough: bool = True) -> Path | None:
             file = folder / str(name)
             if file.stat().st_size != size or (thorough and _sha256(file) != checksum):
                 return file
-    except (FileNotFoundError, NotADirectoryError, AttributeError, TypeError, ValueError):
+    except PermissionError as error:
+        raise CrossgateError(f"Cannot read {file}: {error.strerror}.") from error
+    except (OSError, AttributeError, TypeError, ValueError):
         return file
     return None
 

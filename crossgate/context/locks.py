@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 
+NO_SCENE = ""
+"""For work on the store as a whole."""
+
+
 class BusyError(CrossgateError):
     """Another run holds what was asked for."""
 
@@ -50,6 +54,7 @@ def holding_store(root: Path) -> Iterator[None]:
                 if not _try(_lock(path), held):
                     raise BusyError(f"A run is working on {path.parent.name!r}. Wait for its end.")
                 sweep(path.parent)
+        sweep(scratch_of(root, NO_SCENE))
         yield
 
 

@@ -36,6 +36,14 @@ def check_scene_name(name: str) -> str:
     return name
 
 
+def check_same_input(scene: str, path: str, digest: str, new: Provenance) -> None:
+    if path != new.input_path and digest != new.input_digest:
+        raise CrossgateError(
+            f"The scene {scene!r} was made from {path}, and {new.input_path} is another input. "
+            "Use another name or store, or pass --replace."
+        )
+
+
 def stages_of(made_with: Mapping[str, str]) -> list[str]:
     """The folders, within the store, that a context with these settings was built from."""
     return made_with.get("stages", "").split()
@@ -54,17 +62,18 @@ class Store:
             raise CrossgateError(f"The store {self.root} is a file; it must be a folder.")
 
     def scenes(self) -> list[str]:
-        return sorted(pointer.parent.name for pointer in self.root.glob("scenes/*/current"))
+        return sorted(folder.name for folder in self.root.glob("scenes/*/") if folder.name in self)
 
     def __contains__(self, scene: str) -> bool:
         try:
-            return self._pointer(scene).is_file()
+            # A receipt comes last, so one without a pointer shows that the pointer was lost.
+            return self._pointer(scene).is_file() or self.receipt_path(scene).is_file()
         except CrossgateError:
             return False
 
     def tables(self, scene: str) -> Path:
         pointer = self._pointer(scene)
-        key = pointer.read_text(errors="replace").strip()
+        key = pointer.read_text(errors="replace").strip() if pointer.is_file() else ""
         # Anything else is damage, and leads to no folder.
         return pointer.parent / (key if re.fullmatch(r"\w{1,64}", key, re.ASCII) else _POINTER)
 
@@ -103,15 +112,8 @@ class Store:
         if stored is None:
             return False
         old = stored.provenance
-        if not (
-            replace
-            or old.input_path == provenance.input_path
-            or old.input_digest == provenance.input_digest
-        ):
-            raise CrossgateError(
-                f"The scene {scene!r} was made from {old.input_path}, and {provenance.input_path} "
-                "is another input. Use another name or store, or pass --replace."
-            )
+        if not replace:
+            check_same_input(scene, old.input_path, old.input_digest, provenance)
         return old.key == provenance.key
 
     def save(self, context: Context, *, replace: bool = False) -> None:

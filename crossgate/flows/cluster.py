@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -70,7 +69,8 @@ def build_on_worker(order: Order) -> tuple[Outcome, list[str]]:
 def _outcome(order: Order, future: Any) -> Outcome:
     try:
         result: tuple[Outcome, list[str]] = future.result()
-    except ray.exceptions.RayError as error:
+    # Ray and Prefect each report a lost worker in their own ways.
+    except Exception as error:
         return Outcome(failure=f"No worker could finish {order.path}: {first_line(error)}")
     outcome, warnings = result
     for warning in warnings:
@@ -97,17 +97,15 @@ def connect(runtime: Runtime) -> Iterator[Cluster]:
 
 
 def _start(runtime: Runtime) -> None:
-    own = {
-        "include_dashboard": False,
-        "num_cpus": max(runtime.workers or 1, os.cpu_count() or 1),
-        "_node_ip_address": "127.0.0.1",
-    }
+    own = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+    # A temporary cluster inherits this, and a running one does not.
+    joined = {"runtime_env": {"env_vars": {"DO_NOT_TRACK": "1"}}}
     try:
         ray.init(
             runtime.ray or "local",
             logging_level=logging.ERROR,
             log_to_driver=False,
-            **({} if runtime.ray else own),
+            **(joined if runtime.ray else own),
         )
     except (OSError, RuntimeError, ValueError) as error:
         raise SetupError(f"Cannot reach or start Ray: {first_line(error)}") from error
@@ -119,10 +117,14 @@ def divide(nodes: Sequence[dict[str, float]], asked: int | None) -> tuple[int, d
     if with_gpus:
         gpus = int(sum(node["GPU"] for node in with_gpus))
         cores = min(node["CPU"] / node["GPU"] for node in with_gpus)
-        share = {"num_gpus": 1, "num_cpus": math.floor(cores) or cores}
-        return min(asked or gpus, gpus), share
+        return min(asked or gpus, gpus), {"num_gpus": 1, "num_cpus": _rounded_down(cores)}
     sizes = [node["CPU"] for node in nodes if node.get("CPU")]
     if not sizes:
         raise SetupError("The Ray cluster has no worker. Start one first.")
     workers = asked or len(sizes)
-    return workers, {"num_cpus": max(1, min(sizes) // math.ceil(workers / len(sizes)))}
+    return workers, {"num_cpus": _rounded_down(min(sizes) / math.ceil(workers / len(sizes)))}
+
+
+def _rounded_down(cores: float) -> float:
+    """Ray takes whole cores, or a fraction of one."""
+    return math.floor(cores) or math.floor(1000 * cores) / 1000

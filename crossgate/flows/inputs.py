@@ -82,12 +82,18 @@ def _add(path: Path, inputs: Inputs, may_be_empty: bool) -> None:
         inputs.found.append((path, None))
         return
     seen: set[Path] = set()
-    found = [(one, None) for start in starts for one in _search(start, seen, inputs.problems)]
+    found = dict.fromkeys(one for start in starts for one in _search(start, seen, inputs.problems))
     # `**` also matches what lies inside a capture.
-    whole = {one for one, _ in found}
-    inputs.found += [entry for entry in found if whole.isdisjoint(entry[0].parents)]
+    inputs.found += [(one, None) for one in found if found.keys().isdisjoint(one.parents)]
     if not (found or may_be_empty):
         inputs.problems[str(path)] = nothing
+
+
+def check_there(path: Path) -> Path:
+    """A glob may come to match later, but a mistyped name would fail every night."""
+    if not os.path.lexists(path) and _as_pattern(path) is None:
+        raise CrossgateError(f"{path} does not exist.")
+    return path
 
 
 def _as_pattern(path: Path) -> str | None:
@@ -107,7 +113,8 @@ def _search(path: Path, seen: set[Path], problems: dict[str, str]) -> Iterator[P
         if (real := path.resolve()) in seen or _in_a_store(real):
             return
         seen.add(real)
-        if capture_layout(path):
+        # A capture that lacks a file is still one input, and not several folders of frames.
+        if capture_layout(path) or (path / "depth").is_dir():
             yield path
             return
         entries = visible_entries(path)

@@ -9,6 +9,7 @@ from pathlib import Path
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of
 from crossgate.context import FORMAT_VERSION, Provenance, Store
+from crossgate.context.store import check_same_input
 from crossgate.flows.backends import geometry_for, resolve, segmenter_for, source_for
 from crossgate.flows.orders import Order, Receipt, Stamp, request_key, stamp_of
 from crossgate.flows.settings import BuildSettings
@@ -83,6 +84,10 @@ class Plan:
     def is_done(self) -> bool:
         """Raises if the scene's name belongs to another input."""
         job = self.job
+        # A damaged context can no longer say whose it is.
+        lost = not (job.replace or job.store.find(self.scene))
+        if lost and (receipt := Receipt.of(job.store, self.scene)):
+            check_same_input(self.scene, receipt.path, receipt.digest, self.provenance)
         current = job.store.is_current(self.scene, self.provenance, replace=job.replace)
         return current and job.has_sound_stages(self.provenance)
 

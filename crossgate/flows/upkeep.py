@@ -7,7 +7,7 @@ from pathlib import Path
 from crossgate._errors import CrossgateError, DamagedContextError
 from crossgate._progress import log, track
 from crossgate.context import Store
-from crossgate.context.locks import holding_store
+from crossgate.context.locks import NO_SCENE, holding_store
 from crossgate.context.store import stages_of
 from crossgate.flows.orders import Receipt, repair_order
 
@@ -62,12 +62,11 @@ def repair(store: Store, scenes: Iterable[str]) -> None:
 
 def prune(store: Store, *, dry_run: bool = False) -> tuple[int, int]:
     """Remove what no scene uses. Gives the number of folders and their bytes."""
-    scenes = _scenes(store)
-    if not (store.root / "work").is_dir() and not scenes:
+    if not (_scenes(store) or (store.root / "work/.lock").exists()):
         return 0, 0
     with store.reporting_write_errors(), holding_store(store.root):
         used: set[Path] = set()
-        for scene in store.scenes():
+        for scene in _scenes(store):
             try:
                 made_with = store.load(scene).provenance.settings
             except CrossgateError as error:
@@ -75,11 +74,12 @@ def prune(store: Store, *, dry_run: bool = False) -> tuple[int, int]:
                     f"Nothing was pruned, since it is not known what {scene!r} uses. {error}"
                 ) from error
             used |= {store.tables(scene), *(store.root / stage for stage in stages_of(made_with))}
-        stored = [*store.root.glob("stages/*/*/"), *store.root.glob("scenes/*/*/")]
+        tables = (file.parent for file in store.root.glob("scenes/*/*/contract.parquet"))
+        stored = [*store.root.glob("stages/*/*/"), *tables]
         unused = [folder for folder in stored if folder not in used]
         size = _size(unused)
         for folder in () if dry_run else unused:
-            store.discard(folder, "pruned")
+            store.discard(folder, NO_SCENE)
     return len(unused), size
 
 

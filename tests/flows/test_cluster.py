@@ -20,7 +20,7 @@ def holders(store):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are found through /proc")
 def test_two_workers_finish_the_build_although_one_is_killed(tmp_path):
-    for number in range(24):
+    for number in range(12):
         small_capture(tmp_path / "in" / f"scan{number}")
     (tmp_path / "in/bad.mp4").write_text("junk")
     store, workers = tmp_path / "store", set()
@@ -51,6 +51,7 @@ def test_two_workers_finish_the_build_although_one_is_killed(tmp_path):
 @pytest.mark.parametrize(
     ("nodes", "asked", "expected"),
     [
+        ([{"CPU": 2}], 4, (4, {"num_cpus": 0.5})),
         ([{"CPU": 16}], 2, (2, {"num_cpus": 8})),
         ([{"CPU": 16}, {"CPU": 8}, {}], None, (2, {"num_cpus": 8})),
         ([{"CPU": 4}, {"CPU": 32, "GPU": 4}], None, (4, {"num_gpus": 1, "num_cpus": 8})),

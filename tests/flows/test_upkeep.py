@@ -46,6 +46,15 @@ def test_a_build_names_a_truncated_file_and_makes_it_again(store, room_capture, 
     assert file.read_bytes() == whole
 
 
+def test_a_scene_that_lost_its_pointer_keeps_its_name_and_is_mended(store, capture):
+    (store / FILES[0]).unlink()
+    assert upkeep.verify(Store(store)) == {"room": [store / FILES[0]]}
+    (capture / "color/0.jpg").unlink()
+    with pytest.raises(CrossgateError, match="another input"):
+        crossgate.build(capture, store=store)
+    assert crossgate.ask("room", "How many chairs?", store=store).prediction == "3"
+
+
 def test_a_question_mends_what_it_needs(store, vllm):
     for pattern in (FILES[2], FILES[4]):
         flip_a_bit(*store.glob(pattern))
