@@ -15,7 +15,8 @@ from matplotlib.figure import Figure
 import crossgate
 
 LLAVA, INTERNVL = "recorded_llava_onevision_7b.jsonl", "recorded_internvl3.5_8b.jsonl"
-FOLDS, SEVERITIES = 10, (0, 0.5, 1, 2, 3)
+FOLDS = 10
+SEVERITIES = {"paper": (0, 0.5, 1, 2, 3), "rgbd": (0, 1, 3), "video": (0, 1, 3)}
 
 
 def average(data: GateData, questions: Path, rows: list[dict], name: str) -> float:
@@ -46,7 +47,7 @@ def simulated_rooms(data: GateData, like: str) -> np.ndarray:
     known = {str(row["id"]) for row in recorded}
     asked = [r for r in data.rows if r["scene_name"] in data.held_out and str(r["id"]) in known]
     questions, curve = data.write("held-out.jsonl", asked), []
-    for severity in SEVERITIES:
+    for severity in SEVERITIES[like]:
         store = data.simulated(data.held_out, like, severity)
         gated = answers(questions, store=store, fallback_answers=data.folder / INTERNVL)
         always = [row | {"prediction": row["skill_answer"] or row["prediction"]} for row in gated]
@@ -60,10 +61,9 @@ if __name__ == "__main__":
     data = GateData(Path(sys.argv[1]), Path(sys.argv[2]))
     detected_boxes(data)
     figure = Figure((10, 3.4), layout="constrained")
-    stacks = ("paper", "rgbd", "video")
-    for axes, like in zip(figure.subplots(1, 3, sharey=True), stacks, strict=True):
+    for axes, like in zip(figure.subplots(1, 3, sharey=True), SEVERITIES, strict=True):
         names = ["video only", "always injected", "gated"]
-        axes.plot(SEVERITIES, simulated_rooms(data, like), marker="o", label=names)
+        axes.plot(SEVERITIES[like], simulated_rooms(data, like), marker="o", label=names)
         axes.set(title=f"Simulated, like {like}", xlabel="severity of faults")
     figure.axes[0].set_ylabel("average score")
     figure.axes[-1].legend()

@@ -31,6 +31,8 @@ _WITH_OPTIONS = " with options"
 _TOLERANCES: list[float] = TOLERANCES.tolist()
 _MAX_ODDNESS = 4
 _LEAST_CHANCE = 0.005
+_SIGNS_OF_FAULTS = ("too_small", "too_large", "few_views", "cut_off", "many", "not_seen_together")
+_HALF_WEAK = 0.5
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,20 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
         features |= _scene_doubts(context)
         if objective.quantity is Quantity.COUNT and evidence.number:
             features |= {"only_one": evidence.number == 1, "many": math.log(evidence.number)}
+        if context.contract.kind is Kind.DENSE_DEPTH:
+            features |= _by_scene_weakness(features)
     if objective.unit:
         features["scale_error"] = 10 * (context.contract.scale.error or 0)
     has_options = evidence.number is not None and evidence.margin is not None
     task = task_of(evidence.constraint, has_options=has_options)
     return Facts(context.contract.kind, task, chances[0], evidence.concerns, features)
+
+
+def _by_scene_weakness(features: dict[str, float]) -> dict[str, float]:
+    """Where dense depth confirms every object, an odd size or count is likelier true than false."""
+    weakness = features.get("weak_scene", 0)
+    share = weakness * (1 + _HALF_WEAK) / (weakness + _HALF_WEAK)
+    return {name: features[name] * share for name in _SIGNS_OF_FAULTS if name in features}
 
 
 def _object_doubts(instances: list[Instance]) -> dict[str, float]:
