@@ -26,7 +26,8 @@ MAX_ROWS = 2_000_000
 
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 20
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,17}")
+# pandas writes 7.0 throughout a column that lacks one number.
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9]\d{0,17})(?:\.0)?")
 
 
 class Record(NamedTuple):
@@ -136,8 +137,8 @@ def _cells_as_record(where: str, header: Sequence[str], cells: Sequence[object])
     trimmed = (cell.strip() if isinstance(cell, str) else cell for cell in cells)
     row: dict[str, Any] = dict(zip(header, trimmed, strict=False))
     row.pop("", None)
-    if _WHOLE_NUMBER.fullmatch(str(row.get("id", ""))):
-        row["id"] = int(row["id"])
+    if whole := _WHOLE_NUMBER.fullmatch(str(row.get("id", ""))):
+        row["id"] = int(whole[1])
     return _record(where, row)
 
 

@@ -118,3 +118,8 @@ def test_a_bad_output_path_is_found_before_any_work(tmp_path, name, cause):
     questions = write_jsonl(tmp_path / "q.jsonl", {})
     with pytest.raises(CrossgateError, match=cause):
         check_output(tmp_path / name, [questions])
+
+
+def test_an_id_that_was_saved_as_a_decimal_is_the_same_id(tmp_path):
+    (tmp_path / "q.csv").write_text("id,scene,question\n7.0,a,Why?\n,a,Why?\n7.10,a,Why?\n")
+    assert [row.id for row in read_questions(tmp_path / "q.csv")] == [7, None, "7.10"]
