@@ -31,7 +31,7 @@ class Order:
     settings: BuildSettings
     replace: bool = False
     wanted: frozenset[str] = frozenset()
-    """Names from questions, searched for too if the segmenter takes any name."""
+    """Names from questions, searched for too where the segmenter can."""
     amends: bool = False
     """Whether it mends or adds to a stored scene, with that scene's own settings."""
 

@@ -98,8 +98,8 @@ def make_plan(job: Job) -> Plan:
     geometry = geometry_for(job.source, settings)
     segmenter = segmenter_for(job.source, settings)
     labels, label_warnings = _labels(segmenter, settings.labels)
-    if segmenter.takes_any_name and (more := new_labels(job.order.wanted, labels)):
-        labels = tuple(sorted({*labels, *segmenter.labels_for(more)}))
+    if more := new_labels(segmenter, job.order.wanted, labels):
+        labels = tuple(sorted({*labels, *more}))
         settings = replace(settings, labels=labels)
 
     frames_key = key_of(STAGE_VERSIONS["frames"], job.digest, settings.frames, settings.decoder)
@@ -137,14 +137,15 @@ def make_plan(job: Job) -> Plan:
     )
 
 
-def new_labels(wanted: Iterable[str], searched: Iterable[str]) -> list[str]:
+def new_labels(segmenter: Segmenter, wanted: Iterable[str], searched: Iterable[str]) -> list[str]:
+    """The further labels that these names call for, of those that it can search."""
     labels = list(searched)
     known = len(labels)
     # Short names first, so that "red piano" is seen to describe "piano".
     for name in sorted(set(wanted), key=lambda name: (len(name), name)):
         if worth_searching(name, labels):
             labels.append(name)
-    return labels[known:]
+    return [new for new in segmenter.labels_for(labels[known:]) if new not in labels[:known]]
 
 
 def _request(settings: BuildSettings) -> str:

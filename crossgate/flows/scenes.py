@@ -13,7 +13,7 @@ from crossgate.context import Context, Store
 from crossgate.context.checksums import damaged_file
 from crossgate.context.store import stages_of
 from crossgate.flows.orders import Order, Receipt, repair_order
-from crossgate.flows.settings import BuildSettings, settings_of, split_choice
+from crossgate.flows.settings import BuildSettings, settings_of
 from crossgate.perception.layouts import is_recording, scene_name
 
 
@@ -81,6 +81,7 @@ def context_or_order(
     if isinstance(found, str):
         return _stored_or_repair(found, store, profile, with_frames)
 
+    from crossgate.flows.backends import segmenter_for
     from crossgate.flows.plan import Job, new_labels
 
     scene = scene_name(found) if name is None else name
@@ -93,10 +94,9 @@ def context_or_order(
     if not own or profile not in ("auto", own.profile):
         return order
     order = replace(order, settings=own, amends=True)
-    if stored and stored.provenance.input_digest == Job.open(order).digest:
+    if stored and stored.provenance.input_digest == (job := Job.open(order)).digest:
         searched = stored.contract.searched
-        by_text = split_choice(own.segmenter)[0] == "sam3"
-        needs_more = by_text and searched and new_labels(wanted, searched)
+        needs_more = searched and new_labels(segmenter_for(job.source, own), wanted, searched)
         if not (needs_more or (with_frames and _lacks_frames(stored, store))):
             return stored
     return order

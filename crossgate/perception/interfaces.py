@@ -83,10 +83,6 @@ class Geometry(Backend, Protocol):
 
 
 class Segmenter(Backend, Protocol):
-    @property
-    def takes_any_name(self) -> bool:
-        """Whether it searches by text, and not among fixed labels."""
-
     def load(self, labels: Sequence[str]) -> None:
         """Load any weights now, and raise if a label cannot be searched for."""
 

@@ -81,3 +81,12 @@ def test_a_batch_builds_what_is_missing_and_a_bad_video_spoils_only_its_rows(dat
     assert [row.prediction for row in answers] == ["1", None, "1", "1"]
     assert "bad.mp4 is truncated" in answers[1].reason
     assert crossgate.scenes() == ["a", "c"]
+
+
+def test_a_batch_adds_the_labels_it_needs_and_the_next_build_keeps_them(dataset, tmp_path):
+    crossgate.build(dataset / "a", labels="chair")
+    rows = ({"scene": "a", "question": f"How many {name}?"} for name in ("couches", "pianos"))
+    sofas, pianos = crossgate.answer(write_jsonl(tmp_path / "q.jsonl", *rows), videos=dataset)
+    assert (sofas.prediction, pianos.route) == ("1", "video")
+    crossgate.build(dataset / "a", labels="chair")
+    assert crossgate.load("a").contract.searched == ("chair", "sofa")

@@ -54,7 +54,6 @@ class DetrSam2:
     """DETR's boxes, each refined to a mask by SAM 2.1. It does not track."""
 
     identity = f"{'@'.join(_DETR)} above {_MIN_SCORE}, {'@'.join(_SAM2)}"
-    takes_any_name = False
 
     def load(self, labels: Sequence[str]) -> None:
         _detector()

@@ -42,8 +42,6 @@ def _load(checkpoint: Checkpoint) -> tuple[Any, Any]:
 class Sam3:
     """One tracker for all labels. It follows every frame, and reports the key frames."""
 
-    takes_any_name = True
-
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
         self._model = model
 

@@ -9,7 +9,6 @@ class SuppliedMasks:
     """The masks that came with a capture."""
 
     identity = "supplied"
-    takes_any_name = False
 
     def __init__(self, capture: Capture) -> None:
         self._capture = capture
