@@ -1,8 +1,11 @@
 """What the gate knows of a piece of evidence. None of it comes from a question's type or answer."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
+
+import numpy as np
 
 from crossgate.context import Context, Instance, Kind
 from crossgate.skills import Concern, Constraint, Evidence, Quantity
@@ -22,6 +25,7 @@ DOUBTS = {
     "many": "many like objects are hard to tell apart",
     "weak_scene": "much of what was detected in this scene is doubtful",
     "rough_scene": "the views of this scene agree poorly",
+    "missed_views": "objects were often missed where they were in view",
     "scale_error": "the scene's scale is uncertain",
 }
 """From 0 up. A higher one may only lower the expected score. So may each concern."""
@@ -115,7 +119,24 @@ def _scene_doubts(context: Context) -> dict[str, float]:
     return {
         "weak_scene": 4 * (1 - fmean(instance.score for instance in context.instances)),
         "rough_scene": 10 * min(median(errors), 0.5),
+        "missed_views": 4 * _missed_share(context, likely),
     }
+
+
+def _missed_share(context: Context, instances: Sequence[Instance]) -> float:
+    """Of the key frames that face an object. Those that were never found leave no other trace."""
+    keys = [view for view in context.trajectory if view.image] or context.trajectory
+    centers = np.array([instance.box.center for instance in instances])
+    seen = {(sighting.instance, sighting.frame) for sighting in context.observations}
+    found = []
+    for view in keys:
+        if view.T_world_camera is None or view.intrinsics is None:
+            continue
+        rays = (centers - view.T_world_camera[:3, 3]) @ view.T_world_camera[:3, :3]
+        pixels = rays[:, :2] * view.intrinsics[:2] + rays[:, 2:] * view.intrinsics[2:]
+        faced = ((pixels > 0) & (pixels < rays[:, 2:])).all(axis=1)
+        found += [(instances[n].id, view.frame) in seen for n in np.flatnonzero(faced)]
+    return 1 - fmean(found) if found else 0.0
 
 
 def _precision(evidence: Evidence) -> float:

@@ -56,6 +56,14 @@ def test_without_faults_the_boxes_and_the_floor_come_back(like):
     assert number(context, "How big is the room in square meters?") == pytest.approx(32, rel=0.1)
 
 
+def test_missed_views_lower_the_confidence_in_what_was_found():
+    clean, poor = (
+        answered(Filming(only(missed=rate), "paper").film(TRUTH), "How many chairs are there?")
+        for rate in (0, 0.5)
+    )
+    assert poor.skill_answer and poor.confidence < clean.confidence - 0.1
+
+
 def test_fusion_sees_through_the_usual_faults_of_single_views():
     faults = only(depth_noise=0.01, drift=0.03, split=0.3)
     assert likely_labels(Filming(faults, "rgbd").film(TRUTH)) == LABELS
