@@ -135,7 +135,7 @@ def _missed_share(context: Context, instances: Sequence[Instance]) -> float:
         rays = (centers - view.T_world_camera[:3, 3]) @ view.T_world_camera[:3, :3]
         pixels = rays[:, :2] * view.intrinsics[:2] + rays[:, 2:] * view.intrinsics[2:]
         faced = ((pixels > 0) & (pixels < rays[:, 2:])).all(axis=1)
-        found += [(instances[n].id, view.frame) in seen for n in np.flatnonzero(faced)]
+        found += [(instances[n].id, view.frame) in seen for n in np.flatnonzero(faced).tolist()]
     return 1 - fmean(found) if found else 0.0
 
 
