@@ -8,11 +8,11 @@ DA3 := build/da3/.installed
 
 install: $(INSTALLED)
 
-# Compiling all of PyTorch and the rest takes minutes, so modules are compiled when first imported.
-unexport PYTHONDONTWRITEBYTECODE
+# pip takes minutes to compile everything on one core. Some packages hold files that do not compile.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' $(VENV)/lib crossgate || true
 	touch $@
 
 # INPUT reaches the shell as a variable, so no character of a file's name is read as code.
