@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 
 import crossgate
-from crossgate._errors import OutOfGpuMemoryError
 from crossgate.context import Basis
 from crossgate.flows import backends
 from crossgate.perception.geometry import da3
@@ -117,7 +116,7 @@ def test_sam3_takes_fewer_labels_at_a_time_when_the_gpu_is_full(
     assert "2 label(s) at a time" in caplog.text
 
     monkeypatch.setattr(sam3, "_step", lambda *_: (_ for _ in ()).throw(torch.OutOfMemoryError()))
-    with pytest.raises(OutOfGpuMemoryError, match="SAM3 ran out"):
+    with pytest.raises(crossgate.BuildError, match="SAM3 ran out"):
         crossgate.build(capture, frames=2, segmenter="sam3", labels="e")
 
 

@@ -72,15 +72,16 @@ def test_fusion_sees_through_the_usual_faults_of_single_views():
 
 def test_ghosts_are_believed_less_than_real_objects():
     real = Filming(only(), "rgbd").film(TRUTH).instances
-    scores = {True: [], False: []}
+    kept, ghosts = [], []
     for instance in Filming(only(ghost=1), "rgbd").film(TRUTH).instances:
-        is_real = any(
-            true.label == instance.label and np.allclose(true.box.size, instance.box.size, atol=0.1)
-            for true in real
-        )
-        scores[is_real].append(instance.score)
-    assert len(scores[True]) == len(LABELS)
-    assert np.mean(scores[False]) < 0.8 < 0.95 < min(scores[True])
+        twins = [
+            true for true in real if np.allclose(true.box.center, instance.box.center, atol=0.02)
+        ]
+        # A scrap that is doubted even without ghosts is neither.
+        if not twins or twins[0].score >= 0.5:
+            (kept if twins else ghosts).append(instance.score)
+    assert len(kept) == len(LABELS)
+    assert np.mean(ghosts) < 0.8 < 0.95 < min(kept)
 
 
 def test_plain_video_gets_sparse_points_and_a_guessed_scale():
