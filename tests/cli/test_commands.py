@@ -39,7 +39,7 @@ def test_labels_are_shown_as_text(tmp_path):
         (["build", "missing.mp4"], "does not exist"),
         (["build", "empty.mp4"], "is empty"),
         (["build", "cut.mkv"], "truncated"),
-        (["build", "."], "not a known capture"),
+        (["build", "notes"], "not a known capture"),
         (["demo", "cut.mkv"], "truncated"),
         (["ask", "missing.mp4", "Why?"], "does not exist"),
         (["ask", "attic", "Why?"], "no scene 'attic'"),
@@ -51,6 +51,7 @@ def test_labels_are_shown_as_text(tmp_path):
 )
 def test_bad_input_gets_one_message_and_changes_nothing(store, tmp_path, arguments, cause):
     (tmp_path / "empty.mp4").touch()
+    (tmp_path / "notes").mkdir()
     video = write_video(tmp_path / "cut.mkv", noise(30))
     video.write_bytes(video.read_bytes()[:30_000])
     before = contents(tmp_path)

@@ -64,5 +64,5 @@ def test_frames_and_times_come_first_and_the_users_text_stays_text(pictures):
 
 @pytest.mark.models
 def test_a_missing_frame_is_a_clear_error(tmp_path):
-    with pytest.raises(CrossgateError, match="build the scene again"):
+    with pytest.raises(CrossgateError, match="Build the scene again"):
         local(SMALL).reply([Picture(tmp_path / "gone.jpg", None)], "Why?")
