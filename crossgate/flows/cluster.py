@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ from crossgate.flows.prefect_flows import as_task
 from crossgate.flows.runtime import Runtime, environment
 
 _RETRIES = 2
+_POLL_SECONDS = 0.05
+# Ray would run its workers at a low priority, which starves them on a busy machine.
+_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
 _MOST_WARNINGS = 10_000
 
 
@@ -42,8 +46,10 @@ class Cluster:
                     running[future.wrapped_future] = order, future
                 if not running:
                     return
-                (finished,), _ = ray.wait(list(running))
-                order, future = running.pop(finished)
+                # Ctrl-C inside Ray's own wait comes out as a SystemError.
+                while not (finished := ray.wait(list(running), timeout=0)[0]):
+                    time.sleep(_POLL_SECONDS)
+                order, future = running.pop(finished[0])
                 yield order, _outcome(order, future)
         finally:
             for unfinished in running:
@@ -80,7 +86,7 @@ def _outcome(order: Order, future: Any) -> Outcome:
 
 @contextmanager
 def connect(runtime: Runtime) -> Iterator[Cluster]:
-    with environment({"RAY_USAGE_STATS_ENABLED": "0"}), ExitStack() as stack:
+    with environment(_ENVIRONMENT), ExitStack() as stack:
         if not ray.is_initialized():
             stack.callback(ray.shutdown)
             _start(runtime)
