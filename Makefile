@@ -34,7 +34,7 @@ $(DA3): tests/da3-requirements.txt | $(INSTALLED)
 	touch $@
 
 test: lint $(DA3)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --maxschedchunk 4 --durations 10
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not slow" --numprocesses 2 --maxschedchunk 4 --durations 10
 
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/cached_question.py

@@ -123,8 +123,3 @@ def vllm(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with StrictVllm() as server:
         yield server
-
-
-def pytest_collection_modifyitems(items):
-    """The longest test goes first, or one process would still be at it when the other is done."""
-    items.sort(key=lambda item: "real_sofa" not in item.name)

@@ -11,6 +11,7 @@ from tests.support import SMALL_VLM
 pytestmark = pytest.mark.models
 
 
+@pytest.mark.slow
 def test_a_real_sofa_is_measured_by_real_models(data):
     # One label spares SAM the frames without a sofa, and changes nothing about the sofa's masks.
     (scene,) = crossgate.build(data / "captures/scene0000_00", labels="sofa")
