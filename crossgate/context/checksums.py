@@ -1,16 +1,16 @@
 """Each finished folder of the store lists its files, so that later damage shows."""
 
-import hashlib
 import json
 from pathlib import Path
 
 from crossgate._errors import CrossgateError
+from crossgate._files import sha256_of
 
 _LISTING = "checksums.json"
 
 
 def seal(folder: Path) -> None:
-    listing = {f.name: [f.stat().st_size, _sha256(f)] for f in sorted(folder.iterdir())}
+    listing = {f.name: [f.stat().st_size, sha256_of(f)] for f in sorted(folder.iterdir())}
     (folder / _LISTING).write_text(json.dumps(listing))
 
 
@@ -20,15 +20,10 @@ def damaged_file(folder: Path, *, thorough: bool = True) -> Path | None:
     try:
         for name, (size, checksum) in json.loads(file.read_bytes()).items():
             file = folder / str(name)
-            if file.stat().st_size != size or (thorough and _sha256(file) != checksum):
+            if file.stat().st_size != size or (thorough and sha256_of(file) != checksum):
                 return file
     except PermissionError as error:
         raise CrossgateError(f"Cannot read {file}: {error.strerror}.") from error
     except (OSError, AttributeError, TypeError, ValueError):
         return file
     return None
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,7 +1,6 @@
 """One input, from its order to its receipt. It knows nothing of where it runs."""
 
 import time
-from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -28,7 +27,7 @@ class Outcome:
     def timing(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        self.seconds = dict(Counter(self.seconds) + Counter({stage: time.perf_counter() - start}))
+        self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start
 
     @contextmanager
     def catching(self, order: Order) -> Iterator[None]:

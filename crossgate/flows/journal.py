@@ -1,7 +1,7 @@
 """The record of a batch, kept beside its output. A rerun takes finished rows from it."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -55,7 +55,7 @@ class Journal:
     def start(self, inputs: Mapping[str, object]) -> None:
         started = datetime.now(UTC).isoformat(timespec="seconds")
         line = {"run": self._settings_key, "started": started, **inputs, **self.settings}
-        self._append("runs", [line])
+        self._append("runs", line)
 
     def keep_scene(self, context: Context) -> None:
         made, root = context.provenance, self._answerer.store_root
@@ -71,12 +71,12 @@ class Journal:
             ],
         }
         if key_of(line) not in self._scenes:
-            self._append("scenes", [line])
+            self._append("scenes", line)
 
     def keep_row(self, key: str, context_key: str, row: Answer, prompt: str | None = None) -> None:
         if self._rows.get(key) != row:
             line = {"key": key, "run": self._settings_key, "context": context_key, "prompt": prompt}
-            self._append("rows", [{**line, "row": vars(row)}])
+            self._append("rows", {**line, "row": vars(row)})
 
     def _read(self, name: str) -> Iterator[dict[str, Any]]:
         if self._folder is None or not (path := self._folder / f"{name}.jsonl").exists():
@@ -91,13 +91,13 @@ class Journal:
             # A kill or a full disk can leave half a line.
             file.truncate(whole)
 
-    def _append(self, name: str, lines: Iterable[object]) -> None:
+    def _append(self, name: str, line: object) -> None:
         if self._folder is None:
             return
         path = self._folder / f"{name}.jsonl"
         try:
             with self._writing, path.open("a") as file:
-                file.writelines(json.dumps(line) + "\n" for line in lines)
+                file.write(json.dumps(line) + "\n")
         except OSError as error:
             raise CrossgateError(f"Cannot write {path}: {error.strerror}.") from error
 
