@@ -16,11 +16,13 @@ from crossgate._errors import CrossgateError
 
 Row = TypeVar("Row", bound=BaseModel)
 
+PathLike = str | os.PathLike[str]
+
 MAX_TEXT_BYTES = 512 * 2**20
 _PARTIAL = ".partial-"
 
 
-def user_path(path: str | os.PathLike[str]) -> Path:
+def user_path(path: PathLike) -> Path:
     """Absolute, with links kept, since a scene is named after the link and not its target."""
     return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 

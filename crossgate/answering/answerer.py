@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from crossgate._errors import CrossgateError
+from crossgate.answering.advice import advise
 from crossgate.answering.context_text import screened_context, whole_context
-from crossgate.answering.measuring import measure_question
+from crossgate.answering.measuring import Measured, measure_question
 from crossgate.answering.prompt import Form, read_reply, write_prompt
-from crossgate.answering.rows import Answer, Outcome, Question
+from crossgate.answering.rows import Answer, Outcome, Question, Trace
 from crossgate.context import Context
 from crossgate.gating import Decision, Gate, decide, default_gate, describe, facts_of
 from crossgate.skills import Refusal, label_options, parse_question
@@ -47,7 +48,6 @@ class Call:
     why: str
     form: Form
     pictures: Sequence[Picture]
-    prompt: str
 
 
 @dataclass(frozen=True)
@@ -74,13 +74,16 @@ class Answerer:
         choices = label_options(question.options)
         measured = measure_question(question.whole_text, choices, context)
         evidence, constraint = measured.evidence, measured.constraint
-        decision = (
-            decide(facts_of(evidence, context), self.gate)
-            if evidence
-            else Decision(False, 0.0, measured.obstacle)
+        decision, advice = self._decide(measured, context)
+        trace = Trace(
+            scene=context.scene,
+            context=context.provenance.key,
+            constraint=constraint,
+            objects=evidence.bindings if evidence else None,
+            value=evidence.text if evidence else None,
+            cause=decision.cause,
         )
-        if self.mode is not Mode.SKILLS:
-            decision = replace(decision, inject=False, why=f"the mode is '{self.mode}'")
+        injected = describe(evidence) if evidence and decision.inject else None
         form = Form.of(question.text, choices, constraint)
         low, high = (evidence and evidence.interval) or (None, None)
         row = Answer(
@@ -95,7 +98,10 @@ class Answerer:
             unit=form.unit.value if form.unit else None,
             low=low and round(low, 5),
             high=high and round(high, 5),
-            evidence=describe(evidence) if evidence and decision.inject else None,
+            evidence=injected,
+            advice=advice,
+            prompt=write_prompt(question.whole_text, form, injected),
+            trace=trace.model_dump_json(exclude_none=True),
         )
         pictures = self.pictures(context)
         if self.mode.gives_context:
@@ -108,8 +114,8 @@ class Answerer:
             )
             # It comes first, so that a server's cache holds it for the scene's next question.
             prompt = f"{text}\n{write_prompt(question.whole_text, form, None)}"
-            row = replace(row, route="evidence", evidence=text)
-            return Call(row, decision.why, form, pictures, prompt)
+            row = replace(row, route="evidence", evidence=text, prompt=prompt)
+            return Call(row, decision.why, form, pictures)
         recorded = None if question.id is None else self.fallback_answers.get(str(question.id))
         sure = self.skip_above is not None and decision.confidence > self.skip_above
 
@@ -122,15 +128,28 @@ class Answerer:
         elif not pictures:
             opening = f"This needs {'frames, which the scene lacks' if self.vlm else 'a VLM'}"
         else:
-            prompt = write_prompt(question.whole_text, form, row.evidence)
-            return Call(row, decision.why, form, pictures, prompt)
+            return Call(row, decision.why, form, pictures)
         return replace(row, reason=f"{opening}, because {decision.why}.")
+
+    def _decide(self, measured: Measured, context: Context) -> tuple[Decision, str | None]:
+        """Also gives advice."""
+        if refusal := measured.refusal:
+            decision = Decision(False, 0.0, refusal.why, refusal.obstacle.value)
+            advice = advise(context, refusal.obstacle, name=refusal.name)
+        else:
+            assert measured.evidence is not None
+            decision = decide(facts_of(measured.evidence, context), self.gate)
+            advice = None if decision.inject else advise(context, *measured.evidence.concerns)
+        if self.mode is Mode.SKILLS:
+            return decision, advice
+        why = f"the mode is '{self.mode}'"
+        return replace(decision, inject=False, why=why, cause=why), None
 
     def call(self, call: Call) -> Answer:
         """A failure gives an error row, which keeps what was measured."""
-        assert self.vlm is not None
+        assert self.vlm is not None and call.row.prompt is not None
         try:
-            reply = self.vlm.reply(call.pictures, call.prompt)
+            reply = self.vlm.reply(call.pictures, call.row.prompt)
         except CrossgateError as error:
             return replace(call.row, prediction=None, route="error", reason=str(error))
         prediction, outcome = _read(reply, call.form)

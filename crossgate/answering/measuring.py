@@ -20,7 +20,7 @@ class Measured:
     constraint: Constraint | None
     evidence: Evidence | None = None
     skill_answer: str | None = None
-    obstacle: str = ""
+    refusal: Refusal | None = None
     """Why there is no evidence."""
 
 
@@ -34,4 +34,4 @@ def measure_question(text: str, choices: Sequence[Choice], context: Context) -> 
         choice, evidence = choose_option(evidence, choices)
         return Measured(constraint, evidence, choice.letter)
     except Refusal as refusal:
-        return Measured(constraint, obstacle=refusal.why)
+        return Measured(constraint, refusal=refusal)

@@ -1,11 +1,14 @@
 """Reading files of questions, and of answers."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from crossgate._errors import CrossgateError
 from crossgate._files import validate
+from crossgate._progress import log
 from crossgate.answering.layouts import Entry, Id, read_entries, whole
 from crossgate.answering.rows import Answer, Question
 from crossgate.answering.tables import read_table
@@ -21,6 +24,28 @@ class Recorded(BaseModel):
     prediction: str | None = None
     route: str | None = None
     vlm_outcome: str | None = None
+
+
+_Row = TypeVar("_Row", bound=Recorded)
+
+
+def answers_to(ids: Sequence[int | str | None], path: Path, model: type[_Row]) -> list[_Row]:
+    """By id or, unless each question has one of its own, by place."""
+    rows = read_answers(path, model)
+    if None in ids or len(set(map(str, ids))) < len(ids):
+        if [str(row.id) for row in rows] != list(map(str, ids)):
+            raise CrossgateError(
+                f"The questions' ids are missing or repeated, so {path} must have one row for "
+                f"each of the {len(ids)} questions, in their order."
+            )
+        return rows
+    known = by_id(rows, path)
+    missing = sum(str(key) not in known for key in ids)
+    if missing == len(ids):
+        raise CrossgateError(f"No id in {path} is that of a question, such as {ids[0]!r}.")
+    if missing:
+        log.warning("%s has no row for %d of %d questions.", path, missing, len(ids))
+    return [known.get(str(key), model()) for key in ids]
 
 
 def read_questions(path: Path) -> list[Question | Answer]:
@@ -49,7 +74,7 @@ def _question_or_error(entry: Entry) -> Question | Answer:
     )
 
 
-def read_answers(path: Path) -> list[Recorded]:
+def read_answers(path: Path, model: type[_Row]) -> list[_Row]:
     """The first bad row is an error."""
     rows, predicts = [], False
     for where, fields, problem in read_table(path, "prediction"):
@@ -57,16 +82,16 @@ def read_answers(path: Path) -> list[Recorded]:
             raise problem
         if path.suffix.lower() == ".csv":
             fields = {name: unescaped(value) for name, value in fields.items()}
-        rows.append(validate(Recorded, fields, where))
+        rows.append(validate(model, fields, where))
         predicts |= "prediction" in fields or "route" in fields
     if not predicts:
         raise CrossgateError(f"No row of {path} has a 'prediction'.")
     return rows
 
 
-def by_id(rows: list[Recorded], path: Path) -> dict[str, Recorded]:
+def by_id(rows: list[_Row], path: Path) -> dict[str, _Row]:
     """Ids are compared as text, so 7 and "7" are one question."""
-    answers: dict[str, Recorded] = {}
+    answers: dict[str, _Row] = {}
     for place, row in enumerate(rows, start=1):
         if row.id is None and row.prediction:
             raise CrossgateError(f"Answer {place} of {path} has no id.")
@@ -76,4 +101,5 @@ def by_id(rows: list[Recorded], path: Path) -> dict[str, Recorded]:
 
 
 def read_fallback_answers(path: Path) -> dict[str, str | None]:
-    return {key: row.prediction or None for key, row in by_id(read_answers(path), path).items()}
+    rows = by_id(read_answers(path, Recorded), path)
+    return {key: row.prediction or None for key, row in rows.items()}

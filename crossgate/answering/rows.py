@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import BaseModel
+
 from crossgate._errors import CrossgateError
+from crossgate.skills import Constraint
 from crossgate.skills.options import MAX_OPTIONS
 
 MAX_QUESTION_LENGTH = 10_000
@@ -46,6 +49,22 @@ def _encodes(text: str) -> bool:
     return text.encode(errors="replace").decode() == text
 
 
+class Trace(BaseModel):
+    """How a row was measured, so that it can be drawn later."""
+
+    scene: str
+    """Its name in the store."""
+    context: str
+    """The key of the context, with its corrections."""
+    constraint: Constraint | None = None
+    objects: dict[str, tuple[int, ...]] | None = None
+    """The instances that each name was taken to mean."""
+    value: str | None = None
+    """What was measured, before any option was picked."""
+    cause: str | None = None
+    """Why it fell back, in words that rows with one kind of cause share."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Answer:
     id: int | str | None
@@ -70,6 +89,12 @@ class Answer:
     reply: str | None = None
     """The VLM's own words, without its reasoning."""
     reasoning: str | None = None
+    advice: str | None = None
+    """What would help, if the question fell back to the video."""
+    prompt: str | None = None
+    """The text that follows the frames. It was sent only if there is a `vlm_outcome`."""
+    trace: str | None = None
+    """A `Trace`, as JSON."""
 
     @classmethod
     def failed(cls, question: Question, error: CrossgateError) -> "Answer":

@@ -4,7 +4,7 @@ import csv
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 from pathlib import Path
 
@@ -67,10 +67,14 @@ def check_distinct(path: Path, inputs: Sequence[Path]) -> None:
             raise CrossgateError(f"{path} is also an input or another output. Name another file.")
 
 
+def check_suffix(path: Path, suffixes: Collection[str]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise CrossgateError(f"{path} must end in {', '.join(suffixes)}.")
+
+
 def check_output(path: Path, inputs: Sequence[Path]) -> None:
     """Raise now for what would otherwise go wrong only after every question was answered."""
-    if path.suffix.lower() not in _WRITERS:
-        raise CrossgateError(f"{path} must end in {', '.join(_WRITERS)}.")
+    check_suffix(path, _WRITERS)
     check_writable(path, inputs)
 
 

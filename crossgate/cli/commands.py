@@ -10,7 +10,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import user_path
 from crossgate._progress import log
 from crossgate.answering.writing import as_json
-from crossgate.cli import building, display, evaluate, options
+from crossgate.cli import building, checking, display, evaluate, options
 from crossgate.cli import store as store_commands
 from crossgate.context import Store
 from crossgate.flows.settings import BuildSettings
@@ -44,7 +44,7 @@ def demo(
     for case in cases:
         display.say()
         display.say("  ".join([case.question.text, *case.question.options]))
-        display.answer(case.answer, truth=case.truth, indent="  ")
+        display.answer(case.answer, case.question.options, truth=case.truth, indent="  ")
     if failed := [case.answer for case in cases if case.answer.route == "error"]:
         raise CrossgateError(failed[0].reason)
 
@@ -84,6 +84,9 @@ def ask(
     profile: options.Profile = "auto",
     mode: options.Mode = "skills",
     gate: options.Gate = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Draw the evidence on the floor plan.")
+    ] = None,
     json: Annotated[bool, Option("--json", help="Print the answer row as JSON.")] = False,
     store: options.Store = None,
 ) -> None:
@@ -96,12 +99,13 @@ def ask(
         profile=profile,
         mode=mode,
         gate=gate,
+        plot=plot,
         store=store,
     )
     if json:
         print(as_json(row))
     else:
-        display.answer(row)
+        display.answer(row, option or ())
 
 
 @app.command()
@@ -170,22 +174,10 @@ app.command()(evaluate.simulate)
 app.command()(evaluate.score)
 app.command()(evaluate.diagnose)
 app.add_typer(store_commands.app, name="store")
-
-
-@app.command()
-def show(
-    scene: Annotated[str | None, Argument(help="Leave it out to list the scenes.")] = None,
-    store: options.Store = None,
-) -> None:
-    """List the stored scenes, or what was measured in one."""
-    if scene is not None:
-        display.details(_api.load(scene, store=store))
-        return
-    names = _api.scenes(store=store)
-    if not names:
-        log.info("The store %s holds no scene yet.", Store(store).root)
-    for name in names:
-        display.say(name)
+app.command()(checking.show)
+app.command()(checking.report)
+app.command()(checking.correct)
+app.command()(checking.export)
 
 
 @app.command()

@@ -7,8 +7,9 @@ from contextlib import suppress
 from crossgate._progress import printable
 from crossgate.answering import Answer
 from crossgate.context import Context
-from crossgate.skills import Refusal
+from crossgate.skills import Refusal, label_options
 from crossgate.skills.area import measure_floor
+from crossgate.skills.units import interval_text
 
 
 def say(line: str = "") -> None:
@@ -23,19 +24,27 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         say("  ".join([name.ljust(first), *map(str.rjust, values, widths)]))
 
 
-def answer(row: Answer, *, truth: str | None = None, indent: str = "") -> None:
+def answer(
+    row: Answer, options: Sequence[str] = (), *, truth: str | None = None, indent: str = ""
+) -> None:
     def with_unit(value: str | None) -> str | None:
         return f"{value} {row.unit}" if value and row.unit and not value.isalpha() else value
 
-    measured = (
-        row.skill_answer and f"{with_unit(row.skill_answer)} (confidence {row.confidence:.2f})"
+    def spelled(value: str | None) -> str | None:
+        option = next((c.text for c in label_options(options) if c.letter == value), None)
+        return f"{value}. {option}" if option else with_unit(value)
+
+    notes = filter(
+        None, (interval_text(row.low, row.high, row.unit), f"confidence {row.confidence:.2f}")
     )
+    measured = row.skill_answer and f"{spelled(row.skill_answer)} ({'; '.join(notes)})"
     lines = {
-        "answer": with_unit(row.prediction) or "none",
-        "truth": with_unit(truth),
+        "answer": spelled(row.prediction) or "none",
+        "truth": spelled(truth),
         "route": row.route,
         "measured": measured,
         "reason": row.reason,
+        "to help": row.advice,
     }
     for name, value in lines.items():
         if value:
@@ -76,7 +85,9 @@ def details(context: Context) -> None:
     for instance in context.instances:
         table.add_row(
             str(instance.id),
-            printable(instance.label) + " (moves)" * instance.moving,
+            printable(instance.label)
+            + " (moves)" * instance.moving
+            + " (corrected)" * bool(instance.given),
             f"{instance.score:.2f}",
             str(instance.views),
             " x ".join(f"{length:.2f}" for length in instance.box.size),

@@ -36,6 +36,16 @@ class Kind(StrEnum):
         return self in (Kind.ANNOTATED_BOXES, Kind.SUPPLIED_MASKS)
 
 
+class Given(StrEnum):
+    """What a user has said of an object. It comes from corrections, and is not in the tables."""
+
+    LABEL = "label"
+    PLACE = "place"
+    SIZE = "size"
+    LENGTH = "length"
+    """Its longest side set the scale."""
+
+
 @dataclass(frozen=True)
 class Knowledge:
     basis: Basis
@@ -102,6 +112,11 @@ class Instance:
     points: Points = field(default_factory=lambda: np.empty((0, 3)))
     moving: bool = False
     """If so, `box` and `points` are from one frame, and its observations say where it went."""
+    given: frozenset[Given] = frozenset()
+    front: tuple[float, float] | None = None
+    """The level unit vector that a user says it faces, when first seen."""
+    aliases: tuple[str, ...] = ()
+    """Descriptions in the question at hand that were found to mean it."""
 
     @property
     def surface(self) -> Cloud | Box:
@@ -152,6 +167,8 @@ class Context:
     trajectory: tuple[Viewpoint, ...] = ()
     cloud: Points = field(default_factory=lambda: np.empty((0, 3)))
     """(N, 3) points of the whole scene, without what moves."""
+    stretch: float = 1.0
+    """What corrections have multiplied its lengths by."""
 
     def __post_init__(self) -> None:
         owned = (

@@ -145,6 +145,9 @@ class Store:
     def receipt_path(self, scene: str) -> Path:
         return self._pointer(scene).with_name("input.json")
 
+    def corrections_path(self, scene: str) -> Path:
+        return self._pointer(scene).with_name("corrections.json")
+
     def stage(self, kind: str, key: str) -> Path:
         return self.root / "stages" / kind / key
 

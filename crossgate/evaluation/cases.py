@@ -9,12 +9,12 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from crossgate._errors import CrossgateError
 from crossgate._files import validate
-from crossgate._progress import log
-from crossgate.answering import Question
+from crossgate.answering import Question, reading
 from crossgate.answering.layouts import Entry, Layout, read_entries
-from crossgate.answering.reading import Recorded, by_id, read_answers
+from crossgate.answering.reading import Recorded
 from crossgate.skills import Choice, label_options
 
+_TRUTH_COLUMNS = ("ground_truth", "answer", "gt", "gt_answer")
 _DSI_TASKS = {
     "0": "object motion, still camera",
     "1": "object motion, moving camera",
@@ -41,7 +41,7 @@ class Case:
 class _Labels(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
-    ground_truth: str = Field(validation_alias=AliasChoices("ground_truth", "answer", "gt"))
+    ground_truth: str = Field(validation_alias=AliasChoices(*_TRUTH_COLUMNS))
     kind: str = Field("all", validation_alias=AliasChoices("question_type", "task", "cate"))
 
 
@@ -59,6 +59,12 @@ def read_cases(path: Path) -> list[Case]:
     if len({case.layout for case in cases}) > 1:
         raise CrossgateError(f"{path} mixes the rows of benchmarks that are scored differently.")
     return cases
+
+
+def labelled_case(entry: Entry) -> Case | None:
+    """None for a row that is bad, or gives no true answer."""
+    is_labelled = any(name in entry.record.fields for name in _TRUTH_COLUMNS)
+    return _case(entry) if is_labelled and isinstance(entry.question, Question) else None
 
 
 def _case(entry: Entry) -> Case:
@@ -90,20 +96,4 @@ def _case(entry: Entry) -> Case:
 
 
 def answers_to(cases: Sequence[Case], path: Path) -> list[Recorded]:
-    """By id or, unless each question has one of its own, by place."""
-    rows = read_answers(path)
-    ids = [case.question.id for case in cases]
-    if None in ids or len(set(map(str, ids))) < len(ids):
-        if [str(row.id) for row in rows] != list(map(str, ids)):
-            raise CrossgateError(
-                f"The questions' ids are missing or repeated, so {path} must have one row for "
-                f"each of the {len(ids)} questions, in their order."
-            )
-        return rows
-    known = by_id(rows, path)
-    missing = sum(str(key) not in known for key in ids)
-    if missing == len(ids):
-        raise CrossgateError(f"No id in {path} is that of a question, such as {ids[0]!r}.")
-    if missing:
-        log.warning("%s has no row for %d of %d questions.", path, missing, len(ids))
-    return [known.get(str(key), Recorded()) for key in ids]
+    return reading.answers_to([case.question.id for case in cases], path, Recorded)

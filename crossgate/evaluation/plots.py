@@ -5,16 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from crossgate._errors import CrossgateError
 from crossgate._files import atomic
 from crossgate.evaluation.reliability import bins
-
-_SUFFIXES = (".png", ".svg", ".pdf")
-
-
-def check_plot_name(path: Path) -> None:
-    if path.suffix.lower() not in _SUFFIXES:
-        raise CrossgateError(f"{path} must end in {', '.join(_SUFFIXES)}.")
 
 
 def plot_gate(outcomes: Sequence[tuple[float, float]], path: Path) -> None:

@@ -57,6 +57,10 @@ _Part = list[list[int]]
 def score_run(questions: Path, answers: Path, against: Path | None = None) -> Scores:
     cases = read_cases(questions)
     runs = [list(map(mark, cases, answers_to(cases, p))) for p in (answers, against) if p]
+    return score_marks(cases, runs)
+
+
+def score_marks(cases: Sequence[Case], runs: Sequence[Sequence[Mark]]) -> Scores:
     table, layout = _Table(cases, runs), cases[0].layout
     kinds: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, case in enumerate(cases):

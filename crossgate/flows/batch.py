@@ -10,12 +10,11 @@ from crossgate._errors import CrossgateError
 from crossgate._progress import log, track
 from crossgate.answering import Answer, Answerer, Call, Question, names_in
 from crossgate.context import Context, Store
+from crossgate.correcting import load_corrected
 from crossgate.flows.journal import Journal
 from crossgate.flows.orders import Order
-from crossgate.flows.runtime import Runtime, prefect_session
+from crossgate.flows.runtime import HERE, Runtime, prefect_session
 from crossgate.flows.scenes import context_or_order, locate, locate_video, name_for_video
-
-_HERE = Runtime()
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Batch:
         videos: Path | None = None,
         profile: str = "auto",
         journal: Journal | None = None,
-        runtime: Runtime = _HERE,
+        runtime: Runtime = HERE,
     ) -> None:
         self._answerer, self._videos, self._profile = answerer, videos, profile
         self._journal, self._runtime = journal or Journal(answerer), runtime
@@ -85,13 +84,13 @@ class Batch:
     def _build_and_measure(self, orders: dict[str, Order]) -> None:
         from crossgate.flows.build import build_all
 
-        report = build_all(list(orders.values()), self._runtime)
-        report.summarise()
+        tally = build_all(list(orders.values()), self._runtime)
+        tally.summarise()
         for scene, order in orders.items():
             try:
-                if reason := report.failures.get(str(order.path)):
+                if reason := tally.failures.get(str(order.path)):
                     raise CrossgateError(reason)
-                context = self._store.load(order.scene)
+                context = load_corrected(order.scene, self._store)
             except CrossgateError as error:
                 self._fail(scene, error)
             else:
@@ -133,5 +132,5 @@ class Batch:
 
     def _ask(self, waiting: _Waiting) -> tuple[int, Answer]:
         row = self._answerer.call(waiting.call)
-        self._journal.keep_row(waiting.key, waiting.context_key, row, waiting.call.prompt)
+        self._journal.keep_row(waiting.key, waiting.context_key, row)
         return waiting.place, row

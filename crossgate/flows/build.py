@@ -14,17 +14,16 @@ from threading import Event
 from crossgate._progress import log, track
 from crossgate.context import Store
 from crossgate.context.store import check_scene_name
+from crossgate.correcting import load_corrected
 from crossgate.flows.backends import identities
 from crossgate.flows.build_one import Outcome, Outcomes, build_one, read_ahead, try_without_building
 from crossgate.flows.inputs import Inputs
 from crossgate.flows.orders import Order, Receipt, is_arriving, is_unchanged, stamp_of
 from crossgate.flows.plan import Job
-from crossgate.flows.report import Report
-from crossgate.flows.runtime import Runtime, prefect_session
+from crossgate.flows.runtime import HERE, Runtime, prefect_session
 from crossgate.flows.settings import BuildSettings, parse_settings
+from crossgate.flows.tally import Tally
 from crossgate.perception.layouts import scene_name
-
-_HERE = Runtime()
 
 
 def build_inputs(
@@ -35,33 +34,37 @@ def build_inputs(
     *,
     replace: bool,
     settle: float,
-) -> Report:
+) -> Tally:
     orders = [
         Order(path, scene_name(path) if name is None else name, store.root, settings, replace)
         for path, name in inputs.found
     ]
-    report = build_all(orders, runtime, settle)
-    report.failures |= inputs.problems
-    report.summarise()
-    return report
+    tally = build_all(orders, runtime, settle)
+    tally.failures |= inputs.problems
+    tally.summarise()
+    # Loading them tells of any correction that no longer finds its object.
+    for scene in tally.built:
+        if store.corrections_path(scene).exists():
+            load_corrected(scene, store)
+    return tally
 
 
-def build_all(orders: Sequence[Order], runtime: Runtime = _HERE, settle: float = 0) -> Report:
+def build_all(orders: Sequence[Order], runtime: Runtime = HERE, settle: float = 0) -> Tally:
     """An input that changed in the last `settle` seconds is left for another run."""
-    report = Report(orders)
+    tally = Tally(orders)
     try:
-        pending = _triage(_without_clashes(orders, report), runtime, settle, report)
-        if pending and not report.stopped_by:
+        pending = _triage(_without_clashes(orders, tally), runtime, settle, tally)
+        if pending and not tally.stopped_by:
             with prefect_session(runtime.server):
-                _carry_out(pending, runtime, report)
+                _carry_out(pending, runtime, tally)
     except KeyboardInterrupt:
         log.warning("Stopped. Finished work is kept, and the same command goes on from here.")
         raise
-    report.close()
-    return report
+    tally.close()
+    return tally
 
 
-def _without_clashes(orders: Sequence[Order], report: Report) -> Iterator[Order]:
+def _without_clashes(orders: Sequence[Order], tally: Tally) -> Iterator[Order]:
     """One order a scene. Of different inputs with one name, only the scene's own is kept."""
     by_scene: dict[str, list[Order]] = defaultdict(list)
     for order in orders:
@@ -78,7 +81,7 @@ def _without_clashes(orders: Sequence[Order], report: Report) -> Iterator[Order]
                         f"{order.path} and {other} would both be the scene {scene!r}. Name them "
                         "in a manifest's 'scene' column, or build one on its own with --name."
                     )
-                    report.record(order, Outcome(failure=clash))
+                    tally.record(order, Outcome(failure=clash))
         if kept:
             first = min(kept, key=lambda order: len(kept) > 1 and not _owns_its_scene(order))
             yield replace(first, wanted=frozenset().union(*(order.wanted for order in kept)))
@@ -97,9 +100,7 @@ def _owns_its_scene(order: Order) -> bool:
     return False
 
 
-def _triage(
-    orders: Iterator[Order], runtime: Runtime, settle: float, report: Report
-) -> list[Order]:
+def _triage(orders: Iterator[Order], runtime: Runtime, settle: float, tally: Tally) -> list[Order]:
     models_of = cache(lambda options: identities(parse_settings(options)))
     pending: list[Order] = []
     for order in orders:
@@ -109,19 +110,19 @@ def _triage(
             check_scene_name(order.scene)
             if not is_unchanged(order, stamp, models_of):
                 if is_arriving(stamp, settle):
-                    report.leave_for_later(order)
+                    tally.leave_for_later(order)
                     continue
                 # On a cluster it is the workers' hardware that `auto` must choose by.
-                try_here = not (pending or runtime.on_ray or report.stopped_by)
+                try_here = not (pending or runtime.on_ray or tally.stopped_by)
                 if not (try_here and (known := try_without_building(order))):
                     pending.append(order)
                     continue
                 outcome = known
-        report.record(order, outcome)
+        tally.record(order, outcome)
     return pending
 
 
-def _carry_out(orders: Sequence[Order], runtime: Runtime, report: Report) -> None:
+def _carry_out(orders: Sequence[Order], runtime: Runtime, tally: Tally) -> None:
     from crossgate.flows.prefect_flows import run_flow
 
     def follow(outcomes: Outcomes) -> None:
@@ -129,11 +130,11 @@ def _carry_out(orders: Sequence[Order], runtime: Runtime, report: Report) -> Non
         with closing(outcomes):
             shown = track(outcomes, "Building scenes", total) if total > 1 else outcomes
             for done, (order, outcome) in enumerate(shown, start=1):
-                report.record(order, outcome)
-                if report.stopped_by:
+                tally.record(order, outcome)
+                if tally.stopped_by:
                     return
                 if total > 1:
-                    report.say_progress(order, outcome, done, total, time.monotonic() - start)
+                    tally.say_progress(order, outcome, done, total, time.monotonic() - start)
 
     if runtime.on_ray:
         from crossgate.flows.cluster import connect
@@ -141,10 +142,10 @@ def _carry_out(orders: Sequence[Order], runtime: Runtime, report: Report) -> Non
         with connect(runtime) as cluster:
             run_flow("crossgate-build", lambda: follow(cluster.build(orders)), cluster.task_runner)
     else:
-        run_flow("crossgate-build", lambda: follow(_in_turn(orders, report)))
+        run_flow("crossgate-build", lambda: follow(_in_turn(orders, tally)))
 
 
-def _in_turn(orders: Sequence[Order], report: Report) -> Outcomes:
+def _in_turn(orders: Sequence[Order], tally: Tally) -> Outcomes:
     from crossgate.flows.prefect_flows import as_task
 
     stop = Event()
@@ -153,7 +154,7 @@ def _in_turn(orders: Sequence[Order], report: Report) -> Outcomes:
         try:
             for order, upcoming in zip_longest(orders, orders[1:]):
                 if ahead:
-                    report.seconds.update(ahead.result().seconds)
+                    tally.seconds.update(ahead.result().seconds)
                 ahead = decoder.submit(read_ahead, upcoming, stop) if upcoming else None
                 yield order, as_task(build_one, order.scene)(order)
         finally:

@@ -9,6 +9,7 @@ import numpy as np
 
 from crossgate.answering import Answer, Answerer, Question
 from crossgate.context import Context, Store
+from crossgate.correcting import load_corrected
 from crossgate.flows.batch import Batch
 from crossgate.flows.build import build_all
 from crossgate.flows.orders import Order
@@ -51,7 +52,7 @@ def _rendered_scene(store: Store) -> tuple[Context, _Cases]:
         build_all(
             [Order(Path(folder), _SCENE, store.root, settings, replace=True)]
         ).raise_failures()
-    return store.load(_SCENE), list(_known_cases(room))
+    return load_corrected(_SCENE, store), list(_known_cases(room))
 
 
 def _known_cases(room: Room) -> Iterator[tuple[Question, str | None]]:

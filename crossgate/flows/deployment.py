@@ -32,7 +32,7 @@ def scheduled_build(
     log.handlers, log.propagate = [_ToTheRun()], False
     log.setLevel(logging.INFO)
     try:
-        report = build_inputs(
+        tally = build_inputs(
             find_inputs(inputs, may_be_empty=True),
             Store(store),
             BuildSettings(**settings),
@@ -40,7 +40,7 @@ def scheduled_build(
             replace=False,
             settle=settle,
         )
-        report.raise_failures()
+        tally.raise_failures()
     except CrossgateError as error:
         return Failed(message=printable(error))
-    return Completed(message=report.tally)
+    return Completed(message=tally.counts)

@@ -73,9 +73,9 @@ class Journal:
         if key_of(line) not in self._scenes:
             self._append("scenes", line)
 
-    def keep_row(self, key: str, context_key: str, row: Answer, prompt: str | None = None) -> None:
+    def keep_row(self, key: str, context_key: str, row: Answer) -> None:
         if self._rows.get(key) != row:
-            line = {"key": key, "run": self._settings_key, "context": context_key, "prompt": prompt}
+            line = {"key": key, "run": self._settings_key, "context": context_key}
             self._append("rows", {**line, "row": vars(row)})
 
     def _read(self, name: str) -> Iterator[dict[str, Any]]:
@@ -104,6 +104,15 @@ class Journal:
 
 def journal_folder(out: Path) -> Path:
     return out.with_name(f"{out.name}.run")
+
+
+def questions_of_run(out: Path) -> Path | None:
+    """The file that the latest run for `out` read, if it is on record and still there."""
+    with suppress(OSError, LookupError, TypeError, ValueError):
+        run = json.loads((journal_folder(out) / "runs.jsonl").read_text().splitlines()[-1])
+        if (path := Path(run["questions"])).exists():
+            return path
+    return None
 
 
 @contextmanager

@@ -42,6 +42,9 @@ class Runtime:
         return bool(self.ray) or (self.workers or 1) > 1
 
 
+HERE = Runtime()
+
+
 @cache
 def _home() -> Path:
     """One for each process, as two runs on one SQLite file would lock each other out."""

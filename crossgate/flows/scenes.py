@@ -12,6 +12,7 @@ from crossgate._files import user_path
 from crossgate.context import Context, Store
 from crossgate.context.checksums import damaged_file
 from crossgate.context.store import stages_of
+from crossgate.correcting import corrected, load_corrected
 from crossgate.flows.orders import Order, Receipt, repair_order
 from crossgate.flows.settings import BuildSettings, settings_of
 from crossgate.perception.layouts import is_recording, scene_name
@@ -59,8 +60,8 @@ def stored_context(scene: str, video: str | None, store: Store) -> Context:
     found = locate_video(video, store) if video else locate(scene, store)
     if isinstance(found, Path):
         name = name_for_video(video) if video else _stored_from(found, store)
-        return store.load(name or found.name)
-    return store.load(found)
+        return load_corrected(name or found.name, store)
+    return load_corrected(found, store)
 
 
 def _missing(video: str, videos: Path | None) -> NoReturn:
@@ -79,7 +80,8 @@ def context_or_order(
 ) -> Context | Order:
     """`wanted` are the names that the questions use. Only an input can be searched for them."""
     if isinstance(found, str):
-        return _stored_or_repair(found, store, profile, with_frames)
+        result = _stored_or_repair(found, store, profile, with_frames)
+        return corrected(result, store) if isinstance(result, Context) else result
 
     from crossgate.flows.backends import segmenter_for
     from crossgate.flows.plan import Job, new_labels
@@ -98,7 +100,7 @@ def context_or_order(
         searched = stored.contract.searched
         needs_more = searched and new_labels(segmenter_for(job.source, own), wanted, searched)
         if not (needs_more or (with_frames and _lacks_frames(stored, store))):
-            return stored
+            return corrected(stored, store)
     return order
 
 
@@ -117,7 +119,7 @@ def context_for(
     from crossgate.flows.build import build_all
 
     build_all([result]).raise_failures()
-    return store.load(result.scene)
+    return load_corrected(result.scene, store)
 
 
 def _stored_or_repair(scene: str, store: Store, profile: str, with_frames: bool) -> Context | Order:

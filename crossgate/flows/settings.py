@@ -7,6 +7,7 @@ from typing import Any
 
 from crossgate._errors import CrossgateError
 from crossgate.context import Context
+from crossgate.correcting.known_length import KnownLength
 
 DEFAULT_FRAMES = 48
 MAX_FRAMES = 2000
@@ -69,8 +70,6 @@ class BuildSettings:
 
 def settings_from(*, labels: str | Iterable[str] | None, **others: Any) -> BuildSettings:
     """From options as users give them: `labels` may be one string, with commas."""
-    from crossgate.perception.fusion.scale import KnownLength
-
     if others["known_length"] is not None:
         KnownLength.parse(others["known_length"])
     if isinstance(labels, str):

@@ -9,11 +9,11 @@ from crossgate._errors import CrossgateError, OutOfGpuMemoryError
 from crossgate._progress import log, track
 from crossgate.context import Viewpoint
 from crossgate.context.checksums import damaged_file
+from crossgate.correcting.known_length import KnownLength, with_known_length
 from crossgate.flows.backends import geometry_for, segmenter_for
 from crossgate.flows.plan import Plan
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import Fused, fuse
-from crossgate.perception.fusion.scale import KnownLength, with_known_length
 from crossgate.perception.interfaces import Frame, FrameGeometry, Geometry, Segmenter
 from crossgate.perception.readers import Capture
 

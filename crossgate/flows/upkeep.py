@@ -9,6 +9,7 @@ from crossgate._progress import log, track
 from crossgate.context import Store
 from crossgate.context.locks import NO_SCENE, holding_store
 from crossgate.context.store import stages_of
+from crossgate.correcting.records import read_records
 from crossgate.flows.orders import Receipt, repair_order
 
 
@@ -46,6 +47,10 @@ def verify(store: Store, scenes: Iterable[str] = ()) -> dict[str, list[Path]]:
             files = list(store.damaged_stages(made_with, thorough=True))
         except DamagedContextError as error:
             files = [error.file]
+        try:
+            read_records(store.corrections_path(scene))
+        except CrossgateError:
+            files.append(store.corrections_path(scene))
         if files:
             damage[scene] = files
     return damage

@@ -27,7 +27,7 @@ WEIGHABLE = WARNINGS | {
 
 _FORBIDDEN_FACTOR = 0.5
 _UNCALIBRATED_LEAD = 0.05
-_WORTH_SAYING = -0.3
+_WORTH_SAYING, _DOUBTED = -0.3, 0.9
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,18 @@ class Decision:
     confidence: float
     why: str
     """A clause that a sentence can be built around."""
+    cause: str | None = None
+    """Its main reason for refusing, without the figures."""
 
 
 def decide(facts: Facts, gate: Gate) -> Decision:
     fit, video_only = gate.fit_for(facts), gate.video_only_score(facts.task)
-    confidence = fit.expected_score(facts) if fit else facts.reasoned
+    confidence = facts.trust * (fit.expected_score(facts) if fit else facts.reasoned)
     weighed = WARNINGS | {c for c in WEIGHABLE if fit and feature_name(c) in fit.weights}
     if forbidding := [concern.value for concern in facts.concerns if concern not in weighed]:
-        return Decision(False, confidence * _FORBIDDEN_FACTOR, " and ".join(forbidding))
+        return Decision(
+            False, confidence * _FORBIDDEN_FACTOR, " and ".join(forbidding), forbidding[0]
+        )
 
     inject = confidence > video_only + (0 if fit else _UNCALIBRATED_LEAD)
     beats = "beats" if fit else "clearly beats"
@@ -56,10 +60,12 @@ def decide(facts: Facts, gate: Gate) -> Decision:
         doubts = [_main_doubt(facts, fit)]
     if doubts:
         why += f", {'although' if inject else 'as'} {' and '.join(doubts)}"
-    return Decision(inject, confidence, why)
+    return Decision(inject, confidence, why, None if inject else doubts[0])
 
 
 def _main_doubt(facts: Facts, fit: TaskFit | None) -> str:
+    if facts.trust < _DOUBTED:
+        return "it rests on a front that was estimated, or on a VLM's reading of the question"
     terms = fit.terms(facts) if fit else {}
     weight, name = min((terms.get(name, 0.0), name) for name in DOUBTS)
     if weight < _WORTH_SAYING:

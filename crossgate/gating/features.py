@@ -7,9 +7,10 @@ from statistics import fmean, median
 
 import numpy as np
 
-from crossgate.context import Context, Instance, Kind
+from crossgate.context import Context, Given, Instance, Kind
 from crossgate.skills import Concern, Constraint, Evidence, Quantity
 from crossgate.skills.binding import LIKELY, once_a_context
+from crossgate.skills.constraint import Objective
 from crossgate.skills.rivals import TOLERANCES
 from crossgate.skills.typical import oddness
 
@@ -47,6 +48,7 @@ class Facts:
     """The score to expect if every error is normal and as stated."""
     concerns: tuple[Concern, ...]
     features: dict[str, float]
+    trust: float = 1.0
 
 
 def task_of(constraint: Constraint, *, has_options: bool) -> str:
@@ -72,7 +74,8 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
     features |= dict.fromkeys(map(feature_name, evidence.concerns), 1.0)
     if not context.contract.kind.is_labelled:
         by_id = _by_id(context)
-        features |= _object_doubts([by_id[n] for ids in evidence.bindings.values() for n in ids])
+        bound = [by_id[n] for ids in evidence.bindings.values() for n in ids]
+        features |= _object_doubts([one for one in bound if not _is_vouched_for(one, objective)])
         features |= _scene_doubts(context)
         if objective.quantity is Quantity.COUNT and evidence.number:
             features |= {"only_one": evidence.number == 1, "many": math.log(evidence.number)}
@@ -82,7 +85,14 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
         features["scale_error"] = 10 * (context.contract.scale.error or 0)
     has_options = evidence.number is not None and evidence.margin is not None
     task = task_of(evidence.constraint, has_options=has_options)
-    return Facts(context.contract.kind, task, chances[0], evidence.concerns, features)
+    return Facts(
+        context.contract.kind, task, chances[0], evidence.concerns, features, evidence.trust
+    )
+
+
+def _is_vouched_for(instance: Instance, objective: Objective) -> bool:
+    """A user's word on what it is says nothing of how well its extent was measured."""
+    return bool(instance.given - {Given.LABEL} if objective.unit else instance.given)
 
 
 def _by_scene_weakness(features: dict[str, float]) -> dict[str, float]:

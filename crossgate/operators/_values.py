@@ -129,6 +129,14 @@ class Box:
         """(8, 3)"""
         return np.asarray(self.center + (_UNIT_CORNERS * self.size) @ self.R_world_box.T)
 
+    @cached_property
+    def sides(self) -> Points:
+        """(4, 2) level unit vectors out of its upright faces. Each is opposite the one two on."""
+        upright = np.abs(self.R_world_box[2]).argmax()
+        axes = np.delete(self.R_world_box, upright, axis=1)[:2].T
+        axes = axes / np.linalg.norm(axes, axis=1, keepdims=True)
+        return np.vstack([axes, -axes])
+
     def to_local(self, points: Points) -> Points:
         """(N, 3) points of its frame along the box's axes, from its centre."""
         return (points - self.center) @ self.R_world_box

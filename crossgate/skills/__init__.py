@@ -1,11 +1,13 @@
 """From a question to a constraint, and from a constraint and a context to evidence."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from crossgate.context import Context
-from crossgate.skills import area, direction, distance, heading, motion, travel, view
+from crossgate.skills import area, direction, distance, heading, motion, own_axes, travel, view
 from crossgate.skills.constraint import Constraint, ObjectFrame, Quantity
 from crossgate.skills.counting import count
+from crossgate.skills.descriptions import Picker, narrowed
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal
 from crossgate.skills.options import Choice, choose_option, label_options
 from crossgate.skills.order import appearance_order
@@ -26,7 +28,9 @@ __all__ = [
     "parse_question",
 ]
 
-_SKILLS = {
+Skill = Callable[[Context, Constraint], Evidence]
+
+_SKILLS: dict[Quantity, Skill] = {
     Quantity.COUNT: count,
     Quantity.DISTANCE: distance.absolute_distance,
     Quantity.CLOSEST: distance.relative_distance,
@@ -48,6 +52,7 @@ _SKILLS = {
     Quantity.TRAJECTORY: heading.trajectory,
     Quantity.MOUNTING: heading.mounting,
     Quantity.MOTION: motion.motion,
+    Quantity.BEARING_CHANGE: own_axes.bearing_change,
     Quantity.RANGE: view.camera_range,
     Quantity.RANGE_CHANGE: view.range_change,
     Quantity.BOX: view.box_in_camera,
@@ -55,12 +60,24 @@ _SKILLS = {
 }
 
 
-def measure(context: Context, constraint: Constraint) -> Evidence:
-    """Run the constraint's skill. Raises `Refusal` if the context cannot answer."""
-    if isinstance(constraint.frame, ObjectFrame):
-        raise Refusal(Obstacle.NO_FRONT, f"the front of '{constraint.frame.of}' is not known")
-    evidence = _SKILLS[constraint.objective.quantity](context, constraint)
+def measure(
+    context: Context, constraint: Constraint, pick: Picker | None = None, solve: Skill | None = None
+) -> Evidence:
+    """Run the constraint's skill. Raises `Refusal` if the context cannot answer.
+
+    `pick` chooses among like objects where geometry cannot, and `solve` stands in for a skill.
+    """
+    quantity = constraint.objective.quantity
+    skill = _SKILLS.get(quantity, solve)
+    if quantity is Quantity.SIZE and isinstance(constraint.frame, ObjectFrame):
+        skill = own_axes.size_along_heading
+    if skill is None:
+        raise Refusal(Obstacle.NOT_UNDERSTOOD, "no skill measures this, and the solver is off")
+    context, trust = narrowed(context, constraint, pick)
+    evidence = skill(context, constraint)
+    if trust < 1:
+        evidence = replace(evidence, trust=trust * evidence.trust)
     # A count can do without the reconstruction, by keeping to what one frame shows.
-    if context.contract.is_broken and constraint.objective.quantity is not Quantity.COUNT:
+    if context.contract.is_broken and quantity is not Quantity.COUNT:
         return replace(evidence, concerns=(*evidence.concerns, Concern.BROKEN_PATH))
     return evidence

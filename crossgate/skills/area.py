@@ -1,12 +1,14 @@
 """Floor area, from the outline that the scene's points have when seen from above."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from crossgate.context import Context, Kind
+from crossgate.context.rescaling import rescaled
 from crossgate.operators import (
     Cloud,
     Footprint,
@@ -44,6 +46,7 @@ class Floor(NamedTuple):
     """Of the area or of its outline, where neither floor, furniture nor wall was seen."""
     seen_share: float
     """Of the area, where the floor itself was seen."""
+    outline: Footprint
 
 
 def room_area(context: Context, constraint: Constraint) -> Evidence:
@@ -55,7 +58,7 @@ def room_area(context: Context, constraint: Constraint) -> Evidence:
             constraint, area, 0, (), concerns=holding({Concern.SEVERAL_ROOMS: main})
         )
     else:
-        area, error, open_share, _ = measure_floor(context, main)
+        area, error, open_share, *_ = measure_floor(context, main)
         concerns: dict[Concern, object] = {
             Concern.OPEN_FLOOR: open_share > _MAX_OPEN_SHARE,
             Concern.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
@@ -68,6 +71,12 @@ def room_area(context: Context, constraint: Constraint) -> Evidence:
 def measure_floor(context: Context, main: bool) -> Floor:
     import shapely
 
+    # The outline is found as it was built, so that a known length scales it and changes no more.
+    if (stretch := context.stretch) != 1:
+        built = replace(rescaled(context, 1 / stretch, context.contract.scale), stretch=1.0)
+        area, error, *shares, edge = measure_floor(built, main)
+        edge = Footprint(shapely.transform(edge.shape, lambda xy: stretch * xy), context.frame)
+        return Floor(stretch**2 * area, stretch**2 * error, shares[0], shares[1], edge)
     whole = clean_geometry(_plan(context, _LOWEST), _WALL_REACH)
     plan = _main_room(context, whole) if main else whole
     seen = floor_polygon(plan, _BRIDGED)
@@ -89,7 +98,7 @@ def measure_floor(context: Context, main: bool) -> Floor:
     ground = Cloud(context.cloud[np.abs(context.cloud[:, 2]) < -_LOWEST] * (1, 1, 0), context.frame)
     bare = floor_polygon(aggregate_geometry([ground], _CELL), 3 * _CELL).shape
     in_view = shapely.intersection(bare, floor.shape).area / area
-    return Floor(area, share * area, max(open_share, unseen_share / 2), in_view)
+    return Floor(area, share * area, max(open_share, unseen_share / 2), in_view, floor)
 
 
 def _plan(context: Context, lowest: float) -> Cloud:

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate.context import Basis, Context, Instance
+from crossgate.context import Basis, Context, Given, Instance
 from crossgate.operators import Points, deduplicate
 from crossgate.skills.evidence import Concern, Obstacle, Refusal
 from crossgate.skills.names import labels_meant, lookalikes
@@ -120,6 +120,8 @@ def bind_among(context: Context, name: str, names: Sequence[str]) -> Role:
 @once_a_context
 def _bind(context: Context, name: str, similar: tuple[tuple[str, float], ...]) -> Role:
     require_geometry(context)
+    if described := tuple(i for i in context.instances if name in i.aliases):
+        return Role(name, described, context.contract.kind.is_labelled)
     labels, chances = labels_meant([name], context.contract.searched), dict(similar)
     found = [i for i in context.instances if i.label in labels] + [
         replace(i, score=i.score * chances[i.label])
@@ -127,7 +129,7 @@ def _bind(context: Context, name: str, similar: tuple[tuple[str, float], ...]) -
         if i.label in chances
     ]
     if not (found or labels):
-        raise Refusal(Obstacle.NOT_SEARCHED, f"this scene was not searched for '{name}'")
+        raise Refusal(Obstacle.NOT_SEARCHED, f"this scene was not searched for '{name}'", name)
     if not found:
         raise Refusal(
             Obstacle.NOT_FOUND,
@@ -138,9 +140,10 @@ def _bind(context: Context, name: str, similar: tuple[tuple[str, float], ...]) -
     labelled = context.contract.kind.is_labelled
     if not labelled:
         # Where a thing that moves once stood, another may stand.
-        still = [instance for instance in found if not instance.moving]
-        kept = {still[index] for index in deduplicate([instance.box for instance in still])}
-        found = [instance for instance in found if instance.moving or instance in kept]
+        still = [i for i in found if not (i.moving or Given.PLACE in i.given)]
+        kept = deduplicate([instance.box for instance in still])
+        repeats = set(still) - {still[index] for index in kept}
+        found = [instance for instance in found if instance.given or instance not in repeats]
     return Role(name, tuple(found), labelled, stand_in=found[0].label not in labels)
 
 

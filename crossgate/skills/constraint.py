@@ -39,6 +39,24 @@ class Quantity(StrEnum):
     RANGE_CHANGE = "range change"
     BOX = "box"
     RELATION = "relation"
+    OTHER = "other"
+    """What no skill measures. Only the solver takes it."""
+
+
+class Compass(StrEnum):
+    NORTH = "north"
+    NORTH_WEST = "north-west"
+    WEST = "west"
+    SOUTH_WEST = "south-west"
+    SOUTH = "south"
+    SOUTH_EAST = "south-east"
+    EAST = "east"
+    NORTH_EAST = "north-east"
+
+    @property
+    def bearing(self) -> int:
+        """Degrees to the left of north."""
+        return 45 * list(Compass).index(self)
 
 
 class Dimension(StrEnum):
@@ -59,12 +77,14 @@ class _Frozen(BaseModel):
 
 class Moment(_Frozen):
     value: Annotated[float, Field(ge=0)]
-    clock: Literal["seconds", "share"] = "seconds"
-    """A share of the whole video also serves where no times were recorded."""
+    clock: Literal["seconds", "share", "picture"] = "seconds"
+    """A share of the whole video also serves where no times were recorded. Stills count from 1."""
 
     def __str__(self) -> str:
         if self.clock == "seconds":
             return f"{self.value:g} s"
+        if self.clock == "picture":
+            return f"image {self.value:g}"
         if self.value in (0, 1):
             return "the end" if self.value else "the start"
         return f"{self.value:.0%} of the video"
@@ -73,13 +93,23 @@ class Moment(_Frozen):
 START, END = Moment(value=0, clock="share"), Moment(value=1, clock="share")
 
 
-class WorldFrame(_Frozen):
+class _Frame(_Frozen):
+    compass: Compass | None = None
+    """The point of the compass that its forward is said to be."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The objects that fix it."""
+        return ()
+
+
+class WorldFrame(_Frame):
     """For quantities that are the same from every viewpoint."""
 
     kind: Literal["world"] = "world"
 
 
-class FacingFrame(_Frozen):
+class FacingFrame(_Frame):
     """Standing at one object and facing another, or `away` from it, levelled."""
 
     kind: Literal["facing"] = "facing"
@@ -87,8 +117,12 @@ class FacingFrame(_Frozen):
     toward: str
     away: bool = False
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.origin, self.toward
 
-class CameraFrame(_Frozen):
+
+class CameraFrame(_Frame):
     """The camera's own axes at one moment."""
 
     kind: Literal["camera"] = "camera"
@@ -99,11 +133,15 @@ class CameraFrame(_Frozen):
     """How the given pose names the camera's axes, if the question says."""
 
 
-class ObjectFrame(_Frozen):
+class ObjectFrame(_Frame):
     """An object's own front, left and up."""
 
     kind: Literal["object"] = "object"
     of: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.of,)
 
 
 ReferenceFrame = WorldFrame | FacingFrame | CameraFrame | ObjectFrame
@@ -139,6 +177,7 @@ class _Shape(NamedTuple):
 
 
 _WORLD, _FACING, _CAMERA = (WorldFrame,), (FacingFrame,), (CameraFrame,)
+_TURNED = (FacingFrame, ObjectFrame, CameraFrame)
 _TRAVEL = _Shape(_WORLD, (0, 1), Unit.METRE, "start end")
 _SHAPES = {
     Quantity.COUNT: _Shape(_WORLD, (1, MAX_ROLES)),
@@ -146,7 +185,7 @@ _SHAPES = {
     Quantity.CLOSEST: _Shape(_WORLD, (3, MAX_ROLES + 1), allows="centres"),
     Quantity.FARTHEST: _Shape(_WORLD, (3, MAX_ROLES + 1), allows="centres"),
     Quantity.SIZE: _Shape((WorldFrame, ObjectFrame), (1, 1), Unit.METRE, "dimension"),
-    Quantity.DIRECTION: _Shape(_FACING, (1, 1), needs="sectors"),
+    Quantity.DIRECTION: _Shape(_TURNED, (1, 2), needs="sectors"),
     Quantity.AREA: _Shape(_WORLD, (0, 0), Unit.SQUARE_METRE),
     Quantity.MAIN_ROOM_AREA: _Shape(_WORLD, (0, 0), Unit.SQUARE_METRE),
     Quantity.ROUTE: _Shape(_FACING, (1, 1), needs="steps"),
@@ -167,6 +206,7 @@ _SHAPES = {
     Quantity.RANGE_CHANGE: _Shape(_WORLD, (1, 1), needs="start end"),
     Quantity.BOX: _Shape(_CAMERA, (1, 1)),
     Quantity.RELATION: _Shape(_CAMERA, (2, 2), allows="offered"),
+    Quantity.OTHER: _Shape((WorldFrame, *_TURNED), (1, MAX_ROLES), allows="unit"),
 }
 
 
@@ -182,10 +222,8 @@ class Constraint(_Frozen):
     @property
     def names(self) -> tuple[str, ...]:
         """Every object that the question names, once."""
-        frame, objective = self.frame, self.objective
-        anchors = (frame.origin, frame.toward) if isinstance(frame, FacingFrame) else ()
-        landmarks = filter(None, objective.steps or ())
-        return tuple(dict.fromkeys((*anchors, *objective.roles, *landmarks)))
+        landmarks = filter(None, self.objective.steps or ())
+        return tuple(dict.fromkeys((*self.frame.names, *self.objective.roles, *landmarks)))
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
@@ -197,10 +235,14 @@ class Constraint(_Frozen):
             isinstance(self.frame, frames)
             and least <= len(objective.roles) <= most
             and needed <= given <= needed | set(allows.split())
-            and (objective.unit and objective.unit.base) is unit
+            and ((objective.unit and objective.unit.base) is unit or "unit" in allows)
         ):
+            kinds = " or ".join(frame.model_fields["kind"].default for frame in frames)
             raise ValueError(
-                f"a {objective.quantity} takes a {frames[0].__name__}, {least} to {most} role(s), "
+                f"a {objective.quantity} takes the frame {kinds}, {least} to {most} object(s), "
                 f"{f'a unit like {unit}' if unit else 'no unit'} and the settings {needs.split()}"
             )
+        takes_compass = objective.quantity in (Quantity.DIRECTION, Quantity.OTHER)
+        if self.frame.compass and not (takes_compass and self.frame.kind != "world"):
+            raise ValueError("a compass goes only with a direction, in a frame that has a forward")
         return self

@@ -1,7 +1,7 @@
 import math
 from collections import defaultdict
 
-from crossgate.context import Context, Instance, Kind
+from crossgate.context import Context, Given, Instance, Kind
 from crossgate.operators import cardinality
 from crossgate.skills.binding import LIKELY, bind_among, identity_concerns
 from crossgate.skills.constraint import Constraint
@@ -60,4 +60,4 @@ def _most_in_one_frame(context: Context, instances: tuple[Instance, ...]) -> tup
         if seen.instance in ids:
             by_frame[seen.frame].add(seen.instance)
     most = max(by_frame.values(), key=len, default=ids)
-    return tuple(number for number in ids if number in most)
+    return tuple(i.id for i in instances if i.id in most or Given.PLACE in i.given)

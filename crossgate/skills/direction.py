@@ -1,35 +1,31 @@
 """Where things lie for someone who stands in the room, and the turns of a walk through it."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from crossgate.context import Context, Instance
+from crossgate.context import Context
 from crossgate.operators import (
-    Pose,
     Sectors,
     advance_agent,
-    build_ego_basis,
     classify_sector,
     project_local,
     relative_vector,
 )
 from crossgate.skills.binding import bind_among, readings, role_concerns
-from crossgate.skills.constraint import Constraint, FacingFrame
+from crossgate.skills.constraint import CameraFrame, Constraint, FacingFrame
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.fronts import SURE
 from crossgate.skills.names import same_thing
+from crossgate.skills.options import on_the_compass
+from crossgate.skills.stances import Cast, arm_error, likeliest, stances, together
+from crossgate.skills.tracks import role_at
 
 _MAX_ARM_ERROR = 25.0
-_MIN_ARM = 1e-3
-# A centre stands for a whole object, so even an exact box leaves "by the sofa" a little open.
-_CENTER_ERROR = 0.02
 # A walker stops beside a landmark, and not at its centre.
 _WALKING_ERROR = 10.0
 _MAX_UNANNOUNCED_TURN = 60.0
 _MIN_AGREEMENT = 0.8
-
-_Cast = dict[str, Instance]
 
 
 class _Reading(NamedTuple):
@@ -39,23 +35,31 @@ class _Reading(NamedTuple):
     margin: float
     error: float
     misfit: bool = False
+    trust: float = 1.0
 
 
 def relative_direction(context: Context, constraint: Constraint) -> Evidence:
-    """The target's sector, between centres on the floor plane."""
+    """The target's sector, between centres on the floor plane. Of two roles, the first is where
+    it is seen from; else that is the frame's own origin."""
     frame, objective = constraint.frame, constraint.objective
-    assert isinstance(frame, FacingFrame)
+    origin_name = objective.roles[0] if len(objective.roles) > 1 else next(iter(frame.names), None)
 
-    def read(cast: _Cast) -> _Reading | None:
+    def read(cast: Cast) -> _Reading | None:
         assert objective.sectors is not None
-        origin, toward, target = cast[frame.origin], cast[frame.toward], cast[objective.roles[0]]
-        if toward.id == target.id or _together(origin, toward) or _together(origin, target):
+        target, ways = cast[objective.roles[-1]], stances(context, frame, cast)
+        origin = cast[origin_name] if origin_name else None
+        faced = isinstance(frame, FacingFrame) and cast[frame.toward].id == target.id
+        if not ways or (origin and together(origin, target)) or (faced and not objective.roles[1:]):
             return None
-        offset = relative_vector(origin.box.centroid, target.box.centroid)
-        local = project_local(offset, _stance(origin, toward, frame.away))
-        sector, margin = classify_sector(local, objective.sectors)
-        error = math.hypot(_arm_error(origin, toward), _arm_error(origin, target))
-        return _Reading(sector, margin.value, error)
+        start = origin.box.centroid if origin else ways[0].pose.origin
+        offset = relative_vector(start, target.box.centroid)
+        blur = math.atan2(max(target.size_error) / 2, math.hypot(*offset.xyz[:2]))
+        placing = arm_error(origin, target) if origin else math.degrees(blur)
+        sectors = [classify_sector(project_local(offset, w.pose), objective.sectors) for w in ways]
+        votes = [(sector, way.chance) for sector, way in zip(sectors, ways, strict=True)]
+        (sector, margin), trust = likeliest(votes, lambda one: one[0])
+        value = on_the_compass(sector) if frame.compass else sector
+        return _Reading(value, margin.value, math.hypot(ways[0].error, placing), trust=trust)
 
     return _agreed(
         context, constraint, read, ("relative_vector", "build_ego_basis", "project_local")
@@ -73,19 +77,18 @@ def route(context: Context, constraint: Constraint) -> Evidence:
             Obstacle.NO_FRONT, f"it is not known which side '{frame.origin}' is used from"
         )
 
-    def read(cast: _Cast) -> _Reading | None:
-        here, toward = cast[frame.origin], cast[frame.toward]
-        if _together(here, toward):
+    def read(cast: Cast) -> _Reading | None:
+        if not (start := stances(context, frame, cast)):
             return None
-        stance, heading_error = _stance(here, toward, frame.away), _arm_error(here, toward)
+        here, (stance, heading_error, _) = cast[frame.origin], start[0]
         turns, misfit = [], False
         for before, name in zip(("", *steps), steps, strict=False):
             if name is None:
                 continue
-            if _together(here, cast[name]):
+            if together(here, cast[name]):
                 return None
             stance, step = advance_agent(stance, cast[name].box.centroid)
-            step_error = _arm_error(here, cast[name])
+            step_error = arm_error(here, cast[name])
             if before is None:
                 side, margin = classify_sector(step, Sectors.SIDES_AND_BACK)
                 error = math.hypot(heading_error, step_error, _WALKING_ERROR)
@@ -102,22 +105,22 @@ def route(context: Context, constraint: Constraint) -> Evidence:
 def _agreed(
     context: Context,
     constraint: Constraint,
-    read: Callable[[_Cast], _Reading | None],
+    read: Callable[[Cast], _Reading | None],
     operators: Sequence[str],
 ) -> Evidence:
     """The answer that most choices of instances give, by their weight, in its surest reading."""
     names = constraint.names
-    roles = [bind_among(context, name, names) for name in names]
+    at = constraint.frame.at if isinstance(constraint.frame, CameraFrame) else None
+    roles = [
+        role_at(context, name, at) if at else bind_among(context, name, names) for name in names
+    ]
     casts = ((dict(zip(names, cast, strict=True)), weight) for cast, weight in readings(roles))
     results = [(cast, reading, weight) for cast, weight in casts if (reading := read(cast))]
     if not results:
         raise Refusal(Obstacle.DEGENERATE, "the objects named stand on one spot, or are one object")
     results = [result for result in results if not result[1].misfit] or results
-    votes: dict[object, float] = defaultdict(float)
-    for _, reading, weight in results:
-        votes[reading.value] += weight
-    cast, best, _ = max(results, key=lambda result: (votes[result[1].value], result[2]))
-    agreement = votes[best.value] / sum(votes.values())
+    votes = [((cast, reading), weight) for cast, reading, weight in results]
+    (cast, best), agreement = likeliest(votes, lambda result: result[1].value)
     error = math.hypot(best.error, (context.contract.up.error or 0) / 2)
     return Evidence(
         constraint,
@@ -128,6 +131,7 @@ def _agreed(
         belief=math.prod(role.belief for role in roles),
         agreement=agreement,
         margin=best.margin,
+        trust=best.trust,
         concerns=holding(
             {
                 **role_concerns(roles),
@@ -135,24 +139,7 @@ def _agreed(
                 Concern.NEAR_BOUNDARY: best.margin <= error,
                 Concern.AMBIGUOUS_ROLE: agreement < _MIN_AGREEMENT,
                 Concern.ROUTE_MISFIT: best.misfit,
+                Concern.UNSURE_FRONT: best.trust < SURE,
             }
         ),
     )
-
-
-def _stance(origin: Instance, toward: Instance, away: bool) -> Pose:
-    facing = relative_vector(origin.box.centroid, toward.box.centroid)
-    return build_ego_basis(origin.box.centroid, -facing if away else facing)
-
-
-def _arm(start: Instance, end: Instance) -> float:
-    return math.dist(start.box.center[:2], end.box.center[:2])
-
-
-def _together(start: Instance, end: Instance) -> bool:
-    return _arm(start, end) < _MIN_ARM
-
-
-def _arm_error(start: Instance, end: Instance) -> float:
-    spread = math.hypot(_CENTER_ERROR, max(start.size_error) / 2, max(end.size_error) / 2)
-    return math.degrees(math.atan2(spread, _arm(start, end)))

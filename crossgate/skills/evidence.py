@@ -39,28 +39,32 @@ class Concern(Enum):
     SPARSE_PATH = "the path is known at too few times"
     UNSTEADY = "the motion has no one direction"
     UNKNOWN_AXES = "the given pose fits no known naming of the camera's axes"
+    UNSURE_FRONT = "it is not sure which way an object faces"
     NEAREST_OF_SEVERAL = "several objects match, so the closest pair was used"
 
 
 class Obstacle(StrEnum):
-    NOT_UNDERSTOOD = "not_understood"
-    NO_GEOMETRY = "no_geometry"
-    NOT_SEARCHED = "not_searched"
-    NOT_FOUND = "not_found"
-    NO_SCALE = "no_scale"
-    NO_PATH = "no_path"
-    NO_TIMES = "no_times"
-    NO_FLOOR = "no_floor"
-    NO_FRONT = "no_front"
-    DEGENERATE = "degenerate"
-    NO_MATCHING_OPTION = "no_matching_option"
+    NOT_UNDERSTOOD = "no skill covers the question"
+    NO_GEOMETRY = "no geometry was recovered"
+    NOT_SEARCHED = "an object was not searched for"
+    NOT_FOUND = "an object was not found"
+    NOT_TOLD_APART = "a description did not pick out one object"
+    NOT_SOLVED = "the solver's code gave no result"
+    NO_SCALE = "the scene has no scale"
+    NO_PATH = "a place at some time is not known"
+    NO_TIMES = "the input records no times"
+    NO_FLOOR = "no floor was seen"
+    NO_FRONT = "an object's front is not known"
+    DEGENERATE = "the geometry gives no answer"
+    NO_MATCHING_OPTION = "no option fits the measurement"
 
 
 class Refusal(Exception):
     """Nothing can be measured. `why` is a clause that a sentence can be built around."""
 
-    def __init__(self, obstacle: Obstacle, why: str) -> None:
+    def __init__(self, obstacle: Obstacle, why: str, name: str | None = None) -> None:
         super().__init__(obstacle, why)
+        self.name = name
         self.obstacle = obstacle
         self.why = why
 
@@ -84,6 +88,8 @@ class Evidence:
     """What this value would score over all the ways to bind the names, weighed by their chances."""
     rivalry: float = 0.0
     """How far a number is from its values under those other ways, as a root mean square."""
+    trust: float = 1.0
+    """The chance that what was not measured is right: a front, or a VLM's reading or choice."""
 
     @property
     def number(self) -> float | None:

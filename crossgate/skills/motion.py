@@ -1,4 +1,4 @@
-"""Which of some descriptions best fits a motion, as the camera at its start would see it."""
+"""Which of some descriptions best fits a motion, for the camera or for the object itself."""
 
 import math
 import re
@@ -15,8 +15,11 @@ from crossgate.operators import (
     project_local,
     rank_with_margin,
 )
-from crossgate.skills.constraint import Constraint
+from crossgate.skills.binding import bind
+from crossgate.skills.constraint import Constraint, ObjectFrame
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.fronts import SURE, travel_heading
+from crossgate.skills.stances import Stance, likeliest, stances
 from crossgate.skills.tracks import camera_of, track_of
 
 # Under these, in metres and degrees, nothing has moved or turned. A world without scale is
@@ -74,6 +77,12 @@ class _Motion(NamedTuple):
     turn: float
     least_step: float
 
+    def best(self, offered: tuple[str, ...], strictness: float = 1) -> tuple[str, float, float]:
+        """The description, its misfit, and its margin to the next."""
+        misfits = [min(self.misfit(text, strictness), _NO_FIT) for text in offered]
+        order, lead = rank_with_margin([Amount(misfit, Unit.DEGREE) for misfit in misfits])
+        return offered[order[0]], misfits[order[0]], min(lead.value, _NO_FIT) / 2
+
     def misfit(self, description: str, strictness: float) -> float:
         """The angle between the step made and the step that the description would make."""
         moved = math.hypot(*self.step) > strictness * self.least_step
@@ -103,31 +112,46 @@ class _Motion(NamedTuple):
 
 
 def motion(context: Context, constraint: Constraint) -> Evidence:
-    """Needs no scale. An object's own turning is not known, so only the camera can turn."""
-    objective = constraint.objective
+    """Needs no scale. In its own frame, an object is taken to turn as its path does."""
+    objective, frame = constraint.objective, constraint.frame
+    assert objective.start is not None and objective.end is not None
     camera, track = camera_of(context), track_of(context, objective.roles)
     start, end = track.interval(objective)
     offered = objective.offered or (_PLAIN if objective.roles else _PLAIN + _TURNING)
-    if objective.roles and not set(offered) <= set(_PLAIN):
-        raise Refusal(Obstacle.NO_FRONT, "an object's own turning is not measured")
-    step = project_local(endpoint_displacement(track.path, start, end), camera.stance(start))
+    shift = endpoint_displacement(track.path, start, end)
     step_error, times = track.step_error(start, end), track.times_in(start, end)
-    headings = camera.headings(times)
-    turn = 0.0 if objective.roles else float(headings[-1] - headings[0])
-    made = _Motion(step.xyz, turn, max(_LEAST_STEP, 3 * step_error))
+    least_step, turn = max(_LEAST_STEP, 3 * step_error), 0.0
+    ways = [Stance(camera.stance(start), camera.heading_error(start))]
+    if isinstance(frame, ObjectFrame):
+        own = bind(context, frame.of).instances[0]
+        if own.moving and shift.length.value > least_step:
+            ways = stances(context, frame, {frame.of: own}, objective.start)
+            first, last = (
+                travel_heading(context, own, t) for t in (objective.start, objective.end)
+            )
+            turn = math.remainder(last - first, 360)
+        elif any(text.startswith("rotating") for text in offered):
+            raise Refusal(Obstacle.NO_FRONT, "an object's turning on the spot is not measured")
+    elif not objective.roles:
+        headings = camera.headings(times)
+        turn = float(headings[-1] - headings[0])
+    elif not set(offered) <= set(_PLAIN):
+        raise Refusal(Obstacle.NO_FRONT, "an object's own turning is not measured")
 
-    def ranked(strictness: float) -> tuple[str, float, float]:
-        misfits = [min(made.misfit(text, strictness), _NO_FIT) for text in offered]
-        order, lead = rank_with_margin([Amount(misfit, Unit.DEGREE) for misfit in misfits])
-        return offered[order[0]], misfits[order[0]], min(lead.value, _NO_FIT) / 2
-
-    best, misfit, margin = ranked(1)
-    if misfit >= _NO_FIT:
+    motions = [
+        (_Motion(project_local(shift, w.pose).xyz, turn, least_step), w.chance) for w in ways
+    ]
+    # One of the descriptions is true, so a front under which none fits is not the front.
+    fitting = [pair for pair in motions if pair[0].best(offered)[1] < _NO_FIT]
+    if not fitting:
         raise Refusal(Obstacle.NO_MATCHING_OPTION, "no description fits the measured motion")
-    length = max(step.length.value, made.least_step)
-    error = math.hypot(math.degrees(step_error / length), camera.heading_error(start))
+    made, trust = likeliest(fitting, lambda one: one.best(offered)[0])
+    trust *= min(1, 2 * sum(chance for _, chance in fitting))
+    best, _, margin = made.best(offered)
+    length = max(shift.length.value, least_step)
+    error = math.hypot(math.degrees(step_error / length), ways[0].error)
     furthest = max(math.dist(track.path.at(time).xyz, track.path.at(start).xyz) for time in times)
-    undecided = any(ranked(strictness)[0] != best for strictness in _STRICTNESS)
+    undecided = any(made.best(offered, strictness)[0] != best for strictness in _STRICTNESS)
     return Evidence(
         constraint,
         best,
@@ -136,11 +160,13 @@ def motion(context: Context, constraint: Constraint) -> Evidence:
         bindings=track.bindings,
         belief=track.belief,
         margin=margin,
+        trust=trust,
         concerns=track.doubts(start, end)
         + holding(
             {
                 Concern.NEAR_BOUNDARY: margin <= error or undecided,
                 Concern.UNSTEADY: length < _MIN_DIRECTNESS * furthest,
+                Concern.UNSURE_FRONT: trust < SURE,
             }
         ),
     )

@@ -24,12 +24,14 @@ _AMOUNT = re.compile(
 )
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBERS.split())}
-_DIRECTION_FILLER = re.compile(r"\b(?:to|on|in|at|of|the|my|your|me|you|side|and)\b")
+_DIRECTION_FILLER = re.compile(r"\b(?:to|on|in|at|of|the|my|your|me|you|its|side|and)\b")
 _RELATION_FILLER = re.compile(
     r"\b(?:gets?|getting|remains?|stays?|directly|to|on|in|from|the|camera|away)\b"
 )
 _RELATION_SPELLINGS = {"further": "farther", "back": "farther", "behind": "farther", "up": "above"}
 _RELATION_SPELLINGS |= {"nearer": "closer", "front": "closer", "down": "below", "same": "unchanged"}
+_POINTS = {"front": "north", "left": "west", "back": "south", "right": "east"}
+_SIDE = "|".join(_POINTS)
 _SEQUENCE = re.compile(r"\s*(?:,? then |,|->|→|>|;)\s*")
 # An option may be the nearest and still be nowhere near the measurement.
 _MAX_OPTION_ERRORS = 3
@@ -56,13 +58,28 @@ def label_options(options: Sequence[str]) -> tuple[Choice, ...]:
 def sector_named(text: str) -> str:
     text = re.sub(r"\b(?:behind|rear)\b", "back", _DIRECTION_FILLER.sub(" ", text.casefold()))
     words = re.findall(r"\w+", re.sub(r"\b(?:ahead|forward)\b", "front", text))
-    return "-".join(sorted(words, key=lambda word: word in ("left", "right")))
+    words = [part for word in words for part in re.split("(?<=th)(?=east|west)", word)]
+    return "-".join(sorted(words, key=lambda word: word in ("left", "right", "east", "west")))
 
 
-def sectors_offered(texts: Sequence[str]) -> Sectors | None:
+def on_the_compass(sector: str) -> str:
+    """For someone who faces north."""
+    return "-".join(_POINTS[word] for word in sector.split("-"))
+
+
+def sides_named(text: str) -> str | None:
+    """The two sides in "from the dog's left to its front"."""
+    found = re.fullmatch(
+        rf"(?:from )?(?:.*'s |its )?({_SIDE}) to (?:its |the )?({_SIDE})", bare(text)
+    )
+    return found and f"{found[1]} to {found[2]}"
+
+
+def sectors_offered(texts: Sequence[str], *, compass: bool = False) -> Sectors | None:
     """The division of the turn whose sectors are exactly these, if there is one."""
     names = sorted(map(sector_named, texts))
-    return next((sectors for sectors in Sectors if sorted(sectors.spans) == names), None)
+    spell = on_the_compass if compass else str
+    return next((one for one in Sectors if sorted(map(spell, one.spans)) == names), None)
 
 
 def relation_named(text: str) -> str:
@@ -87,6 +104,7 @@ def amount_in(text: str) -> tuple[float, Unit | None] | None:
 _SPELLERS: dict[Quantity, Callable[[str], str | None]] = {
     Quantity.DIRECTION: sector_named,
     Quantity.MOUNTING: sector_named,
+    Quantity.BEARING_CHANGE: sides_named,
     Quantity.MOTION: motion_named,
     Quantity.RELATION: relation_named,
     Quantity.RANGE_CHANGE: relation_named,

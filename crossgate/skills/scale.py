@@ -19,15 +19,20 @@ def scale_concerns(context: Context) -> tuple[Concern, ...]:
     return (Concern.SCALE_NOT_MEASURED,) if context.contract.scale.basis is Basis.PRIOR else ()
 
 
-def in_asked_unit(context: Context, evidence: Evidence, unit: Unit) -> Evidence:
-    """Convert evidence whose value and error are in `unit`, and add the error of scale."""
+def in_asked_unit(
+    context: Context, evidence: Evidence, unit: Unit, *, known: bool = False
+) -> Evidence:
+    """Convert evidence whose value and error are in `unit`, and add the error of scale.
+
+    A length that is `known`, since the user gave it, has no such error.
+    """
     asked, number = evidence.constraint.objective.unit, evidence.number
     assert asked is not None and number is not None
-    share = scale_error(context) * (2 if asked.base is Unit.SQUARE_METRE else 1)
+    share = 0 if known else scale_error(context) * (2 if asked.base is Unit.SQUARE_METRE else 1)
     return replace(
         evidence,
         value=Amount(float(number), unit).to(asked),
         error=Amount(math.hypot(evidence.error, share * number), unit).to(asked),
         rivalry=Amount(evidence.rivalry, unit).to(asked),
-        concerns=evidence.concerns + scale_concerns(context),
+        concerns=evidence.concerns + (() if known else scale_concerns(context)),
     )

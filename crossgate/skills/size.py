@@ -1,6 +1,7 @@
 import numpy as np
 
-from crossgate.context import Context, Instance
+from crossgate.context import Context, Given, Instance
+from crossgate.operators import Unit
 from crossgate.skills.binding import LIKELY, bind_among, identity_concerns
 from crossgate.skills.constraint import Constraint, Dimension
 from crossgate.skills.evidence import Concern, Evidence, holding
@@ -29,10 +30,17 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
     clear = _meaning(context, instance, asked) == (dimension, True)
     length, axis = _length(instance, dimension)
     extent_error = instance.size_error[axis]
+    is_longest = axis == instance.box.size.argmax()
+    known = Given.SIZE in instance.given or (is_longest and Given.LENGTH in instance.given)
+    # For the longest length, any axis whose end was not seen might turn out longer.
+    cut_off = instance.truncated[axis] or (
+        dimension in (Dimension.LONGEST, Dimension.LONGER_SIDE)
+        and np.any((instance.box.size > length / 2) & instance.truncated)
+    )
     evidence = Evidence(
         constraint,
         length,
-        extent_error,
+        0.0 if known else extent_error,
         operators=("oriented_extent",),
         bindings={name: (instance.id,)},
         belief=instance.score,
@@ -41,19 +49,16 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
         concerns=holding(
             {
                 **identity_concerns([role]),
-                # For the longest length, any axis whose end was not seen might turn out longer.
-                Concern.TRUNCATED: instance.truncated[axis]
-                or (
-                    dimension in (Dimension.LONGEST, Dimension.LONGER_SIDE)
-                    and np.any((instance.box.size > length / 2) & instance.truncated)
-                ),
-                Concern.UNSTABLE_EXTENT: extent_error > _MAX_RELATIVE_ERROR * length,
+                Concern.TRUNCATED: not known and cut_off,
+                Concern.UNSTABLE_EXTENT: not known and extent_error > _MAX_RELATIVE_ERROR * length,
                 Concern.AMBIGUOUS_ROLE: rivalry > _MAX_RELATIVE_ERROR / 2 * length,
                 Concern.AMBIGUOUS_WORDING: not clear,
             }
         ),
     )
-    return in_asked_unit(context, evidence, instance.box.frame.unit)
+    return in_asked_unit(
+        context, evidence, Unit.METRE if known else context.frame.unit, known=known
+    )
 
 
 def _meaning(context: Context, instance: Instance, asked: Dimension) -> tuple[Dimension, bool]:
@@ -67,7 +72,7 @@ def _meaning(context: Context, instance: Instance, asked: Dimension) -> tuple[Di
     if asked is Dimension.LENGTH:
         return Dimension.LONGER_SIDE, height < longer * (1 + _SAME_SHARE)
     if asked is Dimension.HIGH:
-        return Dimension.HEIGHT, _bottom(instance) < _floor_level(context) + _ON_THE_FLOOR
+        return Dimension.HEIGHT, _bottom(instance) < floor_level(context) + _ON_THE_FLOOR
     if plain_label(instance.label).rpartition(" ")[2] in _LENGTHWISE:
         return Dimension.SHORTER_SIDE, True
     is_panel = shorter < _FLAT_SHARE * min(longer, height)
@@ -90,7 +95,7 @@ def _bottom(instance: Instance) -> float:
     return float(instance.box.center[2] - instance.box.reach(_UP) / 2)
 
 
-def _floor_level(context: Context) -> float:
+def floor_level(context: Context) -> float:
     if context.contract.floor_found:
         return 0.0
     return min((_bottom(i) for i in context.instances if i.score >= LIKELY), default=0.0)

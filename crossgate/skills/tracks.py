@@ -58,6 +58,13 @@ class Track:
         if moment.clock == "seconds":
             self.require_times()
             time = moment.value
+        elif moment.clock == "picture":
+            # Nothing lies between two stills, and a video's frames are not numbered for the asker.
+            time = moment.value - 1
+            if self.timed or time not in self.path.times:
+                raise Refusal(
+                    Obstacle.NO_PATH, f"the place of {self.subject} in {moment} is not known"
+                )
         else:
             time = self.video[0] + moment.value * (self.video[1] - self.video[0])
         known = float(np.clip(time, self.path.times[0], self.path.times[-1]))
@@ -199,7 +206,7 @@ def track_of(context: Context, names: tuple[str, ...]) -> Track:
     if not names:
         return camera_of(context)
     role = bind(context, names[0])
-    track = _instance_track(context, role.instances[0], role.name)
+    track = instance_track(context, role.instances[0], role.name)
     concerns: dict[Concern, object] = {
         Concern.DOUBTFUL_OBJECT: role.doubtful,
         Concern.AMBIGUOUS_ROLE: len(role.instances) > 1,
@@ -211,12 +218,14 @@ def track_of(context: Context, names: tuple[str, ...]) -> Track:
 def role_at(context: Context, name: str, moment: Moment) -> Role:
     """The role, with whatever moves put where it was at that moment."""
     role = bind(context, name)
-    placed = (_placed(context, i, name, moment) if i.moving else i for i in role.instances)
+    placed = (placed_at(context, instance, name, moment) for instance in role.instances)
     return replace(role, candidates=tuple(placed))
 
 
-def _placed(context: Context, instance: Instance, name: str, moment: Moment) -> Instance:
-    track = _instance_track(context, instance, name)
+def placed_at(context: Context, instance: Instance, name: str, moment: Moment) -> Instance:
+    if not instance.moving:
+        return instance
+    track = instance_track(context, instance, name)
     time = track.time_of(moment)
     if track.doubts(time):
         raise Refusal(Obstacle.NO_PATH, f"'{name}' moves, and was out of sight at {moment}")
@@ -236,7 +245,7 @@ def _placed(context: Context, instance: Instance, name: str, moment: Moment) -> 
 
 
 @once_a_context
-def _instance_track(context: Context, instance: Instance, name: str) -> Track:
+def instance_track(context: Context, instance: Instance, name: str) -> Track:
     camera = camera_of(context)
     clock = {view.frame: _clock(view) for view in context.trajectory}
     seen = [o for o in context.observations if o.instance == instance.id]

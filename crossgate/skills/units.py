@@ -56,3 +56,14 @@ def write(value: float, unit: Unit) -> str:
     decimals = _FACTS[unit][0]
     decimals += 0.05 <= abs(value) * 10**decimals < 9.95
     return f"{value:z.{decimals}f}"
+
+
+def interval_text(low: float | None, high: float | None, unit: str | None) -> str | None:
+    """None unless it has some width. A count's ends are whole."""
+    if low is None or high is None:
+        return None
+    if unit in _FACTS:
+        first, last, suffix = write(low, Unit(unit)), write(high, Unit(unit)), f" {unit}"
+    else:
+        first, last, suffix = f"{low:.0f}", f"{high:.0f}", ""
+    return None if first == last else f"90% interval {first} to {last}{suffix}"

@@ -142,4 +142,4 @@ def test_what_needs_an_objects_front_falls_back(context):
         "his/her/its starting orientation and location?"
     )
     row = answered(context, question, "Moving forward", "Moving left")
-    assert (row.route, "the front of 'cart'" in row.reason) == ("video", True)
+    assert (row.route, "cart has no front" in row.reason) == ("video", True)

@@ -7,7 +7,8 @@ import crossgate
 from crossgate import CrossgateError
 from crossgate.context import Basis, Kind, Knowledge
 from crossgate.context.rescaling import rescaled
-from crossgate.perception.fusion.scale import KnownLength, settle_scale, with_known_length
+from crossgate.correcting.known_length import KnownLength, with_known_length
+from crossgate.perception.fusion.scale import settle_scale
 from crossgate.simulation import camera_pose
 from tests.support import SENSED, filmed, thing
 

@@ -82,7 +82,7 @@ def test_a_constraint_is_frozen_and_validated():
     assert Constraint.model_validate_json(constraint.model_dump_json()) == constraint
     with pytest.raises(ValueError, match="frozen"):
         constraint.objective.roles = ("table",)
-    with pytest.raises(ValueError, match="2 to 2 role"):
+    with pytest.raises(ValueError, match="2 to 2 object"):
         Constraint(objective={"quantity": "distance", "roles": ["sofa"], "unit": "m"})
 
 

@@ -28,8 +28,6 @@ from crossgate.perception.fusion.scale import settle_scale
 from crossgate.perception.fusion.world import Views, World, find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
 
-"""Raise it when the same masks and geometry would give another context."""
-
 _CLOUD_VOXEL = 0.05
 _UNKNOWN = Knowledge(Basis.UNKNOWN, None, "not measured; no geometry was recovered")
 

@@ -1,52 +1,22 @@
-"""Settling scale once the objects are known: from their typical sizes, or from a given length."""
+"""Settling scale once the objects are known, from their typical sizes."""
 
 import math
-import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import median
 
 import numpy as np
 
-from crossgate._errors import CrossgateError
 from crossgate.context import Basis, Context, Instance, Kind, Knowledge
 from crossgate.context.rescaling import rescaled
-from crossgate.operators import Amount, Unit
 from crossgate.skills.binding import LIKELY
-from crossgate.skills.names import bare, labels_meant
 from crossgate.skills.typical import Typical, typical_length, typical_top
-from crossgate.skills.units import UNIT_PATTERN, unit_spelled
 
 _LEAST_VIEWS = 3
 # What no number of objects averages away: one room's furniture errs together, as do its masks.
 _SHARED_ERROR = {Kind.SPARSE_POINTS: 0.1}
 _USUAL_SHARED_ERROR = 0.06
 _DISAGREEMENT = 2.0
-_CAMERA = "camera"
-_CAMERA_WOBBLE = 0.05
-_ALIKE = 1.25
-_LENGTHS = (0.01, 1000)
-_KNOWN = re.compile(rf"(.+?) ?[=:] ?(\d+(?:\.\d*|,\d\d?)?|\.\d+) ?({UNIT_PATTERN})\.?")
-
-
-@dataclass(frozen=True)
-class KnownLength:
-    name: str
-    """An object, whose longest side it is, or the camera, whose height above the floor."""
-    metres: float
-
-    @classmethod
-    def parse(cls, text: str) -> "KnownLength":
-        found = _KNOWN.fullmatch(" ".join(text.casefold().split()))
-        if not found or unit_spelled(found[3]).base is not Unit.METRE:
-            raise CrossgateError(
-                f"Cannot read the known length {text[:80]!r}. Give a name, a number and a unit, "
-                "as in 'sofa=2.1m' or 'camera=150cm'."
-            )
-        metres = Amount(float(found[2].replace(",", ".")), unit_spelled(found[3])).to(Unit.METRE)
-        if not _LENGTHS[0] <= metres <= _LENGTHS[1]:
-            raise CrossgateError("A known length must be from {} to {} m.".format(*_LENGTHS))
-        return cls(bare(found[1]), metres)
 
 
 def settle_scale(context: Context) -> Context:
@@ -106,46 +76,3 @@ def _pooled(cues: list[tuple[float, float]]) -> tuple[float, float]:
     mean = np.average(shifts, weights=weights)
     scatter = weights @ (shifts - mean) ** 2 / max(1, len(cues) - 1)
     return float(mean), math.sqrt(max(1, scatter) / weights.sum())
-
-
-def with_known_length(context: Context, known: KnownLength) -> Context:
-    """The new scale is as good as this context's own measure of that length."""
-    if context.contract.distorted:
-        raise CrossgateError(
-            f"The reconstruction of {context.scene!r} is distorted, so no one length can scale it."
-        )
-    is_camera = known.name == _CAMERA
-    length, error = _camera_height(context) if is_camera else _longest_side(context, known.name)
-    what = "the camera's height" if is_camera else f"the longest side of the {known.name}"
-    scale = Knowledge(Basis.USER, error / length, f"from {what}, given as {known.metres:.3g} m")
-    return rescaled(context, known.metres / length, scale)
-
-
-def _camera_height(context: Context) -> tuple[float, float]:
-    if not context.contract.floor_found:
-        raise CrossgateError(
-            f"No floor was found in {context.scene!r}, so the camera's height cannot scale it."
-        )
-    poses = (view.T_world_camera for view in context.trajectory)
-    heights = [pose[2, 3] for pose in poses if pose is not None]
-    return median(heights), math.hypot(np.std(heights) / 2, _CAMERA_WOBBLE * median(heights))
-
-
-def _longest_side(context: Context, name: str) -> tuple[float, float]:
-    likely = [one for one in context.instances if one.score >= LIKELY and one.box.size.max()]
-    labels = sorted({instance.label for instance in likely})
-    found = [instance for instance in likely if labels_meant([name], [instance.label])]
-    if not found:
-        raise CrossgateError(
-            f"No {name!r} was found in {context.scene!r}. Give the length of one of: "
-            f"{', '.join([*labels, _CAMERA])}."
-        )
-    lengths = [float(instance.box.size.max()) for instance in found]
-    length = median(lengths)
-    if 2 * sum(1 / _ALIKE < other / length < _ALIKE for other in lengths) <= len(lengths):
-        raise CrossgateError(
-            f"{len(found)} objects of unlike sizes match {name!r} in {context.scene!r}. Give the "
-            "length of something that there is one of."
-        )
-    own = median(instance.size_error[instance.box.size.argmax()] for instance in found)
-    return length, math.hypot(own / math.sqrt(len(found)), float(np.std(lengths)) / 2)

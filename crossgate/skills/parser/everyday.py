@@ -5,6 +5,11 @@ from collections.abc import Sequence
 from crossgate.operators import Unit
 from crossgate.skills.constraint import Constraint, Dimension, Quantity
 from crossgate.skills.parser.making import candidates, make
+from crossgate.skills.parser.own_frames import (
+    read_camera_direction,
+    read_compass,
+    read_own_direction,
+)
 from crossgate.skills.parser.patterns import Patterns
 from crossgate.skills.parser.sentence import Sentence, read_sentence
 from crossgate.skills.parser.stance import read_direction
@@ -83,8 +88,19 @@ def read_everyday(text: str, options: Sequence[str]) -> Constraint | None:
     sentence = read_sentence(text)
     if constraint := _distance(sentence, options, interval) or _motion(sentence, options, interval):
         return constraint
+    if interval:
+        return read_camera_direction(sentence, options, interval)
     # The rest are true of the whole scene. "How many chairs at 3 s" is about one frame.
-    readers = () if interval else (_count, _rank, _size, _area, read_direction, _order)
+    readers = (
+        _count,
+        _rank,
+        _size,
+        _area,
+        read_direction,
+        read_own_direction,
+        read_compass,
+        _order,
+    )
     return next(filter(None, (reader(sentence, options) for reader in readers)), None)
 
 

@@ -133,20 +133,28 @@ PHRASES = {
     "ASTERN": rf"{_STRAIGHT}(?:behind {_ME}|at {_MY} back)",
     "QUADRANT": r"(?:in )?(?:which|what) quadrant",
     "WHICH_SIDE": rf"(?:on |to )?(?:which|what) (?:side|hand)(?: of {_ME})?",
-    "WHERE": r"where(?:abouts)?|(?:in )?(?:which|what) (?:direction|way)"
+    "WHERE": r"where(?:abouts)?|(?:in )?(?:which|what) (?:compass |cardinal )?(?:direction|way)"
     r"|(?:position|direction) of",
     "OF_ME": rf"(?:relative to|from|in relation to|with respect to) {_ME}"
     rf"|from {_MY} (?:point of view|perspective|viewpoint)",
+    "RELATIVE": r"relative to|in relation to|with respect to|compared (?:to|with)",
+    "VIEW": r"(?:own )?(?:point of view|perspective|viewpoint)",
+    "COMPASS": r"(?:(?:to|on) the |due |directly )?"
+    r"(?P<point>(?:north|south) ?(?:east|west)|north|south|east|west)(?: side)?",
+    "SEATED": rf"(?:sitting|seated|sat|(?<=\bi )sit|(?<=you )sit|(?<=one )sits)"
+    rf"(?: down)? (?:on|in)(?= (?:{_THE}|an? ))",
     "SIDE": rf"(?:(?:to|on|at|in) )?{_THE}?"
     r"(?P<side>(?:front|back|rear) (?:left|right)|left|right(?! by| next| beside)|back|behind"
     r"|front)"
     rf"(?: hand)?(?: side)?(?: (?:of )?{_ME})?",
     "AT": rf"(?:{_STAND} )?(?:right )?(?:at|by|next to|beside|near)"
     rf"|{_STAND} where|{_MY} (?:spot|position) is(?: at)?",
-    "SOMEONE": r"(?:for )?(?:someone|somebody)(?= stand| at | by )",
-    "IF": r"(?:as )?(?:seen|viewed)(?= from)|(?:picture|imagine|put|place|position) "
+    "SOMEONE": r"(?:for )?(?:someone|somebody|a person)(?= stand| sit| seated| at | by )",
+    "IF": r"(?:as )?(?:seen|viewed)(?= from)|then(?= wh| in | is )|"
+    r"(?:picture|imagine|put|place|position) "
     rf"(?:yourself|myself|{_ME})|if|when|while|as"
-    r"|suppose|supposing|imagine|assume|assuming|pretend|(?:let us )?say|whether|would|will|with",
+    r"|given(?: that)?|suppose|supposing|"
+    r"imagine|assume|assuming|pretend|(?:let us )?say|whether|would|will|with",
     "BETWEEN": r"(?:in )?between|separat(?:es?|ing)",
     "FROM": r"(?:away )?from",
     "OF": r"out of|of|among|amongst",

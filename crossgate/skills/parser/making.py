@@ -50,8 +50,8 @@ def candidates(listed: Sequence[str], options: Sequence[str]) -> Sequence[str]:
     return listed or options
 
 
-def sectors_of(sides: Sequence[str]) -> Sectors:
-    sectors = sectors_offered(sides)
+def sectors_of(sides: Sequence[str], *, compass: bool = False) -> Sectors:
+    sectors = sectors_offered(sides, compass=compass)
     if sectors is None:
         raise ValueError("these sides do not divide the turn")
     return sectors

@@ -72,8 +72,8 @@ def read_sentence(text: str) -> Sentence:
             sentence.symbols.append(symbol)
         if symbol not in ("POLITE", "HAS"):
             sentence.persons.update(filter(None, map(_PERSONS.get, token[0].split())))
-        if token["side"]:
-            sentence.sides.append(token["side"])
+        if side := token["side"] or token["point"]:
+            sentence.sides.append(side)
         spelled = token["counted"] or token["unit"] or token["bare"]
         if spelled or symbol == "SQUARE_FEET":
             unit = unit_spelled(spelled) if spelled else Unit.SQUARE_FOOT

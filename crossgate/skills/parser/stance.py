@@ -10,7 +10,7 @@ from crossgate.skills.parser.making import make, sectors_of
 from crossgate.skills.parser.sentence import Sentence
 
 # The clauses may come in any order.
-_STANDING = re.compile(r"(?:FROM AT|FROM WHERE|AT|FROM) N(\d+)")
+_STANDING = re.compile(r"(?:FROM AT|FROM WHERE|AT|FROM|SEATED) N(\d+)")
 _FACING = re.compile(r"(FACE|AWAY) N(\d+)|N(\d+) (AHEAD|ASTERN)")
 _BESIDE = re.compile(r"(?<=SIDE )OF N(\d+)")
 _GLUE = {"COMMA", "AND", "OR", "ON", "TO", "SIDE", "WHERE", "WHICH_SIDE", "QUADRANT"}
@@ -29,15 +29,14 @@ def read_direction(sentence: Sentence, options: Sequence[str]) -> Constraint | N
     rest = text
     for clause in filter(None, (standing, facing, beside)):
         rest = re.sub(rf"\b{clause[0]}\b", "", rest)
-    targets = [symbol for symbol in rest.split() if symbol not in _GLUE]
-    if len(targets) != 1 or not targets[0][1:].isdecimal():
+    if (target := lone_target(sentence, rest)) is None:
         return None
     frame = FacingFrame(
         origin=names[int(standing[1])],
         toward=names[int(facing[2] or facing[3])],
         away=(facing[1] or facing[4]) in ("AWAY", "ASTERN"),
     )
-    sectors = _sectors(sentence, options)
+    sectors = sectors_asked(sentence, options, Sectors.QUADRANTS)
     # Left of what one faces is one's own left. Left of anything else is another question.
     if beside and not (
         same_thing(names[int(beside[1])], frame.toward)
@@ -47,11 +46,20 @@ def read_direction(sentence: Sentence, options: Sequence[str]) -> Constraint | N
         return None
     if sentence.asides["RULE"] and sectors is not Sectors.SIDES_AND_BACK:
         return None
-    return make(Quantity.DIRECTION, [names[int(targets[0][1:])]], frame=frame, sectors=sectors)
+    return make(Quantity.DIRECTION, [target], frame=frame, sectors=sectors)
 
 
-def _sectors(sentence: Sentence, options: Sequence[str]) -> Sectors:
-    given = {sectors_of(sides) for sides in (sentence.sides, options) if sides}
+def lone_target(sentence: Sentence, rest: str) -> str | None:
+    """The one name in these symbols, if all the others only ask where it is."""
+    left = [symbol for symbol in rest.split() if symbol not in _GLUE]
+    is_name = len(left) == 1 and left[0][1:].isdecimal()
+    return sentence.names[int(left[0][1:])] if is_name else None
+
+
+def sectors_asked(
+    sentence: Sentence, options: Sequence[str], usual: Sectors, *, compass: bool = False
+) -> Sectors:
+    given = {sectors_of(sides, compass=compass) for sides in (sentence.sides, options) if sides}
     if len(given) > 1:
         raise ValueError("the options are not the sides that the question lists")
     if given:
@@ -60,4 +68,6 @@ def _sectors(sentence: Sentence, options: Sequence[str]) -> Sectors:
         return Sectors.SIDES
     if {"WHERE", "QUADRANT"}.isdisjoint(sentence.symbols):
         raise ValueError("no direction is asked for")
-    return Sectors.SIDES_AND_BACK if sentence.asides["RULE"] else Sectors.QUADRANTS
+    if "QUADRANT" in sentence.symbols:
+        return Sectors.QUADRANTS
+    return Sectors.SIDES_AND_BACK if sentence.asides["RULE"] else usual

@@ -41,7 +41,7 @@ def make_timed(
     elif quantity in _FROM_THE_CAMERA:
         settings["frame"] = CameraFrame(at=settings["start"])
 
-    if quantity is Quantity.MOTION and options and not own_axes:
+    if quantity is Quantity.MOTION and options:
         settings["offered"] = _offered([motion_named(option) for option in options])
     elif quantity is Quantity.RELATION and options:
         named = map(relation_named, options)

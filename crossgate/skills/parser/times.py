@@ -10,8 +10,11 @@ _NUMBER = r"\d{1,6}(?:\.\d{1,20})?"
 _CLOCK = r"\d{1,3}:[0-5]\d(?:\.\d{1,3})?"
 _SECONDS = r" ?(?:seconds?|secs?|s)"
 _VIDEO = r"(?:the|this) (?:whole |entire )?(?:video clip|video|clip|recording)"
+_PICTURE = r"(?:image|picture|photo|figure)"
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 MOMENT = (
     rf"(?:(?:t|time) ?= ?{_NUMBER}(?:{_SECONDS})?|{_CLOCK}|{_NUMBER}{_SECONDS}"
+    rf"|{_PICTURE} \d{{1,4}}|the (?:{'|'.join(_ORDINALS)}) {_PICTURE}"
     r"|frame \d{1,6} of \d{1,6}"
     rf"|the (?:start|beginning|end|first frame|last frame)(?: of {_VIDEO})?)(?![\w/])"
 )
@@ -21,7 +24,7 @@ _INTERVAL = re.compile(
     rf"|\b(?:in|during|over) the first (?P<first>{_NUMBER}{_SECONDS})\b"
     r"|\bfrom (?:start|beginning) to (?:end|finish)\b"
     rf"|\b(?:during|over|throughout) {_VIDEO}\b"
-    rf"|\b(?:at|around|in(?= frame| the \w+ frame)) (?P<at>{MOMENT})"
+    rf"|\b(?:at|around|in(?= frame| the \w+ frame| (?:the \w+ )?{_PICTURE})) (?P<at>{MOMENT})"
 )
 
 
@@ -33,6 +36,9 @@ def moment_in(text: str) -> Moment:
             raise ValueError("there is no such frame")
         return Moment(value=(place - 1) / (count - 1), clock="share")
     numbers = [float(number) for number in re.findall(_NUMBER, text)]
+    if re.search(_PICTURE, text):
+        number = numbers[0] if numbers else _ORDINALS.index(text.split()[1]) + 1
+        return Moment(value=number, clock="picture")
     if not numbers:
         return END if re.match("the (?:end|last)", text) else START
     return Moment(value=numbers[0] if len(numbers) == 1 else 60 * numbers[0] + numbers[1])

@@ -10,7 +10,7 @@ from crossgate.flows.build_one import Outcome
 from crossgate.flows.orders import Order
 
 
-class Report:
+class Tally:
     def __init__(self, orders: Sequence[Order]) -> None:
         self._orders = orders
         self._states: dict[str, str] = {}
@@ -47,6 +47,10 @@ class Report:
         stored = (o for o in self._orders if self._states.get(o.scene) in ("built", "up to date"))
         return [order.scene for order in stored if not self._failed(order)]
 
+    @property
+    def built(self) -> list[str]:
+        return [scene for scene, state in self._states.items() if state == "built"]
+
     def say_progress(
         self, order: Order, outcome: Outcome, done: int, total: int, elapsed: float
     ) -> None:
@@ -56,7 +60,7 @@ class Report:
             log.info("%d of %d: %s %s.%s", done, total, order.scene, what, left)
 
     @property
-    def tally(self) -> str:
+    def counts(self) -> str:
         counts = Counter(self._states.values()) + Counter({"set aside": len(self.failures)})
         return ", ".join(f"{count} {state}" for state, count in counts.items()) or "no input"
 
@@ -66,8 +70,8 @@ class Report:
         for path, reason in self.failures.items():
             if reason != self.stopped_by:
                 log.warning("Set aside: %s", reason if path in reason else f"{path}: {reason}")
-        log.info("Scenes: %s.", self.tally)
-        if "built" in self._states.values():
+        log.info("Scenes: %s.", self.counts)
+        if self.built:
             times = (f"{stage} {duration(seconds)}" for stage, seconds in self.seconds.items())
             log.info("Time by stage: %s.", ", ".join(times))
 

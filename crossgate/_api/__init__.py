@@ -1,0 +1,37 @@
+"""The Python interface. Each command of the command line calls one of these.
+
+`store` defaults to `$CROSSGATE_STORE`, or else `./crossgate-store`. What the user can put right
+is raised as `CrossgateError`.
+"""
+
+from crossgate._api.asking import answer, ask
+from crossgate._api.building import build, import_boxes, simulate
+from crossgate._api.checking import correct, export, load, report, scenes
+from crossgate._api.judging import calibrate, diagnose, score
+from crossgate._errors import BuildError, CrossgateError
+from crossgate.answering import Answer
+from crossgate.context import Context
+from crossgate.correcting import Correction
+from crossgate.vlm import VlmSettings
+
+__all__ = [
+    "Answer",
+    "BuildError",
+    "Context",
+    "Correction",
+    "CrossgateError",
+    "VlmSettings",
+    "answer",
+    "ask",
+    "build",
+    "calibrate",
+    "correct",
+    "diagnose",
+    "export",
+    "import_boxes",
+    "load",
+    "report",
+    "scenes",
+    "score",
+    "simulate",
+]

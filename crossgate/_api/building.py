@@ -1,0 +1,95 @@
+"""Making contexts."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from crossgate._errors import CrossgateError
+from crossgate._files import user_path
+from crossgate._progress import track
+from crossgate.context import Store
+from crossgate.flows.runtime import Runtime
+from crossgate.flows.settings import DEFAULT_FRAMES, settings_from
+
+if TYPE_CHECKING:
+    pass
+
+from crossgate._files import PathLike
+
+
+def build(
+    *inputs: PathLike,
+    store: PathLike | None = None,
+    frames: int = DEFAULT_FRAMES,
+    labels: str | Iterable[str] | None = None,
+    profile: str = "auto",
+    geometry: str = "auto",
+    segmenter: str = "auto",
+    chunk: int | None = None,
+    decoder: str = "pyav",
+    known_length: str | None = None,
+    name: str | None = None,
+    replace: bool = False,
+    settle: float = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    server: str | None = None,
+) -> list[str]:
+    """Measure videos, captures, or folders, globs and manifests of them. Returns scenes' names.
+
+    `labels` is a list of things to look for, or one string of them separated by commas.
+    `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm". If an input is bad, the
+    others are built and then `BuildError` is raised.
+    """
+    from crossgate.flows.build import build_inputs
+    from crossgate.flows.inputs import find_inputs
+
+    settings = settings_from(
+        frames=frames,
+        labels=labels,
+        profile=profile,
+        geometry=geometry,
+        segmenter=segmenter,
+        chunk=chunk,
+        decoder=decoder,
+        known_length=known_length,
+    )
+    runtime, given = Runtime(workers, ray, server), find_inputs(inputs)
+    if name is not None:
+        if len(given.found) > 1 or len(inputs) != 1:
+            raise CrossgateError("--name names one scene, so give exactly one input with it.")
+        given.found = [(path, name) for path, _ in given.found]
+    tally = build_inputs(given, Store(store), settings, runtime, replace=replace, settle=settle)
+    tally.raise_failures()
+    return tally.scenes
+
+
+def import_boxes(
+    file: PathLike, *, format: str, store: PathLike | None = None, replace: bool = False
+) -> list[str]:
+    """Store 3D boxes (`boxes` or `vsi-meta`) as contexts. Returns their scenes' names."""
+    from crossgate.context.importers import read_contexts
+
+    target = Store(store)
+    contexts = read_contexts(user_path(file), format.lower())
+    # Every name is checked before any scene is written.
+    new = [c for c in contexts if not target.is_current(c.scene, c.provenance, replace=replace)]
+    for context in track(new, "Storing scenes") if new else ():
+        target.save(context, replace=replace)
+    return [context.scene for context in contexts]
+
+
+def simulate(
+    *names: str,
+    out: PathLike,
+    severity: float = 1.0,
+    faults: Mapping[str, float] | None = None,
+    like: str = "paper",
+    seed: int = 0,
+    store: PathLike | None = None,
+) -> list[str]:
+    """Film stored box scenes, or all of them, with faults. The contexts go to the store `out`."""
+    from crossgate.flows.simulate import simulate_all
+    from crossgate.simulation.filming import Filming
+
+    filming = Filming.asked(severity, faults or {}, like.lower(), seed)
+    return simulate_all(names, Store(store), Store(out), filming)

@@ -1,0 +1,74 @@
+"""Judging answers, and fitting the gate to them."""
+
+from typing import TYPE_CHECKING
+
+from crossgate._errors import CrossgateError
+from crossgate._files import atomic, user_path
+from crossgate._progress import log
+from crossgate.answering.writing import check_suffix, check_writable
+from crossgate.context import Store
+from crossgate.flows.scenes import stored_context
+
+if TYPE_CHECKING:
+    from crossgate.evaluation.calibration import Calibration
+    from crossgate.evaluation.diagnosis import Finding
+    from crossgate.evaluation.scoring import Scores
+
+from crossgate._files import PathLike
+
+
+def score(questions: PathLike, answers: PathLike, *, against: PathLike | None = None) -> "Scores":
+    """Score a file of answers by its benchmark's rules, and compare it `against` another."""
+    from crossgate.evaluation.scoring import score_run
+
+    baseline = None if against is None else user_path(against)
+    return score_run(user_path(questions), user_path(answers), baseline)
+
+
+def diagnose(
+    questions: PathLike, *, true: PathLike, predicted: PathLike, store: PathLike | None = None
+) -> "list[Finding]":
+    """The source of each error in two files of answers. `store` holds the true contexts."""
+    from crossgate.evaluation.diagnosis import diagnose_runs
+
+    source = Store(store)
+    files = user_path(questions), user_path(true), user_path(predicted)
+    return diagnose_runs(*files, lambda q: stored_context(q.scene, q.video, source))
+
+
+def calibrate(
+    questions: PathLike,
+    *,
+    out: PathLike,
+    fallback_answers: PathLike | None = None,
+    plot: PathLike | None = None,
+    store: PathLike | None = None,
+) -> "Calibration":
+    """Fit a gate to labelled questions on stored scenes. Returns its cross-validated results."""
+    from crossgate.answering.layouts import question_files
+    from crossgate.answering.reading import read_fallback_answers
+    from crossgate.evaluation.calibration import cross_validate, gather
+    from crossgate.evaluation.cases import read_cases
+    from crossgate.evaluation.fitting import fit_gate
+    from crossgate.evaluation.plots import plot_gate
+
+    path, source = user_path(questions), Store(store)
+    inputs = question_files(path) + ([user_path(fallback_answers)] if fallback_answers else [])
+    check_writable(user_path(out), inputs)
+    if plot:
+        check_suffix(user_path(plot), (".png", ".svg", ".pdf"))
+        check_writable(user_path(plot), [*inputs, user_path(out)])
+    recorded = read_fallback_answers(inputs[-1]) if fallback_answers else {}
+    samples = gather(read_cases(path), recorded, lambda q: stored_context(q.scene, q.video, source))
+    gate, results = fit_gate(samples, path.name), cross_validate(samples)
+    if not (gate.kinds or gate.video_only):
+        raise CrossgateError(f"Too few questions of {path} could be measured to fit anything.")
+    if not gate.kinds:
+        log.warning("Too few questions were measured, so only video-only scores were fitted.")
+    with atomic(user_path(out)) as draft:
+        draft.write_text(gate.as_json())
+    if plot and results.outcomes:
+        plot_gate(results.outcomes, user_path(plot))
+    elif plot:
+        log.warning("There is nothing to plot without measurements on two scenes.")
+    return results

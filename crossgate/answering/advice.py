@@ -1,0 +1,60 @@
+"""What a user could do so that a question is measured, where it was not."""
+
+import shlex
+
+from crossgate.context import Context
+from crossgate.skills import Concern, Obstacle
+
+_SCALE = "Give one length that you know: crossgate correct {scene} scale OBJECT=2.1m"
+_CHECK = (
+    "Check the objects with `crossgate report {scene} --out report.html`, and put them right with "
+    "`crossgate correct`."
+)
+_FILM_AGAIN = "Film it again, walking slowly through the room in good light."
+_WHOLE = "Film the object whole, from further back and from several sides."
+_FRONT = "Say which way it faces: crossgate correct {scene} front OBJECT --toward OTHER"
+_NAME_IT = (
+    "Give the one that you mean a name of its own: crossgate correct {scene} rename NUMBER NAME"
+)
+_ADD = "If it is there, add it or rename what it was taken for, with `crossgate correct {scene}`."
+_ADVICE: dict[Obstacle | Concern, str] = {
+    Obstacle.NOT_UNDERSTOOD: "If it asks for a count, a length or a direction, word it plainly.",
+    Obstacle.NO_GEOMETRY: _FILM_AGAIN,
+    Obstacle.NOT_SEARCHED: _ADD,
+    Obstacle.NOT_FOUND: _ADD,
+    Obstacle.NOT_TOLD_APART: _NAME_IT,
+    Obstacle.NO_SCALE: _SCALE,
+    Obstacle.NO_FLOOR: "Film it again with the floor in view.",
+    Obstacle.NO_FRONT: _FRONT,
+    Concern.BROKEN_PATH: _FILM_AGAIN,
+    Concern.SCALE_NOT_MEASURED: _SCALE,
+    Concern.DOUBTFUL_OBJECT: _CHECK,
+    Concern.STAND_IN: _CHECK,
+    Concern.MISSING_CANDIDATE: _ADD,
+    Concern.FRAGMENTED: _CHECK,
+    Concern.AMBIGUOUS_ROLE: _NAME_IT,
+    Concern.UNSURE_FRONT: _FRONT,
+    Concern.AMBIGUOUS_WORDING: "Say exactly which measurement you mean.",
+    Concern.MOVING: "Give a time, as in 'at 3 s'.",
+    Concern.TRUNCATED: _WHOLE,
+    Concern.UNSTABLE_EXTENT: _WHOLE,
+    Concern.OPEN_FLOOR: "Film it again with all of the floor and its walls in view.",
+    Concern.INCOMPLETE: "Use a capture with depth, or --profile paper.",
+}
+
+
+def advise(context: Context, *causes: Obstacle | Concern, name: str | None = None) -> str | None:
+    """For the first of the causes that can be helped. `name` is a thing not searched for."""
+    # After `--`, a name that starts with a dash is no option.
+    scene = "-- " * context.scene.startswith("-") + shlex.quote(context.scene)
+    if Obstacle.NO_SCALE in causes and context.contract.distorted:
+        return _FILM_AGAIN
+    if Obstacle.NOT_SEARCHED in causes and name and "options" in context.provenance.settings:
+        return (
+            f"Search for it, by asking about {shlex.quote(context.provenance.input_path)} in "
+            f"place of the scene, or by adding {shlex.quote(name)} to --labels. Only SAM3 can find "
+            f"any label. Or add it with `crossgate correct {scene}`."
+        )
+    known = (text for cause, text in _ADVICE.items() if cause in causes)
+    text = next(known, None if causes and isinstance(causes[0], Obstacle) else _CHECK)
+    return text and text.format(scene=scene)

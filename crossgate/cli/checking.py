@@ -1,0 +1,82 @@
+"""The commands that show what was measured, and put it right."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crossgate import _api
+from crossgate._progress import log
+from crossgate.cli import display, options
+from crossgate.context import Store
+
+
+def show(
+    scene: Annotated[str | None, Argument(help="Leave it out to list the scenes.")] = None,
+    store: options.Store = None,
+) -> None:
+    """List the stored scenes, or what was measured in one."""
+    if scene is not None:
+        display.details(_api.load(scene, store=store))
+        return
+    names = _api.scenes(store=store)
+    if not names:
+        log.info("The store %s holds no scene yet.", Store(store).root)
+    for name in names:
+        display.say(name)
+
+
+def report(
+    source: Annotated[str, Argument(metavar="SCENE_OR_ANSWERS")],
+    out: Annotated[Path, Option(metavar="FILE.html", help="One page, which works offline.")],
+    questions: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Of those answers, if not the file their run read."),
+    ] = None,
+    store: options.Store = None,
+) -> None:
+    """Write a page about a scene, or about a file of answers."""
+    _api.report(source, out=out, questions=questions, store=store)
+    log.info("Wrote %s.", out)
+
+
+def export(
+    scene: str,
+    out: Annotated[Path, Option(metavar="FILE", help="A .rrd, .ply, .tum or .txt file.")],
+    store: options.Store = None,
+) -> None:
+    """Write a scene for Rerun, its cloud as PLY, or its camera's path in TUM format."""
+    _api.export(scene, out=out, store=store)
+    log.info("Wrote %s.", out)
+
+
+def correct(
+    scene: str,
+    action: Annotated[str, Argument(help="One of those above.")] = "list",
+    words: Annotated[list[str] | None, Argument(metavar="[ARGUMENT]...")] = None,
+    at: Annotated[str | None, Option(metavar="X,Y[,Z]", help="An added object's centre.")] = None,
+    size: Annotated[
+        str | None, Option(metavar="X,Y,Z", help="Its metres. Without, those of its like.")
+    ] = None,
+    toward: Annotated[str | None, Option(metavar="OBJECT|X,Y", help="What a front faces.")] = None,
+    store: options.Store = None,
+) -> None:
+    """Put a scene right. An object goes by its number, or by a name that only it has.
+
+    \b
+    list
+    rename OBJECT LABEL
+    merge OBJECT OBJECT...
+    drop OBJECT...
+    add LABEL --at X,Y[,Z] [--size X,Y,Z]
+    scale OBJECT=LENGTH
+    front OBJECT --toward OBJECT|X,Y
+    undo [NUMBER]
+    """
+    corrections = _api.correct(
+        scene, action, *words or (), at=at, size=size, toward=toward, store=store
+    )
+    if not corrections:
+        log.info("%s has no corrections.", scene)
+    for correction in corrections:
+        display.say(str(correction))

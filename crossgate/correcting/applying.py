@@ -1,0 +1,186 @@
+"""A context with its corrections made, in order."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crossgate._errors import CrossgateError
+from crossgate._files import key_of
+from crossgate.context import Context, Given, Instance
+from crossgate.correcting.known_length import KnownLength, scaled_by
+from crossgate.correcting.matching import Shift, find_again, shift_from
+from crossgate.correcting.records import Record
+from crossgate.operators import Box, Cloud, Points, oriented_extent
+from crossgate.skills.binding import LIKELY
+
+# A place that was read off a plan, in metres, and a size that was taken from like objects.
+_PLACING_ERROR, _BORROWED_SHARE = 0.1, 0.3
+
+
+@dataclass(frozen=True)
+class Correction:
+    number: int
+    text: str
+    problem: str | None = None
+    """Why it is not applied to the context as it now stands."""
+
+    def __str__(self) -> str:
+        return f"{self.number}. {self.text}" + (
+            f" (not applied: {self.problem})" * bool(self.problem)
+        )
+
+
+class Editor:
+    def __init__(self, built: Context, records: Iterable[Record]) -> None:
+        self.built = self._context = built
+        self.factor = 1.0
+        """What lengths have been multiplied by."""
+        self.corrections: list[Correction] = []
+        self._applied: list[Record] = []
+        self._last_id = max((instance.id for instance in built.instances), default=-1)
+        for record in records:
+            try:
+                self.apply(record)
+            except CrossgateError as error:
+                self.corrections.append(Correction(record.number, str(record), str(error)))
+
+    @property
+    def context(self) -> Context:
+        made, contract = self.built.provenance, self._context.contract
+        if self._applied:
+            made = replace(made, key=key_of(made.key, [r.model_dump_json() for r in self._applied]))
+        warnings = tuple(f"Correction {one}" for one in self.corrections if one.problem)
+        contract = replace(contract, warnings=contract.warnings + warnings)
+        return replace(self._context, contract=contract, provenance=made, stretch=self.factor)
+
+    def apply(self, record: Record) -> None:
+        shift = shift_from(record.world, self.built)
+        if shift is None:
+            raise CrossgateError("The scene was built again, and its camera's path has changed.")
+        edits: dict[str, Callable[[Record, list[Instance], Shift], None]] = {
+            "rename": self._rename,
+            "merge": self._merge,
+            "drop": self._drop,
+            "add": self._add,
+            "scale": self._scale,
+            "front": self._front,
+        }
+        edits[record.action](record, self._objects(record, shift), shift)
+        self._applied.append(record)
+        self.corrections.append(Correction(record.number, str(record)))
+
+    def _objects(self, record: Record, shift: Shift) -> list[Instance]:
+        instances, found = self._context.instances, []
+        same_build = record.world.key == self.built.provenance.key
+        for anchor in record.objects:
+            if same_build:
+                one = next((i for i in instances if i.id == anchor.id), None)
+            else:
+                one = find_again(anchor, shift, instances, self.factor)
+            if one is None:
+                raise CrossgateError(f"The {anchor.label} that was number {anchor.id} is gone.")
+            found.append(one)
+        return list(dict.fromkeys(found))
+
+    def _put(self, new: Sequence[Instance], old: Sequence[Instance] = ()) -> None:
+        context, gone = self._context, {instance.id for instance in (*old, *new)}
+        instances = sorted([*(i for i in context.instances if i.id not in gone), *new], key=_id)
+        labels = dict.fromkeys([*context.contract.searched, *(instance.label for instance in new)])
+        contract = replace(context.contract, searched=tuple(labels))
+        self._context = replace(context, contract=contract, instances=tuple(instances))
+
+    def _place(self, record: Record, shift: Shift) -> Points:
+        assert record.place is not None
+        return self.factor * shift.apply(record.place)
+
+    def _rename(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        self._put([_vouched_for(replace(one, label=str(record.label))) for one in objects])
+
+    def _drop(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        self._put([], objects)
+        ids = set(map(_id, objects))
+        kept = tuple(seen for seen in self._context.observations if seen.instance not in ids)
+        self._context = replace(self._context, observations=kept)
+
+    def _merge(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        first, ids = objects[0], set(map(_id, objects))
+        observations = tuple(
+            replace(seen, instance=first.id) if seen.instance in ids else seen
+            for seen in self._context.observations
+        )
+        views = len({seen.frame for seen in observations if seen.instance == first.id})
+        # What moves was in one place at a time, so its pieces do not add up to a shape.
+        if any(one.moving for one in objects):
+            whole = replace(first, moving=True)
+        else:
+            whole = _joined(objects) if len(objects) > 1 else first
+        self._put([_vouched_for(replace(whole, views=views))], objects)
+        self._context = replace(self._context, observations=observations)
+
+    def _add(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        label, given = str(record.label), {Given.LABEL, Given.PLACE}
+        if record.size:
+            size, given = np.array(record.size), given | {Given.SIZE}
+            error = np.full(3, _PLACING_ERROR)
+        else:
+            size = usual_size(self._context, label)
+            error = np.hypot(_PLACING_ERROR, _BORROWED_SHARE * size)
+        box = Box(self._place(record, shift), size, shift.rotation)
+        number = self._last_id + record.number
+        added = Instance(number, label, 1.0, box, tuple(error.tolist()), given=frozenset(given))
+        self._put([added])
+
+    def _scale(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        assert record.label and record.metres
+        known = KnownLength(record.label, record.metres)
+        self._context, factor = scaled_by(self._context, known, *objects[:1])
+        self.factor *= factor
+        # Those sizes were metres all along.
+        sized = (one for one in self._context.instances if Given.SIZE in one.given)
+        self._put([replace(i, box=replace(i.box, size=i.box.size / factor)) for i in sized])
+
+    def _front(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        one = objects[0]
+        first_seen = (seen.center for seen in self._context.observations if seen.instance == one.id)
+        start = next(first_seen, one.box.center) if one.moving else one.box.center
+        toward = (self._place(record, shift) - start)[:2]
+        if np.linalg.norm(toward) < 1e-6:
+            raise CrossgateError(f"The {one.label} cannot face the spot that it stands on.")
+        if not one.moving and Given.PLACE not in one.given:
+            toward = max(one.box.sides, key=lambda side: side @ toward)
+        x, y = (toward / np.linalg.norm(toward)).tolist()
+        self._put([replace(one, front=(x, y))])
+
+
+def usual_size(context: Context, label: str) -> Points:
+    sizes = [i.box.size for i in context.instances if i.label == label and i.score >= LIKELY]
+    if not sizes:
+        raise CrossgateError(f"There is no other {label} to take a size from, so give --size.")
+    return np.asarray(np.median(sizes, axis=0))
+
+
+def _id(instance: Instance) -> int:
+    return instance.id
+
+
+def _vouched_for(instance: Instance) -> Instance:
+    return replace(instance, score=1.0, given=instance.given | {Given.LABEL})
+
+
+def _joined(pieces: Sequence[Instance]) -> Instance:
+    has_points = all(len(piece.points) for piece in pieces)
+    points = np.vstack([piece.points if has_points else piece.box.corners for piece in pieces])
+    box = oriented_extent(Cloud(points))
+    # Each axis takes its doubts from the pieces' axes that run most nearly along it.
+    axes = [np.abs(box.R_world_box.T @ piece.box.R_world_box).argmax(axis=1) for piece in pieces]
+    errors = np.max([np.take(p.size_error, a) for p, a in zip(pieces, axes, strict=True)], axis=0)
+    cut = np.any([np.take(p.truncated, a) for p, a in zip(pieces, axes, strict=True)], axis=0)
+    return replace(
+        pieces[0],
+        box=box,
+        points=points if has_points else points[:0],
+        size_error=tuple(errors.tolist()),
+        truncated=tuple(cut.tolist()),
+        given=pieces[0].given - {Given.SIZE, Given.LENGTH},
+    )

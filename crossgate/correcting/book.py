@@ -1,0 +1,71 @@
+"""A scene's corrections in its store."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crossgate._errors import CrossgateError
+from crossgate._progress import log
+from crossgate.context import Context, Store
+from crossgate.correcting.applying import Correction, Editor
+from crossgate.correcting.records import Record, as_json, read_records
+from crossgate.correcting.requests import make_record, misuse
+
+
+def corrected(built: Context, store: Store) -> Context:
+    """One that cannot be applied is logged, and is among the contract's warnings."""
+    records = read_records(store.corrections_path(built.scene))
+    if not records:
+        return built
+    editor = Editor(built, records)
+    for correction in editor.corrections:
+        if correction.problem:
+            log.warning("%s: correction %s", built.scene, correction)
+    return editor.context
+
+
+def load_corrected(scene: str, store: Store) -> Context:
+    return corrected(store.load(scene), store)
+
+
+def correct(
+    store: Store, scene: str, action: str, words: Sequence[str], options: dict[str, Any]
+) -> list[Correction]:
+    """Gives all of the scene's corrections afterwards. One that cannot be made stores nothing."""
+    if scene not in store:
+        raise store.unknown(scene)
+    path = store.corrections_path(scene)
+    if action == "list" and not (words or options):
+        return Editor(store.load(scene), read_records(path)).corrections
+    with store.working_on(scene):
+        built, records = store.load(scene), read_records(path)
+        if action == "undo" and len(words) < 2 and not options:
+            records = _without(records, words)
+            editor = Editor(built, records)
+        else:
+            editor = Editor(built, records)
+            before, number = editor.context.contract.scale, records[-1].number + 1 if records else 1
+            records += (make_record(editor, number, action, words, options),)
+            editor.apply(records[-1])
+            after = editor.context.contract.scale
+            if before.error is not None and (after.error or 0) > before.error:
+                log.warning(
+                    "That length is measured to %.0f%% here, and the scale was known to %.0f%%. "
+                    "A larger object that was seen whole would do better.",
+                    100 * (after.error or 0),
+                    100 * before.error,
+                )
+        with store.writing(path, scene) as draft:
+            draft.write_text(as_json(records), encoding="utf-8")
+    return editor.corrections
+
+
+def _without(records: tuple[Record, ...], words: Sequence[str]) -> tuple[Record, ...]:
+    if not records:
+        raise CrossgateError("There is no correction to undo.")
+    number = words[0].strip("#. ") if words else str(records[-1].number)
+    if not number.isdecimal():
+        raise misuse("undo")
+    kept = tuple(record for record in records if str(record.number) != number)
+    if len(kept) == len(records):
+        raise CrossgateError(f"There is no correction {number}.")
+    return kept

@@ -1,0 +1,103 @@
+"""Corrections as they are stored. docs/corrections.md describes the file.
+
+Places are in the world that the context had when the correction was made, before any correction
+of scale. A rebuild numbers objects anew and may move that world, so neither is relied on.
+"""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from crossgate._errors import CrossgateError
+from crossgate._files import parse_object, read_text, validate
+
+FORMAT = 1
+MAX_CORRECTIONS = 1000
+
+Triple = tuple[float, float, float]
+Action = Literal["rename", "merge", "drop", "add", "scale", "front"]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Anchor(_Frozen):
+    """What an object is known again by."""
+
+    id: int
+    label: str
+    center: Triple
+    size: Triple
+
+
+class World(_Frozen):
+    key: str
+    """Of the context that the correction was made on."""
+    cameras: dict[int, Annotated[tuple[float, ...], Field(min_length=12, max_length=12)]]
+    """Some poses by frame, as 3x4 matrices, from which a later world is related to this one."""
+
+
+class Record(_Frozen):
+    number: int
+    action: Action
+    world: World
+    objects: tuple[Anchor, ...] = ()
+    label: str | None = None
+    place: Triple | None = None
+    """An added object's centre, or the point that a front looks at."""
+    size: Triple | None = None
+    """In metres."""
+    metres: Annotated[float, Field(gt=0)] | None = None
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        needed = {
+            "rename": (self.objects, self.label),
+            "merge": (self.objects[1:],),
+            "drop": (self.objects,),
+            "add": (self.label, self.place),
+            "scale": (self.label, self.metres),
+            "front": (self.objects, self.place),
+        }
+        if not all(needed[self.action]):
+            raise ValueError(f"this {self.action} is not complete")
+        return self
+
+    def __str__(self) -> str:
+        objects = " and ".join(f"{one.label} {one.id}" for one in self.objects)
+        return {
+            "rename": f"rename {objects} to {self.label}",
+            "add": f"add {self.label}",
+            "scale": f"scale by {objects or self.label} = {self.metres or 0:g} m",
+            "front": f"set the front of {objects}",
+        }.get(self.action, f"{self.action} {objects}")
+
+
+class _File(_Frozen):
+    format: Literal[1]
+    corrections: Annotated[tuple[Record, ...], Field(max_length=MAX_CORRECTIONS)]
+
+
+def read_records(path: Path) -> tuple[Record, ...]:
+    if not path.exists():
+        return ()
+    try:
+        fields = parse_object(read_text(path), str(path))
+        version = fields.get("format")
+        if not (isinstance(version, int) and version > FORMAT):
+            return validate(_File, fields, str(path)).corrections
+    except CrossgateError as error:
+        raise CrossgateError(
+            f"{error} Restore this file of corrections, or delete it to go on without them."
+        ) from error
+    raise CrossgateError(
+        f"{path} has format {version}, and this crossgate reads up to {FORMAT}. Upgrade crossgate."
+    )
+
+
+def as_json(records: tuple[Record, ...]) -> str:
+    if len(records) > MAX_CORRECTIONS:
+        raise CrossgateError(f"A scene can have at most {MAX_CORRECTIONS:,} corrections.")
+    return _File(format=1, corrections=records).model_dump_json(exclude_none=True) + "\n"

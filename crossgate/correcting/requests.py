@@ -1,0 +1,139 @@
+"""From a correction as a user gives it to its record."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from crossgate._errors import CrossgateError
+from crossgate.context import Basis, Context, Instance
+from crossgate.correcting.applying import Editor, usual_size
+from crossgate.correcting.known_length import KnownLength
+from crossgate.correcting.matching import world_of
+from crossgate.correcting.records import Anchor, Record
+from crossgate.skills.binding import LIKELY
+from crossgate.skills.names import labels_meant, same_thing
+from crossgate.skills.size import floor_level
+
+USAGE = {
+    "list": "",
+    "rename": "OBJECT LABEL",
+    "merge": "OBJECT OBJECT...",
+    "drop": "OBJECT...",
+    "add": "LABEL --at X,Y[,Z] [--size X,Y,Z]",
+    "scale": "OBJECT=LENGTH",
+    "front": "OBJECT --toward OBJECT|X,Y",
+    "undo": "[NUMBER]",
+}
+Numbers = str | Sequence[float]
+
+_MAX_LABEL_LENGTH, _MAX_METRES = 200, 1e7
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
+_OBJECT_NUMBER = re.compile(r"#?([0-9]{1,9})")
+
+
+def misuse(action: str) -> CrossgateError:
+    if action not in USAGE:
+        return CrossgateError(f"Unknown action {action[:40]!r}. Use {', '.join(USAGE)}.")
+    return CrossgateError(f"Write it as: crossgate correct SCENE {action} {USAGE[action]}".strip())
+
+
+def make_record(
+    editor: Editor, number: int, action: str, words: Sequence[str], options: dict[str, Any]
+) -> Record:
+    context, factor = editor.context, editor.factor
+    objects: list[Instance] = []
+    parts: dict[str, Any] = {}
+    match action, words, sorted(options):
+        case "rename", [name, _, *_], []:
+            objects, parts = [_object(context, name)], {"label": _label(context, words[1:])}
+        case "merge" | "drop", [_, *_], []:
+            objects = list(dict.fromkeys(_object(context, name) for name in words))
+            if action == "merge" and len(objects) < 2:
+                raise CrossgateError("Merging takes two or more different objects.")
+        case "add", [_, *_], ["at"] | ["at", "size"]:
+            parts = _addition(context, _label(context, words), options["at"], options.get("size"))
+        case "scale", [_, *_], []:
+            known = KnownLength.parse(" ".join(words))
+            if _OBJECT_NUMBER.fullmatch(known.name):
+                objects = [_object(context, known.name)]
+            parts = {"label": objects[0].label if objects else known.name, "metres": known.metres}
+        case "front", [_, *_], ["toward"]:
+            objects = [_object(context, " ".join(words))]
+            parts = {"place": _target(context, options["toward"])}
+        case _:
+            raise misuse(action)
+    if "place" in parts:
+        parts["place"] = [value / factor for value in parts["place"]]
+    anchors = [
+        Anchor(
+            id=one.id,
+            label=one.label,
+            center=tuple(one.box.center / factor),
+            size=tuple(one.box.size / factor),
+        )
+        for one in objects
+    ]
+    return Record.model_validate(
+        {"number": number, "action": action, "world": world_of(editor.built), "objects": anchors}
+        | parts
+    )
+
+
+def _object(context: Context, name: str) -> Instance:
+    """By its number, or by a name that only one object has."""
+    if number := _OBJECT_NUMBER.fullmatch(name.strip()):
+        found = [one for one in context.instances if one.id == int(number[1])]
+    else:
+        found = [one for one in context.instances if labels_meant([name], [one.label])]
+        found = [one for one in found if one.score >= LIKELY] or found
+    if not found:
+        raise CrossgateError(
+            f"{context.scene!r} has no object {name[:80]!r}. `crossgate show` lists their numbers."
+        )
+    if len(found) > 1:
+        numbers = ", ".join(str(one.id) for one in found)
+        raise CrossgateError(f"Several objects match {name!r}. Give one of the numbers {numbers}.")
+    return found[0]
+
+
+def _label(context: Context, words: Sequence[str]) -> str:
+    """The scene's own word for that thing, if it has one."""
+    label = " ".join(" ".join(words).split())
+    if not (0 < len(label) <= _MAX_LABEL_LENGTH and label.isprintable()):
+        raise CrossgateError(f"A label is 1 to {_MAX_LABEL_LENGTH} printable characters.")
+    if _OBJECT_NUMBER.fullmatch(label):
+        raise CrossgateError(f"The label {label!r} would pass for an object's number.")
+    return next((own for own in context.contract.searched if same_thing(own, label)), label)
+
+
+def _numbers(given: Numbers, option: str, counts: Sequence[int]) -> list[float]:
+    if isinstance(given, str):
+        texts = re.split(r"[\s,;x\N{MULTIPLICATION SIGN}]+", given.strip("()[] ").lower())
+        given = [float(text) if re.fullmatch(_NUMBER, text) else math.nan for text in texts]
+    if len(given) not in counts or not all(abs(value) <= _MAX_METRES for value in given):
+        raise CrossgateError(
+            f"--{option} takes {' or '.join(map(str, counts))} numbers in metres, with commas "
+            "between them and points for decimals."
+        )
+    return [float(value) for value in given]
+
+
+def _addition(context: Context, label: str, at: Numbers, size: Numbers | None) -> dict[str, Any]:
+    if context.contract.up.basis is Basis.UNKNOWN:
+        raise CrossgateError(f"{context.scene!r} has no geometry to place an object in.")
+    place, lengths = _numbers(at, "at", (2, 3)), None
+    if size is not None and min(lengths := _numbers(size, "size", (3,))) <= 0:
+        raise CrossgateError("--size takes lengths above zero.")
+    if len(place) == 2:
+        height = lengths[2] if lengths else float(usual_size(context, label)[2])
+        place.append(floor_level(context) + height / 2)
+    return {"label": label, "place": place, "size": lengths}
+
+
+def _target(context: Context, toward: Numbers | int) -> list[float]:
+    if isinstance(toward, int) or (isinstance(toward, str) and "," not in toward):
+        return list(np.asarray(_object(context, str(toward)).box.center))
+    return [*_numbers(toward, "toward", (2,)), 0.0]

@@ -1,0 +1,1 @@
+"""Pictures, pages and exports of what was measured."""

@@ -1,0 +1,161 @@
+"""The page about a file of answers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from crossgate._errors import CrossgateError
+from crossgate._progress import track
+from crossgate.answering import Question
+from crossgate.answering.layouts import read_entries
+from crossgate.answering.reading import Recorded, answers_to, read_answers, read_questions
+from crossgate.answering.rows import Trace
+from crossgate.context import Store
+from crossgate.correcting import load_corrected
+from crossgate.evaluation.cases import Case, labelled_case
+from crossgate.evaluation.marking import mark
+from crossgate.evaluation.scoring import Scores, score_marks, task_of
+from crossgate.report.evidence import draw_evidence
+from crossgate.report.pages import render
+from crossgate.report.plan import backdrop
+from crossgate.report.sketch import Sketch
+from crossgate.skills import label_options
+
+_WIDTH = 360
+
+
+class _Row(Recorded):
+    """Another program's answers may have none of these."""
+
+    scene: str | None = None
+    question: str | None = None
+    skill_answer: str | None = None
+    confidence: float | None = None
+    reason: str | None = None
+    unit: str | None = None
+    low: float | None = None
+    high: float | None = None
+    reply: str | None = None
+    advice: str | None = None
+    prompt: str | None = None
+    trace: str | None = None
+
+
+@dataclass
+class _Item:
+    row: _Row
+    question: Question | None = None
+    case: Case | None = None
+    trace: Trace | None = None
+    plan: int | None = None
+    drawing: Sketch | None = None
+    undrawn: str | None = None
+
+    @property
+    def credit(self) -> float | None:
+        return mark(self.case, self.row).credit if self.case else None
+
+    @property
+    def task(self) -> str:
+        if self.case and self.case.kind != "all":
+            return task_of(self.case)
+        constraint = self.trace and self.trace.constraint
+        return constraint.objective.quantity.value if constraint else "other"
+
+    @property
+    def cause(self) -> str | None:
+        if self.row.route == "error":
+            return "an error"
+        return self.trace.cause if self.trace and self.row.route == "video" else None
+
+    def spelled(self, value: str | float | None) -> str | None:
+        options = label_options(self.question.options) if self.question else ()
+        if option := next((one for one in options if one.letter == value), None):
+            return f"{option.letter}. {option.text}"
+        text = f"{value:g}" if isinstance(value, float) else value
+        return text and f"{text} {self.row.unit or ''}".strip()
+
+
+class _Task(NamedTuple):
+    name: str
+    routes: Counter[str | None]
+    score: float | None
+    by_route: dict[str | None, float]
+
+
+def batch_page(answers: Path, questions: Path | None, store: Store) -> str:
+    items = _read(answers, questions)
+    plans = _draw(items, store)
+    marked = [(item.case, mark(item.case, item.row)) for item in items if item.case]
+    scores = score_marks([c for c, _ in marked], [[m for _, m in marked]]) if marked else None
+    return render(
+        "batch",
+        title=answers.name,
+        items=items,
+        plans=plans,
+        scores=scores,
+        tasks=_tasks(items, scores),
+        routes=Counter(item.row.route for item in items),
+        causes=Counter(item.cause for item in items if item.cause).most_common(),
+    )
+
+
+def _read(answers: Path, questions: Path | None) -> list[_Item]:
+    if questions is None:
+        items = [_Item(row) for row in read_answers(answers, _Row)]
+    else:
+        asked = read_questions(questions)
+        rows = answers_to([question.id for question in asked], answers, _Row)
+        items = [
+            _Item(row, question if isinstance(question, Question) else None, labelled_case(entry))
+            for row, question, entry in zip(rows, asked, read_entries(questions), strict=True)
+        ]
+    for item in items:
+        with suppress(ValidationError):
+            item.trace = Trace.model_validate_json(item.row.trace or "")
+    return items
+
+
+def _draw(items: Sequence[_Item], store: Store) -> list[Sketch]:
+    """Gives each scene's plan, which its questions share. One context is held at a time."""
+    by_scene: dict[str, list[tuple[_Item, Trace]]] = defaultdict(list)
+    for item in items:
+        if item.trace and item.trace.value:
+            by_scene[item.trace.scene].append((item, item.trace))
+    plans: list[Sketch] = []
+    for scene in track(by_scene, "Drawing the evidence"):
+        try:
+            context = load_corrected(scene, store)
+        except CrossgateError:
+            for item, _ in by_scene[scene]:
+                item.undrawn = "Its scene cannot be read from this store."
+            continue
+        plans.append(backdrop(context, _WIDTH, faint=True))
+        for item, trace in by_scene[scene]:
+            if trace.context == context.provenance.key:
+                item.plan, item.drawing = len(plans) - 1, draw_evidence(context, trace, plans[-1])
+            else:
+                item.undrawn = "Its scene was built again or corrected after this answer."
+    return plans
+
+
+def _tasks(items: Sequence[_Item], scores: Scores | None) -> list[_Task]:
+    by_task = defaultdict(list)
+    for item in items:
+        by_task[item.task].append((item.row.route, item.credit))
+    tasks = []
+    for name, own in sorted(by_task.items()):
+        routes = Counter(route for route, _ in own)
+        credits = {r: [c for route, c in own if route == r and c is not None] for r in routes}
+        pooled = [credit for some in credits.values() for credit in some]
+        score = scores.tasks.get(name, 100 * fmean(pooled)) if scores and pooled else None
+        tasks.append(
+            _Task(name, routes, score, {r: 100 * fmean(c) for r, c in credits.items() if c})
+        )
+    return tasks

@@ -1,0 +1,166 @@
+"""What one answer was measured on, drawn over its scene's plan."""
+
+import math
+from contextlib import suppress
+from itertools import pairwise
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from crossgate.answering.rows import Trace
+from crossgate.context import Context, Instance
+from crossgate.operators import Points
+from crossgate.report.plan import floor_outline, footprint
+from crossgate.report.sketch import Sketch
+from crossgate.skills import Constraint, Quantity, Refusal
+from crossgate.skills.constraint import CameraFrame
+from crossgate.skills.options import on_the_compass
+from crossgate.skills.stances import Cast, stances
+from crossgate.skills.tracks import camera_of, placed_at, track_of
+
+_SECTOR_SHARE = 0.15
+
+
+def draw_evidence(context: Context, trace: Trace, under: Sketch) -> Sketch:
+    sketch, constraint = under.blank(), trace.constraint
+    if constraint is None or trace.value is None:
+        return sketch
+    objective, frame = constraint.objective, constraint.frame
+    at = frame.at if isinstance(frame, CameraFrame) else objective.start
+    by_id = {instance.id: instance for instance in context.instances}
+    bound = {
+        name: [by_id[n] for n in ids if n in by_id] for name, ids in (trace.objects or {}).items()
+    }
+    with suppress(Refusal):
+        if at:
+            bound = {
+                name: [placed_at(context, i, name, at) for i in b] for name, b in bound.items()
+            }
+    instances = {one.id: one for found in bound.values() for one in found}.values()
+    for one in instances:
+        sketch.polygon(footprint(context, one), "bound")
+    cast = {name: found[0] for name, found in bound.items() if found}
+    value = f"{trace.value} {objective.unit or ''}".strip()
+    # A trace that was edited by hand may name what is not there.
+    with suppress(Refusal, LookupError):
+        _DRAWINGS.get(objective.quantity, _camera_or_track)(
+            sketch, context, constraint, cast, value
+        )
+    for one in instances:
+        sketch.label(one.box.center, f"{one.label} {one.id}")
+    return sketch
+
+
+def _ends(context: Context, a: Instance, b: Instance, centres: bool) -> Points:
+    if centres:
+        return np.array([a.box.center[:2], b.box.center[:2]])
+    if len(a.points) and len(b.points):
+        first, second = (one.points[:: 1 + len(one.points) // 1500] for one in (a, b))
+        gaps, nearest = KDTree(second).query(first)
+        return np.array([first[gaps.argmin(), :2], second[nearest[gaps.argmin()], :2]])
+    shapes = (shapely.polygons(footprint(context, one)) for one in (a, b))
+    return np.asarray(shapely.get_coordinates(shapely.shortest_line(*shapes)))
+
+
+def _segment(sketch: Sketch, ends: Points, text: str) -> None:
+    sketch.line(ends, "evidence")
+    for end in ends:
+        sketch.dot(end, "tip")
+    _say(sketch, ends.mean(axis=0), text)
+
+
+def _say(sketch: Sketch, place: Points, text: str) -> None:
+    sketch.label(place[:2] + np.array([0, 11 / sketch.scale]), text, "evidence")
+
+
+def _gap(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
+    a, b = (cast[name] for name in asked.objective.roles)
+    _segment(sketch, _ends(context, a, b, bool(asked.objective.centres)), value)
+
+
+def _ranking(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
+    anchor, *others = asked.objective.roles
+    for name in (name for name in others if name in cast):
+        ends = _ends(context, cast[anchor], cast[name], bool(asked.objective.centres))
+        if name == value:
+            _segment(sketch, ends, asked.objective.quantity)
+        else:
+            sketch.line(ends, "rival")
+
+
+def _size(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
+    _say(sketch, cast[asked.objective.roles[0]].box.center, value)
+
+
+def _area(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
+    for ring in floor_outline(context, asked.objective.quantity is Quantity.MAIN_ROOM_AREA):
+        sketch.line(ring, "evidence")
+    _say(sketch, sketch.corner + np.array([sketch.width, -sketch.height]) / sketch.scale / 2, value)
+
+
+def _direction(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
+    objective, pose = asked.objective, stances(context, asked.frame, cast)[0].pose
+    assert objective.sectors is not None
+    origin = cast[objective.roles[0]].box.center if objective.roles[1:] else pose.translation
+    radius = _SECTOR_SHARE * sketch.width / sketch.scale
+
+    def toward(degrees: float, share: float = 1) -> Points:
+        angle = math.radians(degrees)
+        return np.asarray(
+            origin + share * radius * pose.rotation @ (math.cos(angle), math.sin(angle), 0)
+        )
+
+    for sector, (middle, half) in objective.sectors.spans.items():
+        name = on_the_compass(sector) if asked.frame.compass else sector
+        arc = [toward(angle) for angle in np.linspace(middle - half, middle + half, 9)]
+        sketch.polygon([origin, *arc], "chosen" if name == value else "sector")
+        if name == value or len(objective.sectors.spans) <= 4:
+            sketch.label(
+                toward(middle, 0.75), name, "evidence" if name == value else "note", reach=2
+            )
+    sketch.line([origin, cast[objective.roles[-1]].box.center], "rival")
+    sketch.arrow(origin, toward(0, 1.15))
+
+
+def _route(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
+    steps, pose = asked.objective.steps or (), stances(context, asked.frame, cast)[0].pose
+    stops, turns = [pose.translation], iter(value.split(", "))
+    sketch.line([stops[0], stops[0] + pose.forward.xyz * 30 / sketch.scale], "rival")
+    for name in steps if steps[-1] else (*steps, *asked.objective.roles):
+        if name:
+            stops.append(cast[name].box.center)
+        else:
+            _say(sketch, stops[-1], next(turns, ""))
+    for start, end in pairwise(stops):
+        sketch.arrow(start, end)
+
+
+def _camera_or_track(
+    sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str
+) -> None:
+    objective, frame = asked.objective, asked.frame
+    if isinstance(frame, CameraFrame):
+        pose = stances(context, frame, cast)[0].pose
+        sketch.arrow(pose.translation, pose.translation + pose.forward.xyz * 30 / sketch.scale)
+        for one in cast.values():
+            sketch.line([pose.translation, one.box.center], "rival")
+    if objective.start and objective.end:
+        of_camera = objective.quantity in (Quantity.RANGE_CHANGE, Quantity.BEARING_CHANGE)
+        track = camera_of(context) if of_camera else track_of(context, objective.roles)
+        places = [track.path.at(time).xyz for time in track.times_in(*track.interval(objective))]
+        sketch.line(places[:: 1 + len(places) // 200] + places[-1:], "evidence")
+        sketch.dot(places[-1], "tip")
+        _say(sketch, places[-1], value)
+
+
+_DRAWINGS = {
+    Quantity.DISTANCE: _gap,
+    Quantity.CLOSEST: _ranking,
+    Quantity.FARTHEST: _ranking,
+    Quantity.SIZE: _size,
+    Quantity.AREA: _area,
+    Quantity.MAIN_ROOM_AREA: _area,
+    Quantity.DIRECTION: _direction,
+    Quantity.ROUTE: _route,
+}

@@ -1,0 +1,135 @@
+"""A context for other tools."""
+
+import colorsys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from crossgate._errors import CrossgateError
+from crossgate.context import Context, Store
+from crossgate.perception.images import open_image
+from crossgate.skills.binding import LIKELY
+
+_GREY = (170, 170, 170)
+_VERTEX = np.dtype([("xyz", "<f4", 3), ("rgb", "u1", 3), ("instance", "<i4")])
+_PLY_HEADER = """ply
+format binary_little_endian 1.0
+comment z is up; lengths are {unit}; instance -1 is the whole scene
+element vertex {count}
+property float x
+property float y
+property float z
+property uchar red
+property uchar green
+property uchar blue
+property int instance
+end_header
+"""
+
+
+def _color(number: int) -> tuple[int, ...]:
+    return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(number * 0.382 % 1, 0.7, 0.95))
+
+
+def _unit(context: Context) -> str:
+    return "of no unit" if context.contract.scale.error is None else "metres"
+
+
+def _write_ply(context: Context, store: Store, path: Path) -> None:
+    parts = [
+        (context.cloud, _GREY, -1),
+        *((i.points, _color(i.id), i.id) for i in context.instances),
+    ]
+    if not (count := sum(len(points) for points, *_ in parts)):
+        raise CrossgateError(f"{context.scene!r} has no points.")
+    with path.open("wb") as file:
+        file.write(_PLY_HEADER.format(unit=_unit(context), count=count).encode())
+        for points, color, number in parts:
+            vertices = np.empty(len(points), _VERTEX)
+            vertices["xyz"], vertices["rgb"], vertices["instance"] = points, color, number
+            file.write(vertices.tobytes())
+
+
+def _write_tum(context: Context, store: Store, path: Path) -> None:
+    rows = [
+        [view.frame if view.time is None else view.time, *pose[:3, 3], *_quaternion(pose[:3, :3])]
+        for view in context.trajectory
+        if (pose := view.T_world_camera) is not None
+    ]
+    if not rows:
+        raise CrossgateError(f"{context.scene!r} has no path of the camera.")
+    clock = "frame numbers" if context.trajectory[0].time is None else "seconds"
+    header = f"Times are {clock}, and lengths are {_unit(context)}.\ntimestamp tx ty tz qx qy qz qw"
+    np.savetxt(path, rows, "%.6f", header=header)
+
+
+def _quaternion(axes: np.ndarray) -> list[float]:
+    """x, y, z, w. A box's axes may be left-handed, and flipping them all leaves the same box."""
+    return list(Rotation.from_matrix(axes * np.sign(np.linalg.det(axes))).as_quat())
+
+
+def _write_rerun(context: Context, store: Store, path: Path) -> None:
+    try:
+        import rerun as rr
+    except ImportError as error:
+        raise CrossgateError("A .rrd file needs rerun-sdk: pip install '.[rerun]'") from error
+
+    placed = [(v, v.T_world_camera) for v in context.trajectory if v.T_world_camera is not None]
+    with rr.RecordingStream("crossgate") as recording:
+        recording.save(path)
+        recording.log("world", rr.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
+        recording.log("world/cloud", rr.Points3D(context.cloud, colors=_GREY), static=True)
+        recording.log("world/path", rr.LineStrips3D([[p[:3, 3] for _, p in placed]]), static=True)
+        entities = {}
+        for one in context.instances:
+            entity = f"world/{'objects' if one.score >= LIKELY else 'doubtful'}/{one.id}"
+            box = rr.Boxes3D(
+                sizes=[one.box.size],
+                centers=[one.box.center],
+                quaternions=[_quaternion(one.box.R_world_box)],
+                colors=[_color(one.id)],
+                labels=[f"{one.label} {one.id}"],
+            )
+            if one.moving:
+                entities[one.id] = entity, box
+            else:
+                points = rr.Points3D(one.points, colors=_color(one.id))
+                recording.log(entity, box, static=True)
+                recording.log(f"{entity}/points", points, static=True)
+
+        def go_to(frame: int) -> None:
+            recording.set_time("frame", sequence=frame)
+            if (time := times[frame]) is not None:
+                recording.set_time("time", duration=time)
+
+        times = {view.frame: view.time for view in context.trajectory}
+        for seen in (seen for seen in context.observations if seen.instance in entities):
+            go_to(seen.frame)
+            recording.log(*entities[seen.instance])
+            recording.log(entities[seen.instance][0], rr.Boxes3D.from_fields(centers=[seen.center]))
+        for view, pose in placed:
+            go_to(view.frame)
+            recording.log(
+                "world/camera", rr.Transform3D(translation=pose[:3, 3], mat3x3=pose[:3, :3])
+            )
+            with suppress(CrossgateError):
+                if view.image and view.intrinsics:
+                    size = open_image(store.root / view.image).size
+                    fx, fy, cx, cy = np.multiply(view.intrinsics, size * 2)
+                    lens = rr.Pinhole(
+                        focal_length=(fx, fy), principal_point=(cx, cy), resolution=size
+                    )
+                    recording.log(
+                        "world/camera/image", lens, rr.EncodedImage(path=store.root / view.image)
+                    )
+
+
+WRITERS: dict[str, Callable[[Context, Store, Path], None]] = {
+    ".rrd": _write_rerun,
+    ".ply": _write_ply,
+    ".tum": _write_tum,
+    ".txt": _write_tum,
+}

@@ -1,0 +1,106 @@
+"""A scene from above, to scale."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import shapely
+
+from crossgate.context import Context, Instance
+from crossgate.operators import Points
+from crossgate.report.sketch import Sketch
+from crossgate.skills import Refusal
+from crossgate.skills.area import measure_floor
+from crossgate.skills.binding import LIKELY, once_a_context
+
+_MARGIN, _MOST_TALL = 26, 1.3
+_LEAST_SPAN, _LEAST_GRID_PIXELS = 2.0, 38
+_MOST_LABELS = 300
+
+
+@once_a_context
+def footprint(context: Context, instance: Instance) -> Points:
+    hull = shapely.multipoints(instance.box.corners[:, :2]).convex_hull
+    return np.asarray(shapely.get_coordinates(hull.buffer(1e-3, join_style="mitre").simplify(2e-3)))
+
+
+@once_a_context
+def floor_outline(context: Context, main: bool = False) -> list[Points]:
+    with suppress(Refusal):
+        if len(context.cloud):
+            shape = measure_floor(context, main).outline.shape.simplify(0.04)
+            return [shapely.get_coordinates(part.exterior) for part in shapely.get_parts(shape)]
+    return []
+
+
+def camera_path(context: Context) -> Points:
+    poses = (view.T_world_camera for view in context.trajectory)
+    return np.reshape([pose[:2, 3] for pose in poses if pose is not None], (-1, 2))
+
+
+def backdrop(context: Context, width: int, *, faint: bool = False) -> Sketch:
+    """Everything but the objects' names. A `faint` one is for evidence to be drawn on."""
+    shown = [one for one in context.instances if not faint or one.score >= LIKELY]
+    floor, path = floor_outline(context), camera_path(context)
+    places = np.vstack([path, *floor, *(footprint(context, one) for one in context.instances)])
+    # Sectors are drawn around objects, even at the edge.
+    sketch = _fitted(places, width, width // 8 if faint else _MARGIN)
+    _grid(sketch, "" if context.contract.scale.error is None else " m")
+    for ring in floor:
+        sketch.polygon(ring, "floor")
+    if len(path) > 1:
+        line = shapely.linestrings(path).simplify(0.5 / sketch.scale)
+        sketch.line(shapely.get_coordinates(line), "faint" if faint else "path")
+        sketch.dot(path[0], "faint" if faint else "start")
+    # Small things lie on large ones, and must stay within reach of a click.
+    for one in sorted(shown, key=lambda one: -shapely.polygons(footprint(context, one)).area):
+        style = "faint" if faint else "object" if one.score >= LIKELY else "doubtful"
+        sketch.polygon(footprint(context, one), style, None if faint else one.id)
+    return sketch
+
+
+def floor_plan(context: Context, width: int) -> Sketch:
+    sketch = backdrop(context, width)
+    name_objects(sketch, [one for one in context.instances if one.score >= LIKELY])
+    return sketch
+
+
+def name_objects(sketch: Sketch, instances: Sequence[Instance]) -> None:
+    """Where names would crowd each other, the smaller objects get only their numbers."""
+    ranked = sorted(instances, key=lambda one: -max(one.box.size))[:_MOST_LABELS]
+    # Each number needs room too, so names may take only a part of the plan.
+    room = sketch.width * sketch.height // 3200 - len(ranked) // 3
+    unnamed = [
+        one
+        for place, one in enumerate(ranked)
+        if place >= room
+        or not sketch.label(one.box.center, f"{one.label} {one.id}", reach=2, instance=one.id)
+    ]
+    for one in unnamed:
+        sketch.label(one.box.center, str(one.id), reach=6, instance=one.id)
+
+
+def _fitted(places: Points, width: int, margin: int) -> Sketch:
+    low, high = (places.min(axis=0), places.max(axis=0)) if len(places) else np.zeros((2, 2))
+    span = np.maximum(high - low, _LEAST_SPAN)
+    scale = float(
+        min((np.array([1, _MOST_TALL if width < 500 else 0.9]) * width - 2 * margin) / span)
+    )
+    height = max(round(scale * span[1]) + 2 * margin, width // 2)
+    return Sketch(width, height, scale, (low + high) / 2 + np.array([-width, height]) / scale / 2)
+
+
+def _grid(sketch: Sketch, unit: str) -> None:
+    least = _LEAST_GRID_PIXELS / sketch.scale
+    step = next(s for m in (1, 2, 5, 10) if (s := m * 10 ** math.floor(math.log10(least))) >= least)
+    step = max(step, 1) if sketch.width / sketch.scale > 4 else step
+    left, top = sketch.corner
+    right, bottom = left + sketch.width / sketch.scale, top - sketch.height / sketch.scale
+    inset = 16 / sketch.scale
+    for x in step * np.arange(math.ceil((left + 2 * inset) / step), (right - inset) / step):
+        sketch.line([(x, bottom), (x, top)], "grid")
+        sketch.label((x, bottom), f"{x:zg}{unit}", "note", reach=0)
+    for y in step * np.arange(math.ceil((bottom + 2 * inset) / step), (top - inset) / step):
+        sketch.line([(left, y), (right, y)], "grid")
+        sketch.label((left, y), f"{y:zg}{unit}", "note", reach=0)

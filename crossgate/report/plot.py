@@ -1,0 +1,42 @@
+"""One answer's evidence as a picture."""
+
+from pathlib import Path
+
+from crossgate._files import atomic
+from crossgate._progress import printable
+from crossgate.answering.rows import Answer, Trace
+from crossgate.context import Context
+from crossgate.gating.filter import fact_of
+from crossgate.report.evidence import draw_evidence
+from crossgate.report.plan import backdrop, floor_plan
+from crossgate.report.sketch import as_png, text_width
+from crossgate.skills.units import interval_text
+
+_WIDTH, _MOST_LINES = 560, 4
+
+
+def plot_answer(context: Context, row: Answer, path: Path) -> None:
+    """With nothing measured it shows the plan, and the reason."""
+    trace = Trace.model_validate_json(row.trace or "")
+    texts = [row.question or ""]
+    if trace.constraint and trace.value:
+        under = backdrop(context, _WIDTH, faint=True)
+        layers = [under, draw_evidence(context, trace, under)]
+        notes = interval_text(row.low, row.high, row.unit), f"confidence {row.confidence:.2f}"
+        fact = fact_of(trace.constraint, trace.value, trace.objects or ())
+        texts.append(f"Measured: {fact} ({'; '.join(filter(None, notes))}).")
+    else:
+        layers = [floor_plan(context, _WIDTH)]
+    texts += [row.reason] * (row.route != "evidence")
+    with atomic(path) as draft:
+        draft.write_bytes(as_png(layers, [line for text in texts for line in _wrapped(text)]))
+
+
+def _wrapped(text: str) -> list[str]:
+    lines = [""]
+    for word in printable(" ".join(text.split())).split():
+        if lines[-1] and text_width(f"{lines[-1]} {word}") > _WIDTH - 20:
+            lines.append(word)
+        else:
+            lines[-1] = f"{lines[-1]} {word}".lstrip()
+    return lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], "…"]

@@ -1,0 +1,28 @@
+"""The page about one scene."""
+
+import shlex
+
+from crossgate.context import Context, Store
+from crossgate.correcting import correct
+from crossgate.report.frames import shots_of
+from crossgate.report.pages import render
+from crossgate.report.plan import floor_plan
+from crossgate.skills.binding import LIKELY
+
+_WIDTHS = {"wide": 680, "narrow": 350}
+
+
+def scene_page(context: Context, store: Store) -> str:
+    ranked = sorted(context.instances, key=lambda one: (one.score < LIKELY, one.label, one.id))
+    return render(
+        "scene",
+        title=context.scene,
+        context=context,
+        contract=context.contract,
+        quoted_scene=shlex.quote(context.scene),
+        likely=LIKELY,
+        instances=ranked,
+        plans={name: floor_plan(context, width) for name, width in _WIDTHS.items()},
+        shots=shots_of(context, store),
+        corrections=correct(store, context.scene, "list", (), {}),
+    )

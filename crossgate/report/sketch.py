@@ -1,0 +1,179 @@
+"""A drawing in pixels, which a page shows as SVG and a file holds as PNG."""
+
+import io
+import itertools
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image, ImageDraw, ImageFont
+
+from crossgate._progress import printable
+from crossgate.operators import Points
+
+TEXT_SIZE = 11
+_LINE_HEIGHT, _MAX_LABEL = 15, 28
+
+
+class Style(NamedTuple):
+    stroke: str
+    width: float = 1
+    fill: str = "#00000000"
+
+
+STYLES = {
+    "grid": Style("#e4e7ec"),
+    "floor": Style("#98a2b3", 1.5, "#f2ede380"),
+    "path": Style("#12a594", 1.5),
+    "start": Style("#12a594", 1, "#12a594"),
+    "object": Style("#3e63dd", 1, "#3e63dd26"),
+    "doubtful": Style("#b4bac6", 1, "#b4bac614"),
+    "faint": Style("#b4bac6", 1, "#b4bac62e"),
+    "bound": Style("#3e63dd", 1.5, "#3e63dd55"),
+    "sector": Style("#f0a06b", 1),
+    "chosen": Style("#f0a06b", 1, "#f0a06b44"),
+    "rival": Style("#667085", 1),
+    "evidence": Style("#d9480f", 2.5),
+    "tip": Style("#d9480f", 1, "#d9480f"),
+    "leader": Style("#66708599", 0.75),
+    "name": Style("#1d2939"),
+    "note": Style("#667085"),
+}
+
+
+class Shape(NamedTuple):
+    points: Points
+    style: str
+    closed: bool
+    instance: int | None
+
+
+class Label(NamedTuple):
+    x: float
+    y: float
+    text: str
+    style: str
+    instance: int | None
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """Matplotlib's copy of DejaVu Sans. Few browsers' fonts are wider, so labels fit there too."""
+    spec = find_spec("matplotlib")
+    assert spec and spec.origin
+    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str) -> float:
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return _font(10 * TEXT_SIZE).getlength(text) / 10 + wide * TEXT_SIZE / 2
+
+
+@dataclass
+class Sketch:
+    """It takes places in the world's x and y, and draws them with y up."""
+
+    width: int
+    height: int
+    scale: float
+    """Pixels a metre."""
+    corner: Points
+    """The place at its top left."""
+    shapes: list[Shape] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    _taken: list[tuple[float, float, float, float]] = field(default_factory=list)
+
+    def blank(self) -> "Sketch":
+        """To lay over this one."""
+        return Sketch(self.width, self.height, self.scale, self.corner, _taken=list(self._taken))
+
+    def pixels(self, places: ArrayLike) -> Points:
+        return np.asarray((np.asarray(places)[..., :2] - self.corner) * (self.scale, -self.scale))
+
+    def line(self, places: ArrayLike, style: str) -> None:
+        self.shapes.append(Shape(self.pixels(places), style, False, None))
+
+    def polygon(self, places: ArrayLike, style: str, instance: int | None = None) -> None:
+        self.shapes.append(Shape(self.pixels(places), style, True, instance))
+
+    def dot(self, place: Points, style: str) -> None:
+        angles = np.radians(np.arange(0, 360, 45))
+        self.polygon(place[:2] + np.c_[np.cos(angles), np.sin(angles)] * 3.5 / self.scale, style)
+
+    def arrow(self, start: Points, end: Points) -> None:
+        if length := float(np.linalg.norm(end[:2] - start[:2])):
+            x, y = back = (start[:2] - end[:2]) / length * 5 / self.scale
+            self.line([start[:2], end[:2] + back], "evidence")
+            self.polygon(
+                [end[:2], end[:2] + 2 * back + (-y, x), end[:2] + 2 * back + (y, -x)], "tip"
+            )
+
+    def label(
+        self,
+        place: ArrayLike,
+        text: str,
+        style: str = "name",
+        *,
+        reach: int = 12,
+        instance: int | None = None,
+    ) -> bool:
+        """Write it at the nearest free spot within `reach` lines. False if there is none."""
+        text = printable(text if len(text) <= _MAX_LABEL else f"{text[: _MAX_LABEL - 1]}…")
+        anchor, half = self.pixels(place).tolist(), (text_width(text) / 2 + 2, _LINE_HEIGHT / 2)
+        for x, y in self._spots(anchor, half, reach):
+            box = x - half[0], y - half[1], x + half[0], y + half[1]
+            if not any(
+                box[0] < right and left < box[2] and box[1] < bottom and top < box[3]
+                for left, top, right, bottom in self._taken
+            ):
+                edge = min(max(anchor[0], box[0]), box[2]), min(max(anchor[1], box[1]), box[3])
+                if abs(edge[0] - anchor[0]) + abs(edge[1] - anchor[1]) > 4:
+                    self.shapes.append(Shape(np.array([anchor, edge]), "leader", False, None))
+                self._taken.append(box)
+                self.labels.append(Label(x, y, text, style, instance))
+                return True
+        return False
+
+    def _spots(
+        self, anchor: list[float], half: tuple[float, float], reach: int
+    ) -> Iterator[tuple[float, float]]:
+        for dx, dy in _offsets(reach):
+            yield (
+                min(max(anchor[0] + dx, half[0]), self.width - half[0]),
+                min(max(anchor[1] + dy, half[1]), self.height - half[1]),
+            )
+
+
+@cache
+def _offsets(reach: int) -> list[tuple[float, float]]:
+    steps = [step * _LINE_HEIGHT / 2 for step in range(-2 * reach, 2 * reach + 1)]
+    return sorted(itertools.product(steps, steps), key=lambda xy: (xy[0] / 1.5) ** 2 + xy[1] ** 2)
+
+
+def as_png(layers: list[Sketch], caption: list[str]) -> bytes:
+    """At twice the sketch's size, with lines of text below it."""
+    zoom, first = 4, layers[0]
+    height = first.height + (_LINE_HEIGHT + 2) * len(caption) + 12 * bool(caption)
+    image = Image.new("RGB", (zoom * first.width, zoom * height), "white")
+    pen, font = ImageDraw.Draw(image, "RGBA"), _font(zoom * TEXT_SIZE)
+    for shape in (shape for layer in layers for shape in layer.shapes):
+        style, points = STYLES[shape.style], list(map(tuple, (zoom * shape.points).tolist()))
+        if shape.closed:
+            pen.polygon(points, style.fill)
+        pen.line(points + points[: shape.closed], style.stroke, round(zoom * style.width), "curve")
+    for x, y, text, name, _ in (label for layer in layers for label in layer.labels):
+        place, color = (zoom * x, zoom * y), STYLES[name].stroke
+        pen.text(place, text, color, font, "mm", stroke_width=zoom + 1, stroke_fill="white")
+    pen.rectangle((0, zoom * first.height, *image.size), "white")
+    for number, line in enumerate(caption):
+        place = zoom * 10, zoom * (first.height + 6 + (_LINE_HEIGHT + 2) * number)
+        pen.text(place, line, STYLES["name"].stroke, font)
+    image.reduce(2).save(content := io.BytesIO(), "PNG")
+    return content.getvalue()

@@ -1,0 +1,174 @@
+"""Which way an object faces. Each cue adds log-odds to the four upright sides of its box."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from crossgate.context import Context, Instance
+from crossgate.operators import Cloud, Points, oriented_extent
+from crossgate.skills.binding import LIKELY, once_a_context
+from crossgate.skills.constraint import START, Moment
+from crossgate.skills.evidence import Obstacle, Refusal
+from crossgate.skills.names import plain_label
+from crossgate.skills.tracks import instance_track
+
+SURE = 0.8
+"""A result that rests on a front needs this chance."""
+
+
+class Front(NamedTuple):
+    direction: Points
+    """A level unit vector, (2,)."""
+    chance: float
+
+
+class _Habit(NamedTuple):
+    """The most log-odds that each cue can give. They are set by judgement, and not fitted."""
+
+    wide: float = 0
+    """Above zero the front is a long side, and below zero an end."""
+    backrest: float = 0
+    wall: float = 2.5
+    views: float = 1
+
+
+_VEHICLE = _Habit(wide=-5, wall=0, views=0)
+_WALKER = _Habit(wall=0, views=0)
+_HABITS = {
+    name: habit
+    for habit, names in (
+        (_Habit(wide=3, backrest=4), "sofa, loveseat, bench"),
+        (_Habit(backrest=5, wall=0.5, views=0), "chair, armchair"),
+        (_Habit(wide=-2, backrest=3), "toilet"),
+        (_Habit(wide=-3, backrest=2, wall=2, views=0), "bed"),
+        (_Habit(wide=5, views=2), "tv, monitor, picture, painting, mirror, whiteboard, clock"),
+        (_Habit(wide=3), "cabinet, bookshelf, shelf, dresser, wardrobe, desk, fireplace, piano"),
+        (_Habit(wide=2), "microwave, sink, radiator"),
+        (_Habit(), "refrigerator, stove, oven, dishwasher, washing machine, nightstand"),
+        (_VEHICLE, "car, bus, truck, van, bicycle, motorcycle, train, boat, airplane"),
+        (_WALKER, "person, man, woman, child, boy, girl, dog, cat, horse, cow, sheep, bird"),
+    )
+    for name in names.split(", ")
+}
+_CLEAR_ASPECT, _CLEAR_LEAN, _LEAST_DEPTH = 1.5, 0.6, 0.25
+# In metres. A wall is looked for above the lower furniture, a little to each side as well.
+_WALL_REACH, _WALL_BESIDE, _WALL_ABOVE, _WALL_CELL, _SKIN = 0.45, 0.4, 1.0, 0.15, 0.05
+# The edge of a scene's boxes only hints at a wall.
+_EDGE_AS_WALL, _LEAST_BOXES = 0.4, 6
+_ODDITY, _DETECTED_ODDITY = 0.02, 0.08
+# Things mostly go the way they face. It is under SURE, since it is a habit and was not seen.
+_GOES_FORWARD = 0.75
+_LEAST_STEP, _MAY_HAVE_TURNED = 0.2, 0.4
+
+
+def fronts_of(context: Context, instance: Instance, at: Moment = START) -> list[Front]:
+    """Four ways that it may face, likeliest first, or the one that a user gave."""
+    habit = _habit(instance)
+    if instance.front and not (instance.moving and at != START):
+        return [Front(np.array(instance.front), 1.0)]
+    if instance.moving and (instance.front or habit in (_VEHICLE, _WALKER)):
+        return _from_travel(context, instance, at)
+    if habit is None:
+        raise Refusal(Obstacle.NO_FRONT, f"a {instance.label} has no front that could be told")
+    return _from_cues(context, instance, habit)
+
+
+def _habit(instance: Instance) -> _Habit | None:
+    label = plain_label(instance.label)
+    return _HABITS.get(label) or _HABITS.get(plain_label(label.rpartition(" ")[2]))
+
+
+@once_a_context
+def _from_cues(context: Context, instance: Instance, habit: _Habit) -> list[Front]:
+    sides = instance.box.sides
+    depths = np.array([instance.box.reach(np.append(side, 0)) for side in sides]) + 1e-6
+    widths = np.roll(depths, 1)
+    walls = _walls(context, instance, depths) if habit.wall else np.zeros(4)
+    odds = (
+        habit.wide / 2 * np.clip(np.log(widths / depths) / math.log(_CLEAR_ASPECT), -1, 1)
+        - habit.backrest * _lean(instance, depths)
+        + habit.wall * (np.roll(walls, 2) - 1.5 * walls)
+        + habit.views * _viewed(context, instance)
+    )
+    oddity = _ODDITY if context.contract.kind.is_labelled else _DETECTED_ODDITY
+    oddity = _MAY_HAVE_TURNED if instance.moving else oddity
+    chances = (1 - oddity) * np.exp(odds) / np.exp(odds).sum() + oddity / 4
+    return sorted(map(Front, sides, chances.tolist()), key=lambda front: -front.chance)
+
+
+def _lean(instance: Instance, depths: Points) -> Points:
+    """From -1 to 1: how far the top quarter of its points lies toward each side."""
+    if not len(instance.points):
+        return np.zeros(4)
+    heights = instance.points[:, 2]
+    low, high = np.quantile(heights, (0.01, 0.99))
+    top = instance.points[heights >= high - (high - low) / 4, :2] - instance.box.center[:2]
+    lean = np.median(top @ instance.box.sides.T, axis=0) / (depths / 2)
+    # A backrest seen without its seat leans nowhere.
+    return np.asarray(np.clip(lean / _CLEAR_LEAN, -1, 1) * (depths.min() > _LEAST_DEPTH))
+
+
+def _walls(context: Context, instance: Instance, depths: Points) -> Points:
+    """From 0 to 1: how much of each side has a wall close behind it."""
+    box = instance.box
+    if not len(context.cloud):
+        return _at_the_edge(context, instance, depths) * _EDGE_AS_WALL
+    high = context.cloud[(context.cloud[:, 2] > _WALL_ABOVE) & context.contract.floor_found]
+    outward = (high[:, :2] - box.center[:2]) @ box.sides.T - depths / 2
+    shares = []
+    for side in range(4):
+        beside = outward[:, side - 1] + depths[side - 1] / 2
+        span = depths[side - 1] + 2 * _WALL_BESIDE
+        near = (outward[:, side] > -_SKIN) & (outward[:, side] < _WALL_REACH)
+        near &= (np.abs(beside) < span / 2) & (outward.max(axis=1, initial=0) > _SKIN)
+        # A wall that runs away from this side crosses a cell or two of it as well.
+        cells = len(np.unique(beside[near] // _WALL_CELL))
+        shares.append((cells * _WALL_CELL - 2 * _WALL_CELL) / (span / 2))
+    return np.asarray(np.clip(shares, 0, 1))
+
+
+def _at_the_edge(context: Context, instance: Instance, depths: Points) -> Points:
+    boxes = [one.box.corners for one in context.instances if one.score >= LIKELY]
+    if len(boxes) < _LEAST_BOXES:
+        return np.zeros(4)
+    room = oriented_extent(Cloud(np.vstack(boxes)))
+    beyond = instance.box.center[:2] + instance.box.sides * (depths[:, None] / 2 + _WALL_REACH)
+    return np.asarray(1.0 - room.contains(np.column_stack([beyond, np.full(4, room.center[2])])))
+
+
+def _viewed(context: Context, instance: Instance) -> Points:
+    """From -1 to 1: the mean cosine between each side and the cameras that saw it."""
+    frames = {seen.frame for seen in context.observations if seen.instance == instance.id}
+    poses = (view.T_world_camera for view in context.trajectory if view.frame in frames)
+    eyes = np.reshape([pose[:2, 3] for pose in poses if pose is not None], (-1, 2))
+    rays = eyes - instance.box.center[:2]
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True) + 1e-9
+    return np.asarray((rays @ instance.box.sides.T).sum(axis=0) / max(1, len(rays)))
+
+
+def travel_heading(context: Context, instance: Instance, at: Moment) -> float:
+    """Degrees from +x of the way that it was going, over its nearest clear step."""
+    track = instance_track(context, instance, instance.label)
+    time, path = track.time_of(at), track.path
+    here = path.at(time).xyz[:2]
+    for place in np.argsort(np.abs(path.times - time)):
+        step = (path.xyz[place, :2] - here) * np.sign(path.times[place] - time)
+        if math.hypot(*step) > max(_LEAST_STEP, 4 * track.error):
+            return math.degrees(math.atan2(step[1], step[0]))
+    raise Refusal(Obstacle.NO_FRONT, f"the {instance.label} moves too little to show its front")
+
+
+def _from_travel(context: Context, instance: Instance, at: Moment) -> list[Front]:
+    heading, chance = travel_heading(context, instance, at), _GOES_FORWARD
+    # A user's word is about the start. From there it is taken to turn as its path does.
+    if instance.front:
+        given = math.degrees(math.atan2(instance.front[1], instance.front[0]))
+        heading, chance = given + heading - travel_heading(context, instance, START), 0.9
+    rest = 1 - chance
+    others = (
+        (0.04 * rest, 0.92 * rest, 0.04 * rest) if _habit(instance) is _VEHICLE else (rest / 3,) * 3
+    )
+    angles = np.radians(heading + np.array([0, 90, 180, 270]))
+    ways = np.column_stack([np.cos(angles), np.sin(angles)])
+    return sorted(map(Front, ways, (chance, *others)), key=lambda front: -front.chance)
