@@ -11,12 +11,14 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from llguidance import LLMatcher
 from PIL import Image
 
 MODEL = "Qwen/Qwen3-VL-32B-Thinking"
 FIELDS = {
     *("model", "messages", "temperature", "top_p", "top_k", "seed"),
     *("max_tokens", "max_completion_tokens", "media_io_kwargs", "mm_processor_kwargs"),
+    "response_format",
 }
 
 
@@ -66,6 +68,8 @@ class StrictVllm(ThreadingHTTPServer):
             131072,
         )
         self.say = lambda prompt: {"content": "42"}
+        self.write = lambda form, prompt: '{"quantity": "none", "objects": []}'
+        self.structured = []
         self.faults, self.seen, self.closing = [], [], threading.Event()
 
     def __enter__(self):
@@ -90,6 +94,11 @@ class StrictVllm(ThreadingHTTPServer):
             or not (body.get("media_io_kwargs") or body.get("mm_processor_kwargs")),
             "Per-request options are disabled. Start the server with --trust-request-mm-kwargs.",
         )
+        form = body.get("response_format")
+        if form:
+            require(form["type"] == "json_schema" and form["json_schema"]["name"], "bad format")
+            grammar = LLMatcher.grammar_from_json_schema(form["json_schema"]["schema"])
+            require(not LLMatcher.validate_grammar(grammar), "the schema cannot be compiled")
         (message,) = body["messages"]
         seen = {"body": body, "parts": [], "times": None}
         for part in message["content"]:
@@ -102,8 +111,13 @@ class StrictVllm(ThreadingHTTPServer):
                 seen["times"] = video_times(part[kind]["url"], options)
             seen["parts"].append(part.get("text", kind))
         require(seen["parts"].count("image_url") <= 999, "too many images")
-        self.seen.append(seen)
-        reply = {"role": "assistant", "reasoning": None, **self.say(seen["parts"][-1])}
+        if form:
+            self.structured.append(seen)
+            said = {"content": self.write(form["json_schema"]["name"], seen["parts"][-1])}
+        else:
+            self.seen.append(seen)
+            said = self.say(seen["parts"][-1])
+        reply = {"role": "assistant", "reasoning": None, **said}
         finish = reply.pop("finish_reason", "stop")
         choice = {"index": 0, "message": reply, "finish_reason": finish}
         return {"id": "chatcmpl-1", "object": "chat.completion", "choices": [choice]}

@@ -8,6 +8,7 @@ from crossgate._api.asking import answer, ask
 from crossgate._api.building import build, import_boxes, simulate
 from crossgate._api.checking import correct, export, load, report, scenes
 from crossgate._api.judging import calibrate, diagnose, score
+from crossgate._api.measuring import from_arrays, guide, measure
 from crossgate._errors import BuildError, CrossgateError
 from crossgate.answering import Answer
 from crossgate.context import Context
@@ -28,8 +29,11 @@ __all__ = [
     "correct",
     "diagnose",
     "export",
+    "from_arrays",
+    "guide",
     "import_boxes",
     "load",
+    "measure",
     "report",
     "scenes",
     "score",

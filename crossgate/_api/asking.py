@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
 from crossgate._files import user_path
-from crossgate.answering import Answer, Answerer, Mode, Question, names_in
+from crossgate.answering import Answer, Answerer, Mode, Question
 from crossgate.answering.writing import check_suffix, check_writable
-from crossgate.context import Store
+from crossgate.context import Context, Store
 from crossgate.flows.runtime import Runtime
 from crossgate.flows.scenes import context_for, locate
 from crossgate.flows.settings import BuildSettings
@@ -22,7 +22,7 @@ from crossgate._files import PathLike
 
 
 def ask(
-    scene: PathLike,
+    scene: PathLike | Context,
     question: str,
     *,
     options: Iterable[str] = (),
@@ -33,24 +33,31 @@ def ask(
     plot: PathLike | None = None,
     store: PathLike | None = None,
 ) -> Answer:
-    """Answer one question about a stored scene, or about an input, which is built first."""
+    """Answer one question about a context, a stored scene, or an input, which is built first."""
     if isinstance(options, str):
         raise TypeError("options must be a list of strings, not one string")
-    asked = Question(os.fspath(scene), question, tuple(options))
+    asked = Question(
+        scene.scene if isinstance(scene, Context) else os.fspath(scene), question, tuple(options)
+    )
     source = Store(store)
     settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
-    found, arm, judge = locate(asked.scene, source), Mode.named(mode), _gate(gate)
+    found = scene if isinstance(scene, Context) else locate(asked.scene, source)
+    arm, judge = Mode.named(mode), _gate(gate)
     if plot is not None:
         check_suffix(user_path(plot), [".png"])
         check_writable(user_path(plot), [])
     with open_vlm(settings) as model:
-        answerer = Answerer(source.root, model, {}, settings.skip_above, arm, judge)
-        context = context_for(found, source, profile, names_in([asked]), with_frames=bool(model))
+        answerer = Answerer.set_up(source.root, model, settings, arm, judge)
+        if isinstance(found, Context):
+            context = found
+        else:
+            wanted = answerer.names_in([asked])
+            context = context_for(found, source, profile, wanted, with_frames=bool(model))
         row = answerer.answer(asked, context)
         if row.route == "error":
             raise CrossgateError(row.reason)
     if plot is not None:
-        from crossgate.report.plot import plot_answer
+        from crossgate.reporting.plot import plot_answer
 
         plot_answer(context, row, user_path(plot))
     return row
@@ -96,7 +103,7 @@ def answer(
         raise CrossgateError(f"--videos must be a folder, and {folder} is not one.")
     runtime, target = Runtime(workers, ray, server), None if out is None else user_path(out)
     with open_vlm(settings) as model:
-        answerer = Answerer(Store(store).root, model, recorded, settings.skip_above, arm, judge)
+        answerer = Answerer.set_up(Store(store).root, model, settings, arm, judge, recorded)
         with open_journal(answerer, target) as journal:
             where = {
                 "questions": str(user_path(questions)),

@@ -1,6 +1,7 @@
 """Making contexts."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
@@ -36,12 +37,15 @@ def build(
 ) -> list[str]:
     """Measure videos, captures, or folders, globs and manifests of them. Returns scenes' names.
 
+    Pictures given together are one scene.
     `labels` is a list of things to look for, or one string of them separated by commas.
     `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm". If an input is bad, the
     others are built and then `BuildError` is raised.
     """
     from crossgate.flows.build import build_inputs
     from crossgate.flows.inputs import find_inputs
+    from crossgate.flows.stills import gather_stills
+    from crossgate.perception.layouts import pictures_among
 
     settings = settings_from(
         frames=frames,
@@ -54,8 +58,12 @@ def build(
         known_length=known_length,
     )
     runtime, given = Runtime(workers, ray, server), find_inputs(inputs)
+    paths = [user_path(path) for path in inputs]
+    are_stills = bool(paths) and pictures_among(filter(Path.is_file, paths)) == paths
+    if are_stills:
+        given.found = [(gather_stills(paths, Store(store)), None)]
     if name is not None:
-        if len(given.found) > 1 or len(inputs) != 1:
+        if len(given.found) > 1 or not (are_stills or len(inputs) == 1):
             raise CrossgateError("--name names one scene, so give exactly one input with it.")
         given.found = [(path, name) for path, _ in given.found]
     tally = build_inputs(given, Store(store), settings, runtime, replace=replace, settle=settle)

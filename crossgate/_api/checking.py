@@ -63,12 +63,12 @@ def report(
     check_writable(target, [])
     is_batch = os.fspath(source) not in home and not is_recording(path) and path.is_file()
     if questions is not None or is_batch:
-        from crossgate.report.batch import batch_page
+        from crossgate.reporting.batch import batch_page
 
         asked = questions_of_run(path) if questions is None else user_path(questions)
         page = batch_page(path, asked, home)
     else:
-        from crossgate.report.scene import scene_page
+        from crossgate.reporting.scene import scene_page
 
         page = scene_page(stored_context(os.fspath(source), None, home), home)
     with atomic(target) as draft:
@@ -77,7 +77,7 @@ def report(
 
 def export(scene: str, *, out: PathLike, store: PathLike | None = None) -> None:
     """Write a scene for Rerun (.rrd), its cloud (.ply), or its camera's path (.tum or .txt)."""
-    from crossgate.report.exports import WRITERS
+    from crossgate.reporting.exports import WRITERS
 
     target, home = user_path(out), Store(store)
     check_suffix(target, WRITERS)

@@ -19,6 +19,7 @@ _NAME_IT = (
 _ADD = "If it is there, add it or rename what it was taken for, with `crossgate correct {scene}`."
 _ADVICE: dict[Obstacle | Concern, str] = {
     Obstacle.NOT_UNDERSTOOD: "If it asks for a count, a length or a direction, word it plainly.",
+    Obstacle.NOT_FORMALISED: "Word it more plainly, or use a stronger VLM.",
     Obstacle.NO_GEOMETRY: _FILM_AGAIN,
     Obstacle.NOT_SEARCHED: _ADD,
     Obstacle.NOT_FOUND: _ADD,

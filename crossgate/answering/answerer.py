@@ -1,5 +1,4 @@
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -8,14 +7,16 @@ import numpy as np
 
 from crossgate._errors import CrossgateError
 from crossgate.answering.advice import advise
+from crossgate.answering.analysis import Analyst
 from crossgate.answering.context_text import screened_context, whole_context
-from crossgate.answering.measuring import Measured, measure_question
+from crossgate.answering.measuring import Measured, measure_question, read_question
 from crossgate.answering.prompt import Form, read_reply, write_prompt
 from crossgate.answering.rows import Answer, Outcome, Question, Trace
 from crossgate.context import Context
 from crossgate.gating import Decision, Gate, decide, default_gate, describe, facts_of
-from crossgate.skills import Refusal, label_options, parse_question
-from crossgate.vlm import Picture, Reply, Vlm
+from crossgate.skills import Constraint, Refusal, label_options
+from crossgate.skills.descriptions import kind_to_search
+from crossgate.vlm import Picture, Reply, Vlm, VlmSettings
 
 _FAILURES = {"unreadable": "could not be read", "cut_off": "was cut off"}
 
@@ -60,19 +61,56 @@ class Answerer:
     """Accepted evidence with a higher confidence is the answer, and no VLM is asked."""
     mode: Mode = Mode.SKILLS
     gate: Gate = field(default_factory=default_gate)
+    analyst: Analyst | None = None
+
+    @classmethod
+    def set_up(
+        cls,
+        store_root: Path,
+        vlm: Vlm | None,
+        settings: VlmSettings,
+        mode: Mode = Mode.SKILLS,
+        gate: Gate | None = None,
+        fallback_answers: Mapping[str, str | None] | None = None,
+    ) -> "Answerer":
+        analyst = None
+        # A file of requests has one round, and formalising takes another before it.
+        if vlm and settings.formalise and not vlm.is_offline and mode is Mode.SKILLS:
+            analyst = Analyst(vlm, store_root, solver=settings.solver)
+        if settings.solver:
+            from crossgate.answering.analysis.sandbox import check_sandbox
+
+            if analyst is None:
+                raise CrossgateError("--solver needs a local or served --vlm that formalises.")
+            check_sandbox()
+        recorded, judge = fallback_answers or {}, gate or default_gate()
+        return cls(store_root, vlm, recorded, settings.skip_above, mode, judge, analyst)
 
     def __post_init__(self) -> None:
         stands_in = self.mode is Mode.VIDEO and self.fallback_answers
         if self.mode is not Mode.SKILLS and self.vlm is None and not stands_in:
             raise CrossgateError(f"--mode {self.mode} is answered by a VLM. Name one with --vlm.")
 
-    def answer(self, question: Question, context: Context) -> Answer:
-        prepared = self.prepare(question, context)
+    def answer(
+        self, question: Question, context: Context, given: Constraint | None = None
+    ) -> Answer:
+        prepared = self.prepare(question, context, given)
         return self.call(prepared) if isinstance(prepared, Call) else prepared
 
-    def prepare(self, question: Question, context: Context) -> Answer | Call:
+    def read(self, question: Question) -> Constraint | Refusal:
+        return read_question(question.whole_text, label_options(question.options), self.analyst)
+
+    def names_in(self, questions: Iterable[Question]) -> set[str]:
+        """What must be searched for: the objects that they name, and the kinds they describe."""
+        read = (one for one in map(self.read, questions) if isinstance(one, Constraint))
+        names = {name for constraint in read for name in constraint.names}
+        return names | set(filter(None, map(kind_to_search, names)))
+
+    def prepare(
+        self, question: Question, context: Context, given: Constraint | None = None
+    ) -> Answer | Call:
         choices = label_options(question.options)
-        measured = measure_question(question.whole_text, choices, context)
+        measured = measure_question(question.whole_text, choices, context, self.analyst, given)
         evidence, constraint = measured.evidence, measured.constraint
         decision, advice = self._decide(measured, context)
         trace = Trace(
@@ -82,9 +120,14 @@ class Answerer:
             objects=evidence.bindings if evidence else None,
             value=evidence.text if evidence else None,
             cause=decision.cause,
+            by_vlm=measured.by_vlm or None,
         )
         injected = describe(evidence) if evidence and decision.inject else None
-        form = Form.of(question.text, choices, constraint)
+        # A reading that was not trusted must not shape the answer from video.
+        form = Form.of(
+            question.text, choices, None if measured.by_vlm and not decision.inject else constraint
+        )
+        unit = constraint.objective.unit if constraint and evidence else form.unit
         low, high = (evidence and evidence.interval) or (None, None)
         row = Answer(
             id=question.id,
@@ -95,7 +138,7 @@ class Answerer:
             skill_answer=measured.skill_answer,
             confidence=round(decision.confidence, 4),
             reason="",
-            unit=form.unit.value if form.unit else None,
+            unit=unit.value if unit else None,
             low=low and round(low, 5),
             high=high and round(high, 5),
             evidence=injected,
@@ -165,19 +208,16 @@ class Answerer:
     def pictures(self, context: Context) -> list[Picture]:
         if self.vlm is None:
             return []
-        shown = [(view.image, view.time) for view in context.trajectory if view.image]
+        shown = [view for view in context.trajectory if view.image]
+        numbered = len(context.trajectory) == len(shown) <= self.vlm.frames
         picks = np.linspace(0, len(shown) - 1, min(len(shown), self.vlm.frames))
         chosen = (shown[round(pick)] for pick in picks)
-        return [Picture(self.store_root / image, time) for image, time in chosen]
-
-
-def names_in(questions: Sequence[Question]) -> set[str]:
-    """The objects that the questions' constraints name."""
-    names: set[str] = set()
-    for question in questions:
-        with suppress(Refusal):
-            names.update(parse_question(question.whole_text, label_options(question.options)).names)
-    return names
+        return [
+            Picture(
+                self.store_root / str(view.image), view.time, view.frame + 1 if numbered else None
+            )
+            for view in chosen
+        ]
 
 
 def _opening(outcome: Outcome, row: Answer) -> str:

@@ -10,16 +10,25 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBytes,
+    StrictInt,
+)
 
 from crossgate._errors import CrossgateError
 from crossgate._files import parse_json, validate
-from crossgate.answering.rows import MAX_QUESTION_LENGTH, Question
+from crossgate.answering.rows import MAX_QUESTION_LENGTH, Question, stills_name
 from crossgate.answering.tables import Record, read_table
 
 DSI_VARIANTS = ("std", "hflip", "reverse", "reverse_hflip")
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_OPTION_MARK = re.compile(r"(?<=\s)\(?([A-Z])[.:)] ")
 _NEXT_OPTION = re.compile(r"[;,|\n]\s*+(?=[A-Z][.:)] )")
 
 
@@ -28,6 +37,7 @@ class Layout(StrEnum):
     REVSI = "ReVSI"
     STI = "STI-Bench and ReSTI"
     DSI = "DSI-Bench"
+    STILLS = "MMSI-Bench and MindCube"
 
 
 class Entry(NamedTuple):
@@ -101,6 +111,37 @@ class _DsiRow(_Row):
     relative_path: str
 
 
+def _as_images(value: Any) -> Any:
+    """A cell holds a JSON list, or paths between semicolons. A data set may embed the files."""
+    if isinstance(value, str):
+        value = _options_in(value) if value.lstrip().startswith("[") else value.split(";")
+        value = [one.strip() if isinstance(one, str) else one for one in value]
+    if not isinstance(value, list):
+        return value
+    return [one.get("bytes") or one.get("path") if isinstance(one, dict) else one for one in value]
+
+
+class _StillsRow(_Row):
+    images: Annotated[
+        tuple[StrictBytes | str, ...], BeforeValidator(_as_images), Field(min_length=1)
+    ]
+
+
+def split_options(text: str) -> tuple[str, tuple[str, ...]]:
+    """A question, and the lettered options that it ends with, if any."""
+    marks = list(_OPTION_MARK.finditer(text[: 2 * MAX_QUESTION_LENGTH]))
+    first = max((n for n, mark in enumerate(marks) if mark[1] == "A"), default=len(marks))
+    marks = marks[first:]
+    if len(marks) < 2 or not ascii_uppercase.startswith("".join(mark[1] for mark in marks)):
+        return text, ()
+    ends = [*(mark.start() for mark in marks[1:]), len(text)]
+    options = (
+        f"{m[1]}. {text[m.end() : end].strip().rstrip(',;')}"
+        for m, end in zip(marks, ends, strict=True)
+    )
+    return text[: marks[0].start()].rstrip().removesuffix("Options:").rstrip(), tuple(options)
+
+
 def read_entries(path: Path) -> Iterator[Entry]:
     """A file's rows, or those of DSI-Bench's four files in a folder."""
     for file in question_files(path):
@@ -127,6 +168,10 @@ def question_files(path: Path) -> list[Path]:
 def _layout_of(fields: dict[str, Any]) -> Layout:
     if "relative_path" in fields:
         return Layout.DSI
+    if "images" in fields and fields.keys().isdisjoint(
+        ("scene", "scene_name", "video", "scene_id")
+    ):
+        return Layout.STILLS
     if "candidates" in fields and "video" in fields:
         return Layout.STI
     return Layout.REVSI if "scene_id" in fields and "num_frames" in fields else Layout.PLAIN
@@ -140,6 +185,7 @@ def _question(
     where, fields, _ = record
     row: _Row
     key: int | str | None
+    images: tuple[str | bytes, ...] = ()
     video, preamble = None, ""
     if layout is Layout.DSI:
         row = validate(_DsiRow, fields, where)
@@ -155,6 +201,12 @@ def _question(
         if row.time_start is not None and row.time_end is not None:
             preamble = f"From {_plain(row.time_start)} s to {_plain(row.time_end)} s. "
         preamble += f"{row.prompt.strip()} " if row.prompt.strip() else ""
+    elif layout is Layout.STILLS:
+        row = validate(_StillsRow, fields, where)
+        key, images, embedded = row.id, row.images, [i for i in row.images if isinstance(i, bytes)]
+        scene = stills_name(embedded) if embedded else "; ".join(map(str, images))
+        if not row.options:
+            row.question, row.options = split_options(row.question.replace("<image>", "").strip())
     elif layout is Layout.REVSI:
         row = validate(_RevsiRow, fields, where)
         scene, key, video = row.scene_id, row.id, f"{row.num_frames}_frame/{row.scene_id}.mp4"
@@ -162,7 +214,7 @@ def _question(
         row = validate(_PlainRow, fields, where)
         scene, key = row.scene, row.id
     try:
-        return Question(scene, row.question, row.options, key, video, preamble)
+        return Question(scene, row.question, row.options, key, video, preamble, images)
     except CrossgateError as error:
         raise CrossgateError(f"{where}: {error}") from error
 

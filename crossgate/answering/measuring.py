@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crossgate.answering.analysis import Analyst
 from crossgate.context import Context
 from crossgate.skills import (
     Choice,
@@ -22,16 +23,40 @@ class Measured:
     skill_answer: str | None = None
     refusal: Refusal | None = None
     """Why there is no evidence."""
+    by_vlm: bool = False
+    """Whether a VLM wrote the constraint."""
 
 
-def measure_question(text: str, choices: Sequence[Choice], context: Context) -> Measured:
-    constraint = None
+def read_question(
+    text: str, choices: Sequence[Choice], analyst: Analyst | None
+) -> Constraint | Refusal:
+    """By the rules or, where they do not cover it, by the VLM."""
     try:
-        constraint = parse_question(text, choices)
-        evidence = measure(context, constraint)
-        if not choices:
-            return Measured(constraint, evidence, evidence.text)
-        choice, evidence = choose_option(evidence, choices)
-        return Measured(constraint, evidence, choice.letter)
+        return parse_question(text, choices)
     except Refusal as refusal:
-        return Measured(constraint, refusal=refusal)
+        return analyst.read(text, [choice.text for choice in choices]) if analyst else refusal
+
+
+def measure_question(
+    text: str,
+    choices: Sequence[Choice],
+    context: Context,
+    analyst: Analyst | None = None,
+    given: Constraint | None = None,
+) -> Measured:
+    constraint = given or read_question(text, choices, analyst)
+    if isinstance(constraint, Refusal):
+        return Measured(None, refusal=constraint)
+    options = [choice.text for choice in choices]
+    by_vlm = bool(analyst and (text, *options) in analyst.readings)
+    try:
+        if analyst:
+            evidence = analyst.measure(context, constraint, text, options)
+        else:
+            evidence = measure(context, constraint)
+        if not choices:
+            return Measured(constraint, evidence, evidence.text, by_vlm=by_vlm)
+        choice, evidence = choose_option(evidence, choices)
+        return Measured(constraint, evidence, choice.letter, by_vlm=by_vlm)
+    except Refusal as refusal:
+        return Measured(constraint, refusal=refusal, by_vlm=by_vlm)

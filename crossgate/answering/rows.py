@@ -1,15 +1,18 @@
 """A question, and the row that answers it."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
 from crossgate._errors import CrossgateError
+from crossgate._files import key_of
 from crossgate.skills import Constraint
 from crossgate.skills.options import MAX_OPTIONS
 
-MAX_QUESTION_LENGTH = 10_000
+MAX_QUESTION_LENGTH, MAX_IMAGES = 10_000, 48
 
 Route = Literal["evidence", "video", "error"]
 Outcome = Literal["answered", "unreadable", "cut_off", "skipped", "pending"]
@@ -27,6 +30,8 @@ class Question:
     """Where a benchmark keeps the scene's video, within its folder of videos."""
     preamble: str = ""
     """What a benchmark gives beside the question: an interval, and descriptions of objects."""
+    images: tuple[str | bytes, ...] = ()
+    """Stills that make its scene, as paths or as the content of their files."""
 
     @property
     def whole_text(self) -> str:
@@ -45,6 +50,10 @@ class Question:
             raise CrossgateError("The question holds bytes that are not text.")
 
 
+def stills_name(contents: Iterable[bytes]) -> str:
+    return f"stills-{key_of([hashlib.sha256(one).hexdigest() for one in contents])[:16]}"
+
+
 def _encodes(text: str) -> bool:
     return text.encode(errors="replace").decode() == text
 
@@ -57,6 +66,8 @@ class Trace(BaseModel):
     context: str
     """The key of the context, with its corrections."""
     constraint: Constraint | None = None
+    by_vlm: bool | None = None
+    """Whether a VLM wrote the constraint."""
     objects: dict[str, tuple[int, ...]] | None = None
     """The instances that each name was taken to mean."""
     value: str | None = None

@@ -1,4 +1,5 @@
 from collections import Counter
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -81,6 +82,8 @@ def ask(
     vlm_max_tokens: options.MaxTokens = None,
     vlm_timeout: options.Timeout = VlmSettings.timeout,
     skip_vlm_above: options.SkipAbove = None,
+    formalise: options.Formalise = True,
+    solver: options.Solver = False,
     profile: options.Profile = "auto",
     mode: options.Mode = "skills",
     gate: options.Gate = None,
@@ -124,6 +127,8 @@ def answer(
     vlm_max_tokens: options.MaxTokens = None,
     vlm_timeout: options.Timeout = VlmSettings.timeout,
     skip_vlm_above: options.SkipAbove = None,
+    formalise: options.Formalise = True,
+    solver: options.Solver = False,
     profile: options.Profile = "auto",
     mode: options.Mode = "skills",
     gate: options.Gate = None,
@@ -181,6 +186,16 @@ app.command()(checking.export)
 
 
 @app.command()
+def mcp(store: options.Store = None) -> None:
+    """Offer the stored scenes to an agent as MCP tools, over stdio."""
+    if find_spec("mcp") is None:
+        raise CrossgateError("This needs the MCP SDK: pip install '.[mcp]'")
+    from crossgate.agents.mcp_server import make_server
+
+    make_server(Store(store).root).run("stdio")
+
+
+@app.command()
 def doctor(
     profile: options.Profile = "auto",
     geometry: options.Geometry = "auto",
@@ -208,4 +223,5 @@ def _vlm_settings(command: typer.Context) -> VlmSettings:
     """Each `--vlm-NAME` option is the setting of that name."""
     given = command.params
     named = {key.removeprefix("vlm_"): given[key] for key in given if key.startswith("vlm_")}
+    named |= {key: given[key] for key in ("formalise", "solver")}
     return VlmSettings(given["vlm"], skip_above=given["skip_vlm_above"], **named)

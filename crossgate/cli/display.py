@@ -28,7 +28,7 @@ def answer(
     row: Answer, options: Sequence[str] = (), *, truth: str | None = None, indent: str = ""
 ) -> None:
     def with_unit(value: str | None) -> str | None:
-        return f"{value} {row.unit}" if value and row.unit and not value.isalpha() else value
+        return f"{value} {row.unit}" if value and row.unit and value[-1].isdigit() else value
 
     def spelled(value: str | None) -> str | None:
         option = next((c.text for c in label_options(options) if c.letter == value), None)

@@ -46,3 +46,9 @@ SkipAbove = Annotated[
     float | None,
     Option(metavar="CONFIDENCE", help="Above this, the measurement answers without the VLM."),
 ]
+Formalise = Annotated[
+    bool, Option(help="Let the VLM say what to measure where the rules cannot, and which object.")
+]
+Solver = Annotated[
+    bool, Option("--solver", help="Let the VLM write code, run in a sandbox, where no skill fits.")
+]

@@ -68,7 +68,7 @@ def score_marks(cases: Sequence[Case], runs: Sequence[Sequence[Mark]]) -> Scores
     tasks = {task: list(kinds[task].values()) for task in sorted(kinds)}
     task_lines = [table.line(task, [part]) for task, part in tasks.items()]
 
-    if layout in (Layout.STI, Layout.DSI):
+    if layout in (Layout.STI, Layout.DSI, Layout.STILLS):
         totals = [table.line("average", [[list(range(len(cases)))]])]
     else:
         totals = [table.line("average", list(tasks.values()))]

@@ -34,9 +34,10 @@ class Case:
 def run_demo(own_input: Path | None, store: Store, vlm: str) -> tuple[Context, list[Case]]:
     if own_input:
         open_input(own_input).check()
-    with open_vlm(VlmSettings(vlm)) as model:
+    with open_vlm(settings := VlmSettings(vlm)) as model:
         context, cases = _own_scene(own_input, store) if own_input else _rendered_scene(store)
-        answers = Batch([question for question, _ in cases], Answerer(store.root, model)).run()
+        answerer = Answerer.set_up(store.root, model, settings)
+        answers = Batch([question for question, _ in cases], answerer).run()
     return context, [Case(*case, answer) for case, answer in zip(cases, answers, strict=True)]
 
 

@@ -128,4 +128,6 @@ def _search(path: Path, seen: set[Path], problems: dict[str, str]) -> Iterator[P
 
 def _in_a_store(folder: Path) -> bool:
     parts = (folder, *folder.parents)
-    return any(p.name in ("stages", "work") and (p.parent / "work/.lock").exists() for p in parts)
+    return any(
+        p.name in ("stages", "stills", "work") and (p.parent / "work/.lock").exists() for p in parts
+    )

@@ -15,6 +15,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import key_of, sweep
 from crossgate.answering import Answer, Answerer, Question
 from crossgate.context import Context
+from crossgate.skills import Constraint, Obstacle, Refusal
 
 
 class Journal:
@@ -27,6 +28,8 @@ class Journal:
             "mode": answerer.mode.value,
             "vlm": answerer.vlm and answerer.vlm.identity,
             "skip_above": answerer.skip_above,
+            "formalise": bool(answerer.analyst),
+            "solver": bool(answerer.analyst and answerer.analyst.solver),
             "gate": json.loads(answerer.gate.as_json()),
         }
         self._settings_key = key_of(self.settings)
@@ -36,15 +39,21 @@ class Journal:
                 self._rows[line["key"]] = Answer(**line["row"])
         self._scenes = {key_of(line) for line in self._read("scenes")}
         self.reused = 0
+        for line in self._read("constraints") if answerer.analyst else ():
+            with suppress(KeyError, TypeError, ValueError):
+                if answerer.analyst and line["run"] == self._settings_key:
+                    answerer.analyst.readings[tuple(line["question"])] = _reading_in(line)
 
     def key(self, question: Question, context: Context) -> str:
         """All that a row depends on."""
         recorded = self._answerer.fallback_answers.get(str(question.id))
-        return key_of(self._settings_key, context.provenance.key, vars(question), recorded)
+        # The context's key covers the images.
+        asked = {**vars(question), "images": None}
+        return key_of(self._settings_key, context.provenance.key, asked, recorded)
 
     def finished(self, key: str) -> Answer | None:
         row = self._rows.get(key)
-        if row is None or row.route == "error":
+        if row is None or row.route == "error" or Obstacle.VLM_FAILED in row.reason:
             return None
         # A file of requests must be written whole, and one of results may have been added to.
         if row.vlm_outcome and self._answerer.vlm and self._answerer.vlm.is_offline:
@@ -73,6 +82,15 @@ class Journal:
         if key_of(line) not in self._scenes:
             self._append("scenes", line)
 
+    def keep_reading(self, question: tuple[str, ...], reading: Constraint | Refusal) -> None:
+        line: dict[str, object] = {"run": self._settings_key, "question": question}
+        if isinstance(reading, Constraint):
+            self._append("constraints", {**line, "constraint": reading.model_dump(mode="json")})
+        elif reading.obstacle is not Obstacle.VLM_FAILED:
+            self._append(
+                "constraints", {**line, "obstacle": reading.obstacle.name, "why": reading.why}
+            )
+
     def keep_row(self, key: str, context_key: str, row: Answer) -> None:
         if self._rows.get(key) != row:
             line = {"key": key, "run": self._settings_key, "context": context_key}
@@ -100,6 +118,12 @@ class Journal:
                 file.write(json.dumps(line) + "\n")
         except OSError as error:
             raise CrossgateError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _reading_in(line: dict[str, Any]) -> Constraint | Refusal:
+    if "constraint" in line:
+        return Constraint.model_validate(line["constraint"])
+    return Refusal(Obstacle[line["obstacle"]], line["why"])
 
 
 def journal_folder(out: Path) -> Path:

@@ -73,14 +73,18 @@ def prune(store: Store, *, dry_run: bool = False) -> tuple[int, int]:
         used: set[Path] = set()
         for scene in _scenes(store):
             try:
-                made_with = store.load(scene).provenance.settings
+                made = store.load(scene).provenance
             except CrossgateError as error:
                 raise CrossgateError(
                     f"Nothing was pruned, since it is not known what {scene!r} uses. {error}"
                 ) from error
-            used |= {store.tables(scene), *(store.root / stage for stage in stages_of(made_with))}
+            used |= {
+                store.tables(scene),
+                *(store.root / stage for stage in stages_of(made.settings)),
+            }
+            used.add(store.root / "stills" / Path(made.input_path).name)
         tables = (file.parent for file in store.root.glob("scenes/*/*/contract.parquet"))
-        stored = [*store.root.glob("stages/*/*/"), *tables]
+        stored = [*store.root.glob("stages/*/*/"), *store.root.glob("stills/*/"), *tables]
         unused = [folder for folder in stored if folder not in used]
         size = _size(unused)
         for folder in () if dry_run else unused:

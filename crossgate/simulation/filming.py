@@ -18,6 +18,7 @@ from crossgate.perception.versions import STAGE_VERSIONS
 from crossgate.simulation.detector import detect
 from crossgate.simulation.faults import Faults, faults_at
 from crossgate.simulation.render import trace
+from crossgate.simulation.room import Room
 from crossgate.simulation.sensing import sense
 from crossgate.simulation.staging import room_around, tour
 
@@ -71,9 +72,15 @@ class Filming:
         )
 
     def film(self, truth: Context) -> Context:
-        stack, room = _STACKS[self.like], room_around(truth)
+        searched = truth.contract.searched
+        return self.film_room(room_around(truth), truth.scene, self.provenance(truth), searched)
+
+    def film_room(
+        self, room: Room, scene: str, made: Provenance, searched: tuple[str, ...]
+    ) -> Context:
+        stack = _STACKS[self.like]
         # Apart, so that changing one fault leaves the walk and the other stage's luck as they were.
-        seeds = np.random.default_rng([self.seed, zlib.crc32(truth.scene.encode())])
+        seeds = np.random.default_rng([self.seed, zlib.crc32(scene.encode())])
         walking, sensing, detecting = seeds.spawn(3)
         poses = tour(room, _FRAMES, walking)
         frames = [trace(room, pose, _WIDTH) for pose in poses]
@@ -83,9 +90,9 @@ class Filming:
         geometry = _DISTORTED if warp > _NOTICED_WARP else stack.geometry
         fused = fuse(views.copy, geometry, range(_FRAMES), masks.__getitem__)
         return fused.as_context(
-            truth.scene,
-            self.provenance(truth),
-            searched=truth.contract.searched,
+            scene,
+            made,
+            searched=searched,
             warnings=("This context is simulated.",),
             trajectory=tuple(
                 Viewpoint(index, None, None, view.T_world_camera, view.intrinsics)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from crossgate.skills.binding import bind
 from crossgate.skills.constraint import Constraint, Quantity, WorldFrame
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.fronts import SURE
-from crossgate.skills.names import bare, labels_meant
+from crossgate.skills.names import QUALIFIER, bare, labels_meant
 from crossgate.skills.stances import stances
 
 Picker = Callable[[Context, str, Sequence[Instance]], tuple[Instance | None, float]]
@@ -37,17 +38,24 @@ _AFTER_THE_NOUN = re.compile(
 _LEAST_LEAD, _LEAST_ANGLE, _BESIDE = 0.08, 4.0, 1.0
 
 
-def kind_in(name: str, labels: Collection[str] | None = None) -> tuple[str, str, str] | None:
-    """The words before a description's noun, that noun, and those after it.
-
-    The noun is the longest that is among `labels`, or without them the last word.
-    """
+def _parts(name: str) -> tuple[list[str], str]:
     phrase, *after = _AFTER_THE_NOUN.split(name.replace("-", " "), maxsplit=1)
-    words = phrase.split()
-    for start in range(len(words)) if labels is not None else [len(words) - 1]:
-        noun = " ".join(words[start:])
-        if (start or after) and noun and (labels is None or labels_meant([noun], labels)):
-            return " ".join(words[:start]), noun, "".join(after)
+    return phrase.split(), "".join(after)
+
+
+def kind_to_search(name: str) -> str | None:
+    """The plain kind of thing that a description speaks of, as "pillow" for "the red pillow"."""
+    words, _ = _parts(name)
+    kind = " ".join(dropwhile(lambda word: QUALIFIER.match(f"{word} "), words))
+    return kind if kind and kind != name.replace("-", " ") else None
+
+
+def _kind_in(name: str, labels: Collection[str]) -> tuple[str, str, str] | None:
+    """The words before a description's noun, the longest noun among `labels`, and those after."""
+    words, after = _parts(name)
+    for start in range(0 if after else 1, len(words)):
+        if labels_meant([noun := " ".join(words[start:])], labels):
+            return " ".join(words[:start]), noun, after
     return None
 
 
@@ -62,7 +70,7 @@ def narrowed(
     # A count is of all that fit, and not of the one that fits best.
     for name in () if constraint.objective.quantity is Quantity.COUNT else constraint.names:
         searched = context.contract.searched
-        if labels_meant([name], searched) or not (parts := kind_in(name, searched)):
+        if labels_meant([name], searched) or not (parts := _kind_in(name, searched)):
             continue
         before, noun, after = parts
         candidates = bind(context, noun).instances

@@ -49,6 +49,8 @@ class Obstacle(StrEnum):
     NOT_SEARCHED = "an object was not searched for"
     NOT_FOUND = "an object was not found"
     NOT_TOLD_APART = "a description did not pick out one object"
+    NOT_FORMALISED = "the VLM wrote no valid constraint"
+    VLM_FAILED = "a request to the VLM failed"
     NOT_SOLVED = "the solver's code gave no result"
     NO_SCALE = "the scene has no scale"
     NO_PATH = "a place at some time is not known"

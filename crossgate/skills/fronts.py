@@ -38,7 +38,7 @@ _WALKER = _Habit(wall=0, views=0)
 _HABITS = {
     name: habit
     for habit, names in (
-        (_Habit(wide=3, backrest=4), "sofa, loveseat, bench"),
+        (_Habit(wide=3, backrest=4, views=0), "sofa, loveseat, bench"),
         (_Habit(backrest=5, wall=0.5, views=0), "chair, armchair"),
         (_Habit(wide=-2, backrest=3), "toilet"),
         (_Habit(wide=-3, backrest=2, wall=2, views=0), "bed"),
@@ -51,15 +51,19 @@ _HABITS = {
     )
     for name in names.split(", ")
 }
-_CLEAR_ASPECT, _CLEAR_LEAN, _LEAST_DEPTH = 1.5, 0.6, 0.25
-# In metres. A wall is looked for above the lower furniture, a little to each side as well.
-_WALL_REACH, _WALL_BESIDE, _WALL_ABOVE, _WALL_CELL, _SKIN = 0.45, 0.4, 1.0, 0.15, 0.05
+_CLEAR_ASPECT, _LEAST_DEPTH = 1.5, 0.3
+# A flat top leans this far toward the camera, as its near part gets more points.
+_FALSE_LEAN, _CLEAR_LEAN = 0.35, 0.65
+# In metres. A wall is looked for between furniture and ceiling, a little to each side as well.
+_WALL_HEIGHTS = (1.0, 1.95)
+_WALL_REACH, _WALL_BESIDE, _WALL_CELL, _SKIN = 0.45, 0.4, 0.15, 0.05
 # The edge of a scene's boxes only hints at a wall.
 _EDGE_AS_WALL, _LEAST_BOXES = 0.4, 6
-_ODDITY, _DETECTED_ODDITY = 0.02, 0.08
+# The chance that the cues say nothing at all.
+_ODDITY, _DETECTED_ODDITY, _DOUBT = 0.02, 0.08, 0.4
 # Things mostly go the way they face. It is under SURE, since it is a habit and was not seen.
 _GOES_FORWARD = 0.75
-_LEAST_STEP, _MAY_HAVE_TURNED = 0.2, 0.4
+_LEAST_STEP = 0.2
 
 
 def fronts_of(context: Context, instance: Instance, at: Moment = START) -> list[Front]:
@@ -92,7 +96,11 @@ def _from_cues(context: Context, instance: Instance, habit: _Habit) -> list[Fron
         + habit.views * _viewed(context, instance)
     )
     oddity = _ODDITY if context.contract.kind.is_labelled else _DETECTED_ODDITY
-    oddity = _MAY_HAVE_TURNED if instance.moving else oddity
+    # What moves may have turned, and the shape of a part, such as a lone backrest, misleads.
+    is_part = np.any((instance.box.size[:2] > _LEAST_DEPTH) & instance.truncated[:2]) or (
+        habit.backrest and depths.min() < _LEAST_DEPTH
+    )
+    oddity = _DOUBT if instance.moving or is_part else oddity
     chances = (1 - oddity) * np.exp(odds) / np.exp(odds).sum() + oddity / 4
     return sorted(map(Front, sides, chances.tolist()), key=lambda front: -front.chance)
 
@@ -105,8 +113,7 @@ def _lean(instance: Instance, depths: Points) -> Points:
     low, high = np.quantile(heights, (0.01, 0.99))
     top = instance.points[heights >= high - (high - low) / 4, :2] - instance.box.center[:2]
     lean = np.median(top @ instance.box.sides.T, axis=0) / (depths / 2)
-    # A backrest seen without its seat leans nowhere.
-    return np.asarray(np.clip(lean / _CLEAR_LEAN, -1, 1) * (depths.min() > _LEAST_DEPTH))
+    return np.asarray(np.sign(lean) * np.interp(np.abs(lean), (_FALSE_LEAN, _CLEAR_LEAN), (0, 1)))
 
 
 def _walls(context: Context, instance: Instance, depths: Points) -> Points:
@@ -114,7 +121,8 @@ def _walls(context: Context, instance: Instance, depths: Points) -> Points:
     box = instance.box
     if not len(context.cloud):
         return _at_the_edge(context, instance, depths) * _EDGE_AS_WALL
-    high = context.cloud[(context.cloud[:, 2] > _WALL_ABOVE) & context.contract.floor_found]
+    heights = context.cloud[:, 2] * context.contract.floor_found
+    high = context.cloud[(heights > _WALL_HEIGHTS[0]) & (heights < _WALL_HEIGHTS[1])]
     outward = (high[:, :2] - box.center[:2]) @ box.sides.T - depths / 2
     shares = []
     for side in range(4):

@@ -66,6 +66,9 @@ _LOOKALIKES = {
     "nightstand": {"end table": 0.3},
 }
 _CANONICAL = {name: group[0] for group in _SYNONYMS for name in group}
+COMMON_THINGS = frozenset(
+    {*_CANONICAL.values(), *_KINDS, *_LOOKALIKES, "bed", "sink", "toilet", "pillow", "stool", "rug"}
+)
 _IRREGULAR = {"people": "person", "mice": "mouse", "children": "child", "men": "man"}
 _PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
 _PLURAL = re.compile(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<![sui])s$")
@@ -75,7 +78,7 @@ _QUALIFIER_WORDS = (
     "open closed empty full broken clean dirty left right leftmost rightmost other another same "
     "first second third last different more my your his her their this these those its"
 )
-_QUALIFIER = re.compile(rf"(?:{'|'.join(_QUALIFIER_WORDS.split())}|\w+est|\d+) ")
+QUALIFIER = re.compile(rf"(?:{'|'.join(_QUALIFIER_WORDS.split())}|\w+est|\d+) ")
 _ARTICLES = re.compile(r"^(?:(?:the|an?) )+")
 _CLAUSE = re.compile(
     r"\b(?:the|an?|and|or|not|of|in|on|at|by|to|from|near|next|with|under|beside|behind|that|is)\b"
@@ -123,7 +126,7 @@ def describes(name: str, searched: Collection[str]) -> bool:
     """Whether a name says more than a kind of thing, as "red chair" and "chair leg" do."""
     words = _tidy(name).split()
     text = " ".join(words)
-    if len(words) > _MAX_LABEL_WORDS or _QUALIFIER.match(text) or _CLAUSE.search(text):
+    if len(words) > _MAX_LABEL_WORDS or QUALIFIER.match(text) or _CLAUSE.search(text):
         return True
     spans = itertools.combinations(range(len(words) + 1), 2)
     parts = {" ".join(words[start:end]) for start, end in spans} - {text}

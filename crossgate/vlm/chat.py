@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from crossgate._errors import CrossgateError
-from crossgate.vlm.interface import Picture, Reply
+from crossgate.vlm.interface import Picture, Reply, Schema
 from crossgate.vlm.settings import VlmSettings
 
 DEFAULT_FRAMES = 64
@@ -17,10 +17,14 @@ _INDICES_A_SECOND = 1000
 
 
 def request_body(
-    pictures: Sequence[Picture], prompt: str, model: str | None, settings: VlmSettings
+    pictures: Sequence[Picture],
+    prompt: str,
+    model: str | None,
+    settings: VlmSettings,
+    schema: Schema | None = None,
 ) -> dict[str, Any]:
     """The video comes first, so that the server's prefix cache serves every question on it."""
-    decoding = settings.decoded_with()
+    decoding = settings.decoded_with(structured=bool(schema))
     jpegs = [base64.b64encode(picture.read()).decode() for picture in pictures]
     times = [picture.time for picture in pictures if picture.time is not None]
     body: dict[str, Any] = {
@@ -30,6 +34,10 @@ def request_body(
     }
     if decoding.temperature:
         body |= {"top_p": decoding.top_p, "top_k": decoding.top_k, "seed": 0}
+
+    if schema:
+        form = {"name": schema["title"].strip("_"), "schema": schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": form}
 
     content: list[dict[str, Any]] = []
     # A video without times would be given invented ones, and needs two frames to be a video.

@@ -1,9 +1,15 @@
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from crossgate._errors import CrossgateError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Schema = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -11,10 +17,20 @@ class Picture:
     path: Path
     time: float | None
     """Seconds into the video, or None if the input records no times."""
+    number: int | None = None
+    """Its place among stills, from 1, by which a question may name it."""
 
     def read(self) -> bytes:
         try:
             return self.path.read_bytes()
+        except OSError as error:
+            raise self.damaged() from error
+
+    def open(self) -> "Image":
+        from PIL import Image
+
+        try:
+            return Image.open(io.BytesIO(self.read())).convert("RGB")
         except OSError as error:
             raise self.damaged() from error
 
@@ -25,7 +41,9 @@ class Picture:
 
     @property
     def caption(self) -> str | None:
-        return None if self.time is None else f"Frame at {self.time:.1f} s:"
+        if self.time is not None:
+            return f"Frame at {self.time:.1f} s:"
+        return None if self.number is None else f"Image {self.number}:"
 
 
 @dataclass(frozen=True)
@@ -55,5 +73,7 @@ class Vlm(Protocol):
     is_offline: bool
     """Whether it only writes or reads the file of a batch."""
 
-    def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
-        """The model's answer to a prompt that follows the video's frames."""
+    def reply(
+        self, pictures: Sequence[Picture], prompt: str, schema: Schema | None = None
+    ) -> Reply:
+        """The answer to a prompt that follows the frames. With a schema it is JSON."""

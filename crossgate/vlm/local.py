@@ -1,18 +1,15 @@
 """A model run in this process through transformers."""
 
 import copy
-import io
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from PIL import Image
-
 from crossgate._errors import CrossgateError, first_line
 from crossgate._files import user_path
 from crossgate._models import device, find_checkpoint, inference, loading, precision
-from crossgate.vlm.interface import Picture, Reply
+from crossgate.vlm.interface import Picture, Reply, Schema
 from crossgate.vlm.settings import VlmSettings
 
 _DEFAULT_FRAMES = 8
@@ -45,27 +42,30 @@ class LocalVlm:
 
     def __init__(self, name: str, settings: VlmSettings, *, reuse: bool = True) -> None:
         self.frames = settings.frames or _DEFAULT_FRAMES
-        self._name, self._decoding, self._reuse = name, settings.decoded_with(), reuse
+        self._name, self._settings, self._reuse = name, settings, reuse
         self._processor, self._model = _load(name)
         self.identity = settings.identity(str(find_checkpoint(name) or name), self.frames)
         tokens = self._processor.tokenizer.get_added_vocab()
         self._control_token = re.compile("|".join(map(re.escape, tokens)) or "(?!)")
         self._video: tuple[object, Any] = (None, None)
 
-    def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
+    def reply(
+        self, pictures: Sequence[Picture], prompt: str, schema: Schema | None = None
+    ) -> Reply:
         try:
             inputs = self.encode(pictures, prompt).to(self._model.device, self._model.dtype)
+            asked = inputs["input_ids"][0]
+            thinking = self._processor.decode(asked[-8:]).rstrip().endswith("<think>")
             with inference(self._name):
                 ready = self._with_cached_video(pictures, inputs) if self._reuse else inputs
-                output = self._model.generate(**ready, **self._sampling())
+                output = self._model.generate(**ready, **self._sampling(schema, thinking))
         except (IndexError, ValueError) as error:
             raise CrossgateError(f"The model {self._name} failed. ({first_line(error)})") from error
-        asked, said = inputs["input_ids"][0], output[0, inputs["input_ids"].shape[1] :]
-        ends = self._model.generation_config.eos_token_id
+        said = output[0, len(asked) :]
         return Reply.parse(
             self._processor.decode(said, skip_special_tokens=True),
-            cut_off=said[-1].item() not in (ends if isinstance(ends, list) else [ends]),
-            thinking=self._processor.decode(asked[-8:]).rstrip().endswith("<think>"),
+            cut_off=said[-1].item() not in self._ends(),
+            thinking=thinking,
         )
 
     def encode(self, pictures: Sequence[Picture], prompt: str) -> Any:
@@ -73,7 +73,7 @@ class LocalVlm:
         for picture in pictures:
             if picture.caption:
                 content.append({"type": "text", "text": picture.caption})
-            content.append({"type": "image", "image": _open(picture)})
+            content.append({"type": "image", "image": picture.open()})
         # A space inside `<image>` and its like keeps a user's text from becoming a control token.
         text = self._control_token.sub(lambda token: f"{token[0][0]} {token[0][1:]}", prompt)
         content.append({"type": "text", "text": text})
@@ -102,17 +102,21 @@ class LocalVlm:
         text = {name: value for name, value in inputs.items() if name in _BY_TOKEN}
         return {**text, "cache": copy.deepcopy(self._video[1])}
 
-    def _sampling(self) -> dict[str, Any]:
-        decoding = self._decoding
+    def _ends(self) -> list[int]:
+        ends = self._model.generation_config.eos_token_id
+        return ends if isinstance(ends, list) else [ends]
+
+    def _sampling(self, schema: Schema | None, thinking: bool) -> dict[str, Any]:
+        decoding = self._settings.decoded_with(structured=bool(schema))
         options: dict[str, Any] = {"do_sample": False, "max_new_tokens": decoding.max_tokens}
         if decoding.temperature:
             options |= {"do_sample": True, "temperature": decoding.temperature}
             options |= {"top_p": decoding.top_p, "top_k": decoding.top_k}
+        if schema:
+            from crossgate.vlm.grammar import SchemaProcessor
+
+            tokenizer, end = self._processor.tokenizer, self._ends()[0]
+            options["logits_processor"] = [
+                SchemaProcessor(schema, tokenizer, end, thinking=thinking)
+            ]
         return options
-
-
-def _open(picture: Picture) -> Image.Image:
-    try:
-        return Image.open(io.BytesIO(picture.read())).convert("RGB")
-    except OSError as error:
-        raise picture.damaged() from error

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of, read_rows
 from crossgate.vlm import chat
-from crossgate.vlm.interface import Picture, Reply
+from crossgate.vlm.interface import Picture, Reply, Schema
 from crossgate.vlm.settings import VlmSettings
 
 
@@ -32,7 +32,9 @@ class RequestWriter:
         self._file, self._settings = file, settings
         self._written: set[str] = set()
 
-    def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
+    def reply(
+        self, pictures: Sequence[Picture], prompt: str, schema: Schema | None = None
+    ) -> Reply:
         custom_id = _request_id(pictures, prompt)
         if custom_id not in self._written:
             body = chat.request_body(pictures, prompt, self._settings.model, self._settings)
@@ -61,7 +63,9 @@ class ResultReader:
             if not result.error or result.custom_id not in self._results:
                 self._results[result.custom_id] = result
 
-    def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
+    def reply(
+        self, pictures: Sequence[Picture], prompt: str, schema: Schema | None = None
+    ) -> Reply:
         result = self._results.get(_request_id(pictures, prompt))
         if result is None:
             raise CrossgateError(

@@ -12,7 +12,7 @@ import openai
 
 from crossgate._errors import CrossgateError
 from crossgate.vlm import chat
-from crossgate.vlm.interface import Picture, Reply
+from crossgate.vlm.interface import Picture, Reply, Schema
 from crossgate.vlm.settings import VlmSettings
 
 _RETRIES = 3
@@ -41,8 +41,10 @@ class ServerVlm:
         # Its address is left out, as a server that is started again often gets another.
         self.identity = settings.identity(self.model, self.frames)
 
-    def reply(self, pictures: Sequence[Picture], prompt: str) -> Reply:
-        body = chat.request_body(pictures, prompt, self.model, self._settings)
+    def reply(
+        self, pictures: Sequence[Picture], prompt: str, schema: Schema | None = None
+    ) -> Reply:
+        body = chat.request_body(pictures, prompt, self.model, self._settings, schema)
         with self._reporting_errors(self._settings.timeout):
             response = self._client.post("/chat/completions", body=body, cast_to=object)
         reply = chat.read_response(response)

@@ -16,6 +16,7 @@ _DECODINGS = {
     # The CROSS paper's Table 7, for Qwen3-VL-32B-Thinking.
     "paper": Decoding(temperature=1.0, max_tokens=40_960, top_p=0.95, top_k=20),
 }
+_STRUCTURED_TOKENS = 512
 _RANGES = {
     "frames": (1, 999),
     "max_tokens": (1, 10**7),
@@ -39,6 +40,8 @@ class VlmSettings:
     concurrency: int = 8
     timeout: float = 1800.0
     skip_above: float | None = None
+    formalise: bool = True
+    solver: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in (("form", ("images", "video")), ("decoding", tuple(_DECODINGS))):
@@ -52,6 +55,7 @@ class VlmSettings:
     def identity(self, model: str | None, frames: int) -> dict[str, object]:
         return {"model": model, "frames": frames, "form": self.form, **vars(self.decoded_with())}
 
-    def decoded_with(self) -> Decoding:
+    def decoded_with(self, *, structured: bool = False) -> Decoding:
         preset = _DECODINGS[self.decoding]
-        return replace(preset, max_tokens=self.max_tokens or preset.max_tokens)
+        tokens = self.max_tokens or preset.max_tokens
+        return replace(preset, max_tokens=max(tokens, _STRUCTURED_TOKENS * structured))

@@ -76,6 +76,7 @@ def fuse(
     masks_of: Callable[[int], Sequence[Mask]],
     *,
     trusted_masks: bool = False,
+    up: Points | None = None,
 ) -> Fused:
     """Memory follows the size of the scene, not the number of frames.
 
@@ -83,7 +84,7 @@ def fuse(
     """
     dense_kind = Kind.SUPPLIED_MASKS if trusted_masks else Kind.DENSE_DEPTH
     kind = dense_kind if summary.dense else Kind.SPARSE_POINTS
-    world = find_world(views, summary)
+    world = find_world(views, summary, up)
     if world is None:
         return Fused(kind, summary)
 

@@ -22,6 +22,7 @@ _MIN_FLOOR_POINTS = 30
 _CAMERA_HEIGHT = 1.4
 _CAMERA_HEIGHT_ERROR = 0.25
 _TYPICAL_DEPTH = 2.0
+_SAID_UP_ERROR = 7.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,9 @@ def sample_cloud(views: Iterable[FrameGeometry], voxel: float) -> Points:
     ).xyz
 
 
-def find_world(views: Views, summary: GeometrySummary) -> World | None:
+def find_world(
+    views: Views, summary: GeometrySummary, said_up: Points | None = None
+) -> World | None:
     """The upright world of these views, or None if they hold no depth."""
     depths = [
         np.median(view.depth[view.depth > 0])
@@ -65,12 +68,16 @@ def find_world(views: Views, summary: GeometrySummary) -> World | None:
     poses = np.array([view.T_world_camera for view in views()])
     cameras = poses[:, :3, 3]
     up, up_error = _up_from_cameras(poses)
+    how = "from how the camera was held; no floor found"
+    # A caller's word is taken unless the cameras say otherwise.
+    if said_up is not None and said_up @ up > np.cos(np.radians(3 * up_error)):
+        up, up_error, how = said_up, _SAID_UP_ERROR, "as given; no floor found"
     floor = _find_floor(sample_cloud(views(), 2 * thickness), cameras, up, up_error, thickness)
 
     measured = summary.scale if summary.scale and summary.scale.error is not None else None
     if floor is None:
         origin = cameras[0]
-        up_known = Knowledge(Basis.PRIOR, up_error, "from how the camera was held; no floor found")
+        up_known = Knowledge(Basis.PRIOR, up_error, how)
         factor = _TYPICAL_DEPTH / typical_depth
         guessed = Knowledge(Basis.UNKNOWN, None, "not measured; lengths are not metres")
     else:

@@ -1,13 +1,14 @@
-"""A folder of pictures, taken as the frames of a video that records no times."""
+"""A folder of pictures, taken as stills, or as the frames of a video that records no times."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 from PIL import ImageOps
 
 from crossgate._errors import CrossgateError
 from crossgate._files import digest_of
-from crossgate.perception.images import as_frame, open_image
+from crossgate.perception.images import FRAME_SIDE, fit_within, open_image
 from crossgate.perception.interfaces import Frame
 from crossgate.perception.sampling import select_frames
 
@@ -27,7 +28,7 @@ class FrameFolder:
         return select_frames([None] * len(self._pictures), key_count, self._read)
 
     def _read(self, chosen: Iterable[int]) -> Iterator[Frame]:
-        first: tuple[Path, tuple[int, int]] | None = None
+        size: tuple[int, int] | None = None
         for index in chosen:
             path = self._pictures[index]
             image = ImageOps.exif_transpose(open_image(path))
@@ -36,10 +37,6 @@ class FrameFolder:
                     f"{path} looks like a depth image. A capture needs its poses and calibration "
                     "too, and a folder of frames only colour pictures."
                 )
-            first = first or (path, image.size)
-            if image.size != first[1]:
-                raise CrossgateError(
-                    f"{path} is not the size of {first[0].name}, once both are upright. The "
-                    "frames of a folder must come from one camera, held one way."
-                )
-            yield Frame(index, None, as_frame(image))
+            size = size or fit_within(*image.size, FRAME_SIDE)
+            # Bars keep each picture's centre and proportions, which is what geometry relies on.
+            yield Frame(index, None, np.asarray(ImageOps.pad(image.convert("RGB"), size)))

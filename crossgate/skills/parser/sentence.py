@@ -52,7 +52,7 @@ class Sentence:
 
 
 def read_sentence(text: str) -> Sentence:
-    """Raises `ValueError` if it asks for two units."""
+    """Raises `ValueError` if it asks for two units, or says where a thing sits."""
     for pattern, spelling in _RESPELLINGS:
         text = pattern.sub(spelling, text)
     sentence, symbol = Sentence(), ""
@@ -61,6 +61,8 @@ def read_sentence(text: str) -> Sentence:
         in_name = symbol in _NAMES
         if symbol == "POSSESSIVE" and before not in (*_NAMES, "ROOM", "MAIN_ROOM", "CAMERA"):
             continue  # It stands for "is".
+        if symbol == "SEATED" and before in _NAMES:
+            raise ValueError("it is not the viewer who sits there")
         if in_name and before in _NAMES:
             sentence.names[-1] += f" {token[0]}"
         elif in_name:

@@ -11,8 +11,8 @@ from scipy.spatial import KDTree
 from crossgate.answering.rows import Trace
 from crossgate.context import Context, Instance
 from crossgate.operators import Points
-from crossgate.report.plan import floor_outline, footprint
-from crossgate.report.sketch import Sketch
+from crossgate.reporting.plan import floor_outline, footprint
+from crossgate.reporting.sketch import Sketch
 from crossgate.skills import Constraint, Quantity, Refusal
 from crossgate.skills.constraint import CameraFrame
 from crossgate.skills.options import on_the_compass

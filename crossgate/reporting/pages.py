@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from crossgate.operators import Points
-from crossgate.report.sketch import STYLES, TEXT_SIZE
+from crossgate.reporting.sketch import STYLES, TEXT_SIZE
 from crossgate.skills.units import interval_text
 
 
@@ -19,7 +19,7 @@ def _coordinates(points: Points) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("crossgate.report"),
+        loader=jinja2.PackageLoader("crossgate.reporting"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

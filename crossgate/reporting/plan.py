@@ -9,7 +9,7 @@ import shapely
 
 from crossgate.context import Context, Instance
 from crossgate.operators import Points
-from crossgate.report.sketch import Sketch
+from crossgate.reporting.sketch import Sketch
 from crossgate.skills import Refusal
 from crossgate.skills.area import measure_floor
 from crossgate.skills.binding import LIKELY, once_a_context

@@ -7,9 +7,9 @@ from crossgate._progress import printable
 from crossgate.answering.rows import Answer, Trace
 from crossgate.context import Context
 from crossgate.gating.filter import fact_of
-from crossgate.report.evidence import draw_evidence
-from crossgate.report.plan import backdrop, floor_plan
-from crossgate.report.sketch import as_png, text_width
+from crossgate.reporting.evidence import draw_evidence
+from crossgate.reporting.plan import backdrop, floor_plan
+from crossgate.reporting.sketch import as_png, text_width
 from crossgate.skills.units import interval_text
 
 _WIDTH, _MOST_LINES = 560, 4

@@ -21,10 +21,10 @@ from crossgate.correcting import load_corrected
 from crossgate.evaluation.cases import Case, labelled_case
 from crossgate.evaluation.marking import mark
 from crossgate.evaluation.scoring import Scores, score_marks, task_of
-from crossgate.report.evidence import draw_evidence
-from crossgate.report.pages import render
-from crossgate.report.plan import backdrop
-from crossgate.report.sketch import Sketch
+from crossgate.reporting.evidence import draw_evidence
+from crossgate.reporting.pages import render
+from crossgate.reporting.plan import backdrop
+from crossgate.reporting.sketch import Sketch
 from crossgate.skills import label_options
 
 _WIDTH = 360

@@ -4,9 +4,9 @@ import shlex
 
 from crossgate.context import Context, Store
 from crossgate.correcting import correct
-from crossgate.report.frames import shots_of
-from crossgate.report.pages import render
-from crossgate.report.plan import floor_plan
+from crossgate.reporting.frames import shots_of
+from crossgate.reporting.pages import render
+from crossgate.reporting.plan import floor_plan
 from crossgate.skills.binding import LIKELY
 
 _WIDTHS = {"wide": 680, "narrow": 350}

@@ -1,0 +1,72 @@
+"""Directions by an object's own front and by a compass, on rendered rooms. All is simulated.
+
+Usage: front_results.py [FIRST_SEED [ROOMS]]
+"""
+
+import itertools
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+import crossgate
+from crossgate.context import Provenance
+from crossgate.operators import Points
+from crossgate.simulation import Room
+from crossgate.simulation.arranging import arranged_room
+from crossgate.simulation.filming import Filming
+
+_SIDES, _POINTS = ("front", "left", "back", "right"), ("north", "west", "south", "east")
+Case = tuple[str, str, tuple[str, ...], str]
+
+
+def quarter(forward: Points, step: Points) -> int:
+    angle = math.atan2(step[1], step[0]) - math.atan2(forward[1], forward[0])
+    return round(angle / (math.pi / 2)) % 4
+
+
+def cases(room: Room) -> Iterator[Case]:
+    boxes = {piece.label: piece.box for piece in room.furniture}
+    for own, target in itertools.permutations(boxes, 2):
+        side = _SIDES[
+            quarter(boxes[own].R_world_box[:, 1], boxes[target].center - boxes[own].center)
+        ]
+        if own == "sofa":
+            yield "sofa", f"Sitting on the sofa, where is the {target}?", _SIDES, side
+        elif own in ("bed", "chair", "refrigerator", "tv"):
+            question = f"From the {own}'s point of view, where is the {target}?"
+            yield "other fronts", question, _SIDES, side
+    rest = [label for label in boxes if label not in ("window", "bed")]
+    for number, (start, target) in enumerate(itertools.combinations(rest, 2)):
+        if {"window", "bed"} <= boxes.keys():
+            axis = boxes["window"].center - boxes["bed"].center
+            turn = quarter(axis, boxes[target].center - boxes[start].center)
+            question = (
+                f"The window is {_POINTS[number % 4]} of the bed. "
+                f"In which direction is the {target} from the {start}?"
+            )
+            yield "compass", question, _POINTS, _POINTS[(number + turn) % 4]
+
+
+def results(seeds: range, severity: float) -> dict[str, tuple[int, float, float]]:
+    """For each kind: its questions, the share injected, and the share of those that is right."""
+    marks = defaultdict(list)
+    for seed in seeds:
+        room, made = arranged_room(seed), Provenance(str(seed), "", "", {})
+        labels = tuple(piece.label for piece in room.furniture)
+        context = Filming.asked(severity, {}, "rgbd", seed).film_room(room, "room", made, labels)
+        for kind, question, options, truth in cases(room):
+            letter = crossgate.ask(context, question, options=options).prediction
+            marks[kind].append(options["ABCD".index(letter)] == truth if letter else math.nan)
+    return {k: (len(m), np.mean(~np.isnan(m)), np.nanmean(m)) for k, m in sorted(marks.items())}
+
+
+if __name__ == "__main__":
+    first, rooms = [*map(int, sys.argv[1:]), *(1000, 60)[len(sys.argv) - 1 :]]
+    for severity in (0, 1):
+        for kind, (count, covered, right) in results(range(first, first + rooms), severity).items():
+            print(
+                f"At {severity}, {kind}: {count} asked, {covered:.1%} injected, {right:.1%} right"
+            )

@@ -1,0 +1,83 @@
+"""For programs and agents that know what they want measured."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crossgate._errors import CrossgateError
+from crossgate._files import PathLike
+from crossgate.answering import Answer, Answerer, Question
+from crossgate.context import Context, Store
+from crossgate.correcting import load_corrected
+from crossgate.skills import label_options
+
+if TYPE_CHECKING:
+    from crossgate.perception.arrays import ByFrame
+
+
+def from_arrays(
+    points: "ByFrame",
+    poses: "ByFrame",
+    masks: "Mapping[str, ByFrame]",
+    *,
+    up: str | None = None,
+    scale_error: float | None = 0.1,
+    times: "ByFrame | None" = None,
+    exact_masks: bool = False,
+    name: str = "scene",
+) -> Context:
+    """Make a context in memory. Each ByFrame is a list, an array, or a dict by frame number.
+
+    `points` are (H, W, 3) world points, NaN where unknown. `poses` are (4, 4) camera-to-world.
+    `masks` gives, for each label, (H, W) masks, or (K, H, W) with each object keeping its place.
+    `up` is the arrays' up axis, such as "y", if known. `scale_error` is the share by which lengths
+    may be off, or None if they are not metres. `times` are seconds. `exact_masks` trusts them all.
+    The context has a world of its own, with z up, so take places from it and not from the arrays.
+    """
+    from crossgate.perception.arrays import context_from
+
+    return context_from(name, points, poses, masks, times, up, scale_error, exact_masks)
+
+
+def measure(
+    scene: str | Context,
+    quantity: str,
+    *objects: str,
+    options: Iterable[str] = (),
+    store: PathLike | None = None,
+    **fields: Any,
+) -> Answer:
+    """Run one skill, with no question to be read and no VLM. Other fields are keywords.
+
+    The result's `skill_answer` is the value, `low` and `high` its interval, and `confidence` its
+    expected score. Trust it if `route` is "evidence"; otherwise `reason` says why not.
+    """
+    from crossgate.skills.drafts import Draft, problem_in
+
+    context = scene if isinstance(scene, Context) else load_corrected(scene, Store(store))
+    question = Question(context.scene, f"{quantity}: {', '.join(objects)}", tuple(options))
+    try:
+        draft = Draft(quantity=quantity.strip().lower(), objects=list(objects), **fields)  # type: ignore[arg-type]
+        constraint = draft.as_constraint([one.text for one in label_options(question.options)])
+    except ValueError as error:
+        raise CrossgateError(f"This cannot be measured: {problem_in(error)}.") from error
+    return Answerer(Path()).answer(question, context, constraint)
+
+
+def guide() -> str:
+    """A description of this library for an agent's prompt, made from its docstrings."""
+    from crossgate.operators.manual import entry, manual
+    from crossgate.skills.drafts import FIELDS
+
+    return "\n".join(
+        [
+            "`import crossgate` measures a 3D scene. Lengths are metres, and z is up.",
+            entry(from_arrays),
+            entry(measure),
+            FIELDS,
+            "crossgate.ask(context, question, options=[...]) reads a question, and gives the same.",
+            "Each of `context.instances` has a label, a score, a box and a surface.",
+            "For anything else, `from crossgate.operators import ...`:",
+            manual(),
+        ]
+    )

@@ -1,0 +1,1 @@
+"""crossgate inside other programs: an MCP server, and a model for lmms-eval."""

@@ -1,0 +1,129 @@
+"""A store's scenes as MCP tools, over stdio. They build nothing, and ask no VLM."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from mcp.server.mcpserver import Image, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+from crossgate import _api
+from crossgate._errors import CrossgateError
+from crossgate.answering import Answer
+from crossgate.answering.rows import Trace
+from crossgate.correcting import Correction
+from crossgate.correcting.requests import USAGE
+from crossgate.gating.filter import fact_of
+from crossgate.reporting.plan import floor_plan as draw_plan
+from crossgate.reporting.sketch import as_png
+from crossgate.skills.binding import LIKELY
+from crossgate.skills.drafts import FIELDS, Draft
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_Reply = dict[str, Any]
+
+_INSTRUCTIONS = (
+    "Measured 3D scenes. Lengths are metres and z is up. Trust a measurement whose route is "
+    '"evidence". If it is "video", check the objects and the floor plan, and correct them.'
+)
+
+
+def make_server(store: Path) -> MCPServer:
+    server = MCPServer("crossgate", instructions=_INSTRUCTIONS, log_level="WARNING")
+
+    def tool(more: str = "") -> Callable[[Callable[_Arguments, _Result]], None]:
+        def register(function: Callable[_Arguments, _Result]) -> None:
+            # The SDK hides the message of any other error from the client.
+            @wraps(function)
+            def call(*given: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+                try:
+                    return function(*given, **named)
+                except CrossgateError as error:
+                    raise ToolError(str(error)) from error
+
+            server.tool(description=f"{function.__doc__}\n{more}".strip())(call)
+
+        return register
+
+    @tool()
+    def scenes() -> _Reply:
+        """List the stored scenes."""
+        names = _api.scenes(store=store)
+        return {"scenes": names, "sentence": f"The store holds {len(names)} scene(s)."}
+
+    @tool()
+    def objects(scene: str) -> _Reply:
+        """List a scene's objects, with their numbers, and say how its scale is known."""
+        context = _api.load(scene, store=store)
+        likely = Counter(one.label for one in context.instances if one.score >= LIKELY)
+        listed = ", ".join(f"{count} {label}" for label, count in likely.most_common())
+        return {
+            "objects": [
+                {
+                    "id": one.id,
+                    "label": one.label,
+                    "confidence": round(one.score, 2),
+                    "views": one.views,
+                    "center": one.box.center.round(2).tolist(),
+                    "size": one.box.size.round(2).tolist(),
+                }
+                for one in context.instances
+            ],
+            "scale": vars(context.contract.scale),
+            "searched": context.contract.searched,
+            "warnings": context.contract.warnings,
+            "sentence": f"{scene} likely holds {listed or 'nothing that was searched for'}.",
+        }
+
+    @tool()
+    def ask(scene: str, question: str, options: list[str] | None = None) -> _Reply:
+        """Answer a plainly worded question on counts, distances, sizes, directions or motion."""
+        return _row(_api.ask(_api.load(scene, store=store), question, options=options or ()))
+
+    @tool(FIELDS)
+    def measure(scene: str, what: Draft) -> _Reply:
+        """Run one skill, where a question's wording is not understood."""
+        fields = what.model_dump(exclude={"quantity", "objects"})
+        return _row(_api.measure(scene, what.quantity, *what.objects, store=store, **fields))
+
+    @tool()
+    def floor_plan(scene: str) -> list[Image | str]:
+        """Draw a scene from above, to scale, with each object's name and number."""
+        plan = draw_plan(_api.load(scene, store=store), 560)
+        sentence = f"This is {scene} from above, with x to the right and y up the picture."
+        return [Image(data=as_png([plan], []), format="png"), sentence]
+
+    @tool("\n".join(f"{action} {usage}".replace("--", "") for action, usage in USAGE.items()))
+    def correct(
+        scene: str,
+        action: str = "list",
+        arguments: list[str | int] | None = None,
+        at: list[float] | None = None,
+        size: list[float] | None = None,
+        toward: str | int | list[float] | None = None,
+    ) -> _Reply:
+        """List, make or undo a scene's corrections. An object goes by its number. The actions:"""
+        words = arguments or ()
+        made = _api.correct(scene, action, *words, at=at, size=size, toward=toward, store=store)
+        return {"corrections": list(map(vars, made)), "sentence": _in_force(scene, made)}
+
+    return server
+
+
+def _in_force(scene: str, corrections: list[Correction]) -> str:
+    applied = sum(not correction.problem for correction in corrections)
+    return f"{scene} has {len(corrections)} correction(s), of which {applied} can be applied."
+
+
+def _row(row: Answer) -> _Reply:
+    trace = Trace.model_validate_json(row.trace or "")
+    why = row.reason.partition(", because ")[2]
+    sentence = f"Nothing was measured, because {why}"
+    if trace.constraint and trace.value:
+        fact = fact_of(trace.constraint, trace.value, trace.objects or ())
+        doubt = "." if row.route == "evidence" else f", but do not rely on it, because {why}"
+        sentence = f"{fact[0].upper()}{fact[1:]}{doubt}"
+    return {**vars(row), "sentence": sentence}

@@ -1,0 +1,5 @@
+"""GCA's two stages for what the rules do not cover: a VLM formalises, and geometry computes."""
+
+from crossgate.answering.analysis.analyst import Analyst
+
+__all__ = ["Analyst"]

@@ -1,0 +1,67 @@
+"""All that a VLM does before the gate. Each such step lowers the trust in the result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from crossgate._errors import CrossgateError
+from crossgate._progress import log
+from crossgate.answering.analysis.formaliser import formalise
+from crossgate.answering.analysis.probes import measure_trust
+from crossgate.context import Context, Instance
+from crossgate.skills import Constraint, Evidence, Obstacle, Refusal, measure
+from crossgate.vlm import Vlm
+
+
+class Analyst:
+    def __init__(self, vlm: Vlm, store_root: Path, *, solver: bool = False) -> None:
+        self._vlm, self._store_root, self.solver = vlm, store_root, solver
+        self.readings: dict[tuple[str, ...], Constraint | Refusal] = {}
+        """By question and options. A question has one constraint, whatever its scene."""
+
+    def read(self, question: str, options: Sequence[str]) -> Constraint | Refusal:
+        key = (question, *options)
+        if key not in self.readings:
+            try:
+                self.readings[key] = formalise(self._vlm, question, options)
+            except Refusal as refusal:
+                self.readings[key] = refusal.with_traceback(None)
+            except CrossgateError as error:
+                self.readings[key] = _unreached(error)
+        return self.readings[key]
+
+    def measure(
+        self, context: Context, constraint: Constraint, question: str, options: Sequence[str]
+    ) -> Evidence:
+        def solve(context: Context, constraint: Constraint) -> Evidence:
+            from crossgate.answering.analysis import solver
+
+            return self._discounted(solver.solve(self._vlm, question, options, context, constraint))
+
+        try:
+            evidence = measure(context, constraint, self._pick, solve if self.solver else None)
+            return self._discounted(evidence) if (question, *options) in self.readings else evidence
+        except CrossgateError as error:
+            raise _unreached(error) from error
+
+    @cached_property
+    def trust(self) -> float:
+        trust = measure_trust(self._vlm)
+        log.info("From its reading of known questions, the VLM's trust is %.2f.", trust)
+        return trust
+
+    def _discounted(self, evidence: Evidence) -> Evidence:
+        return replace(evidence, trust=evidence.trust * self.trust)
+
+    def _pick(
+        self, context: Context, name: str, candidates: Sequence[Instance]
+    ) -> tuple[Instance | None, float]:
+        from crossgate.answering.analysis.picking import pick
+
+        chosen = pick(self._vlm, self._store_root, context, name, candidates)
+        return chosen, self.trust if chosen else 0
+
+
+def _unreached(error: CrossgateError) -> Refusal:
+    return Refusal(Obstacle.VLM_FAILED, f"a request to the VLM failed ({str(error).rstrip('.')})")

@@ -1,0 +1,57 @@
+"""The first stage: a VLM says what is to be measured. It sees the question, and no frames."""
+
+import json
+from collections.abc import Sequence
+
+from crossgate.answering.analysis.grounding import check_grounded, is_spatial
+from crossgate.skills import Constraint, Obstacle, Refusal
+from crossgate.skills.drafts import FIELDS, Draft, problem_in
+from crossgate.vlm import Vlm
+
+_TRIES, _MOST_QUOTED = 2, 600
+_EXAMPLES = {
+    "Perched on the bench, which side would the lamp be on?": (
+        '{"quantity":"direction","objects":["lamp"],"frame":"object","anchor":"bench"}'
+    ),
+    "Is there much of a gap from the green vase to the oven, in feet?": (
+        '{"quantity":"distance","objects":["green vase","oven"],"unit":"ft"}'
+    ),
+    "Take the mirror as east of the desk. Seen from the rug, where does the piano lie?": (
+        '{"quantity":"direction","objects":["rug","piano"],"frame":"facing","anchor":"desk",'
+        '"toward":"mirror","compass":"east"}'
+    ),
+    "Where was the oven bought?": '{"quantity":"none","objects":[]}',
+}
+_INSTRUCTIONS = "\n".join(
+    [
+        "Do not answer the question. Say what would have to be measured in the 3D scene, as JSON.",
+        FIELDS,
+        'The quantity is "other" if it follows from the objects\' places and sizes in another way,',
+        'and "none" if it does not. Name each object in the question\'s own words, with all that',
+        "describes it. Leave out the fields that do not apply.",
+        *(f"Question: {json.dumps(question)}\n{draft}" for question, draft in _EXAMPLES.items()),
+    ]
+)
+
+
+def formalise(vlm: Vlm, question: str, options: Sequence[str]) -> Constraint:
+    """One repair is allowed. What is returned is frozen, and nothing later can change it."""
+    if not is_spatial(question):
+        raise Refusal(Obstacle.NOT_UNDERSTOOD, "no skill covers the whole of this question")
+    prompt = f"{_INSTRUCTIONS}\nQuestion: {json.dumps(question, ensure_ascii=False)}"
+    if options:
+        prompt += f"\nOptions: {json.dumps(list(options), ensure_ascii=False)}"
+    for _ in range(_TRIES):
+        reply = vlm.reply((), prompt, Draft.model_json_schema())
+        try:
+            draft = Draft.model_validate_json(reply.text)
+            if draft.quantity == "none":
+                raise Refusal(Obstacle.NOT_UNDERSTOOD, "the VLM found nothing to measure in it")
+            constraint = draft.as_constraint(options)
+            check_grounded(constraint, question, options)
+            return constraint
+        except ValueError as error:
+            problem = problem_in(error)
+            said = json.dumps(reply.text[:_MOST_QUOTED], ensure_ascii=False)
+            prompt += f"\nYou wrote: {said}\nThat is not valid: {problem}. Write it again."
+    raise Refusal(Obstacle.NOT_FORMALISED, f"the VLM wrote no valid constraint ({problem})")

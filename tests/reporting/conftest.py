@@ -1,0 +1,39 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+LAPTOP = 1280
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if not path:
+        pytest.skip("chromium is not on PATH; install it or set CHROMIUM")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file. The test fails if the page logs anything, or asks for anything outside it."""
+    noise, pages = [], []
+
+    def open_page(path, width=LAPTOP):
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda what: noise.append(what))
+        own = ("data:", path.as_uri())
+        page.on("request", lambda one: one.url.startswith(own) or noise.append(one.url))
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not noise
