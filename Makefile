@@ -2,18 +2,27 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+COMPILED := $(VENV)/.compiled
 DA3 := build/da3/.installed
+LMMS := build/lmms/.installed
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --maxschedchunk 4 --durations 10
 
-.PHONY: install demo test lint benchmark gate
+.PHONY: install demo lint programs test-needs test test-all benchmark gate
 
-install: $(INSTALLED)
+install: $(COMPILED)
 
-# pip takes minutes to compile everything on one core. Some packages hold files that do not compile.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# pip takes minutes to compile everything on one core. Some packages hold files that do not compile.
+$(COMPILED): $(INSTALLED)
 	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' $(VENV)/lib crossgate || true
 	touch $@
+
+# Other targets compile only what they import, and must be able to keep that.
+unexport PYTHONDONTWRITEBYTECODE
 
 # INPUT reaches the shell as a variable, so no character of a file's name is read as code.
 unexport INPUT
@@ -33,8 +42,26 @@ $(DA3): tests/da3-requirements.txt | $(INSTALLED)
 		--require-hashes --requirement $< --target $(@D)
 	touch $@
 
-test: lint $(DA3)
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not slow" --numprocesses 2 --maxschedchunk 4 --durations 10
+# Its own pins conflict with crossgate's.
+$(LMMS): tests/lmms-requirements.txt | $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --no-compile --requirement $< --target $(@D)
+	touch $@
+
+programs:
+	@command -v chromium >/dev/null && command -v bwrap >/dev/null || { \
+		[ "$$(id -u)" = 0 ] && apt-get update -qq && \
+		apt-get install -qq --no-install-recommends chromium bubblewrap libseccomp2 >/dev/null; \
+	} || echo "Without chromium and bubblewrap, the tests of the pages and the solver are skipped."
+
+test-needs: programs lint $(DA3) $(LMMS)
+
+test:
+	$(MAKE) --jobs 2 test-needs
+	$(PYTEST) -m "not slow"
+
+test-all:
+	$(MAKE) --jobs 2 test-needs
+	$(PYTEST)
 
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/cached_question.py

@@ -70,12 +70,11 @@ if __name__ == "__main__":
     context, valid, right, wrong = store.load("crossgate-demo"), 0, 0, []
     with open_vlm(settings := VlmSettings(name)) as vlm:
         answerer = Answerer.set_up(store.root, vlm, settings)
+        analyst = answerer.analyst
+        assert analyst is not None
         for text, truth in CASES.items():
             question = Question(context.scene, text)
-            reading = answerer.read(question)
-            assert answerer.analyst and (text,) in answerer.analyst.readings, (
-                f"A rule reads: {text}"
-            )
+            reading = analyst.read(text, ())
             written = reading if isinstance(reading, Constraint) else None
             is_valid = (
                 isinstance(reading, Constraint) or reading.obstacle is Obstacle.NOT_UNDERSTOOD
@@ -87,7 +86,5 @@ if __name__ == "__main__":
                 wrong.append(prepared if isinstance(prepared, Answer) else prepared.row)
     injected = sum(row.route == "evidence" for row in wrong)
     highest = max((row.confidence for row in wrong), default=0)
-    print(f"Of {len(CASES)}: {valid} valid, {right} right. Trust: {answerer.analyst.trust:.2f}.")
-    print(
-        f"Of {len(wrong)} wrong constraints, {injected} were injected; top confidence {highest:.2f}."
-    )
+    print(f"Of {len(CASES)}: {valid} valid, {right} right. Trust: {analyst.trust:.2f}.")
+    print(f"Of {len(wrong)} wrong ones, {injected} were injected; top confidence {highest:.2f}.")

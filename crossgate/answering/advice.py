@@ -1,6 +1,7 @@
 """What a user could do so that a question is measured, where it was not."""
 
 import shlex
+from os.path import exists
 
 from crossgate.context import Context
 from crossgate.skills import Concern, Obstacle
@@ -18,7 +19,6 @@ _NAME_IT = (
 )
 _ADD = "If it is there, add it or rename what it was taken for, with `crossgate correct {scene}`."
 _ADVICE: dict[Obstacle | Concern, str] = {
-    Obstacle.NOT_UNDERSTOOD: "If it asks for a count, a length or a direction, word it plainly.",
     Obstacle.NOT_FORMALISED: "Word it more plainly, or use a stronger VLM.",
     Obstacle.NO_GEOMETRY: _FILM_AGAIN,
     Obstacle.NOT_SEARCHED: _ADD,
@@ -46,13 +46,17 @@ _ADVICE: dict[Obstacle | Concern, str] = {
 
 def advise(context: Context, *causes: Obstacle | Concern, name: str | None = None) -> str | None:
     """For the first of the causes that can be helped. `name` is a thing not searched for."""
-    # After `--`, a name that starts with a dash is no option.
-    scene = "-- " * context.scene.startswith("-") + shlex.quote(context.scene)
+    scene, made = shlex.quote(context.scene), context.provenance
     if Obstacle.NO_SCALE in causes and context.contract.distorted:
         return _FILM_AGAIN
-    if Obstacle.NOT_SEARCHED in causes and name and "options" in context.provenance.settings:
+    if (
+        Obstacle.NOT_SEARCHED in causes
+        and name
+        and "options" in made.settings
+        and exists(made.input_path)
+    ):
         return (
-            f"Search for it, by asking about {shlex.quote(context.provenance.input_path)} in "
+            f"Search for it, by asking about {shlex.quote(made.input_path)} in "
             f"place of the scene, or by adding {shlex.quote(name)} to --labels. Only SAM3 can find "
             f"any label. Or add it with `crossgate correct {scene}`."
         )

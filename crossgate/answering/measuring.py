@@ -14,6 +14,7 @@ from crossgate.skills import (
     measure,
     parse_question,
 )
+from crossgate.skills.names import describes
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,28 @@ def measure_question(
     analyst: Analyst | None = None,
     given: Constraint | None = None,
 ) -> Measured:
-    constraint = given or read_question(text, choices, analyst)
-    if isinstance(constraint, Refusal):
-        return Measured(None, refusal=constraint)
     options = [choice.text for choice in choices]
-    by_vlm = bool(analyst and (text, *options) in analyst.readings)
-    try:
-        if analyst:
-            evidence = analyst.measure(context, constraint, text, options)
-        else:
-            evidence = measure(context, constraint)
-        if not choices:
-            return Measured(constraint, evidence, evidence.text, by_vlm=by_vlm)
-        choice, evidence = choose_option(evidence, choices)
-        return Measured(constraint, evidence, choice.letter, by_vlm=by_vlm)
-    except Refusal as refusal:
-        return Measured(constraint, refusal=refusal, by_vlm=by_vlm)
+
+    def run(constraint: Constraint | Refusal, *, by_vlm: bool) -> Measured:
+        if isinstance(constraint, Refusal):
+            return Measured(None, refusal=constraint)
+        try:
+            if analyst:
+                evidence = analyst.measure(context, constraint, text, options, by_vlm=by_vlm)
+            else:
+                evidence = measure(context, constraint)
+            if not choices:
+                return Measured(constraint, evidence, evidence.text, by_vlm=by_vlm)
+            choice, evidence = choose_option(evidence, choices)
+            return Measured(constraint, evidence, choice.letter, by_vlm=by_vlm)
+        except Refusal as refusal:
+            return Measured(constraint, refusal=refusal, by_vlm=by_vlm)
+
+    by_rules = run(given or read_question(text, choices, None), by_vlm=False)
+    # A rule takes words that it does not know for part of a name, as in "the fridge reach".
+    unknown = by_rules.refusal and by_rules.refusal.name
+    misread = unknown and describes(unknown, context.contract.searched)
+    if analyst is None or given or (by_rules.constraint and not misread):
+        return by_rules
+    second = run(analyst.read(text, options), by_vlm=True)
+    return by_rules if by_rules.constraint and not second.evidence else second

@@ -61,6 +61,12 @@ def test_a_model_that_misreads_known_questions_is_not_trusted(vllm, ask):
     assert (row.route, row.skill_answer) == ("video", "B") and row.confidence < 0.2
 
 
+def test_stray_words_that_a_rule_took_for_a_name_go_to_the_vlm(vllm, ask):
+    script(vllm, {"quantity": "size", "objects": ["fridge"], "dimension": "height"})
+    row = ask("What height does the fridge reach?", ())
+    assert float(row.skill_answer) == pytest.approx(1.8, abs=0.06)
+
+
 def test_no_request_is_spent_where_it_is_off_or_cannot_help(vllm, ask):
     assert ask(formalise=False).route == ask("What colour is the sofa?").route == "video"
     assert not vllm.structured

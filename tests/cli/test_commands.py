@@ -109,16 +109,19 @@ def test_a_terminated_build_cleans_up_after_itself(room_capture, tmp_path):
     assert not list(tmp_path.rglob(".partial-*"))
 
 
-@pytest.mark.models
-def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
+@pytest.mark.parametrize(
+    "vlm", [["--vlm", "none"], pytest.param([], marks=[pytest.mark.models, pytest.mark.slow])]
+)
+def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, vlm):
     site = tmp_path / "site"
     built = python("-m", "pip", "install", "--no-deps", "--target", site, ROOT)
     assert built.returncode == 0, built.stderr
     where = {"env": {"PYTHONPATH": os.fspath(site)}, "cwd": tmp_path}
     assert str(site) in python("-c", "import crossgate; print(crossgate.__file__)", **where).stdout
 
-    done = cli("demo", **where)
+    done = cli("demo", *vlm, **where)
     assert done.returncode == 0, done.stderr
+    assert cli("report", "crossgate-demo", "--out", "demo.html", **where).returncode == 0
     assert "supplied with the capture" in done.stdout
     cases = re.findall(r"answer: +(\S+).*\n +truth: +(\S+).*\n +route: +(\w+)", done.stdout)
     assert [route for _, _, route in cases] == ["evidence"] * 4 + ["video"] * 2

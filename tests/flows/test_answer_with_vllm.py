@@ -64,11 +64,21 @@ def test_a_vllm_offline_batch_gives_the_same_rows(vllm, questions, store, tmp_pa
 
 
 def test_vllm_is_skipped_above_a_confidence_and_the_saving_is_reported(
-    vllm, questions, room_store, tmp_path
+    vllm, questions, room_store, tmp_path, prefect_server
 ):
     out = tmp_path / "a.jsonl"
     options = ["--vlm", vllm.url, "--skip-vlm-above", 0.9, "--vlm-frames", 2, "--vlm-max-tokens", 7]
-    done = cli("answer", questions, "--out", out, *options, "--store", room_store)
+    done = cli(
+        "answer",
+        questions,
+        "--out",
+        out,
+        *options,
+        "--store",
+        room_store,
+        "--server",
+        prefect_server,
+    )
     assert "Saved 1 of 4 VLM calls." in done.stderr
     first = json.loads(out.read_text().splitlines()[0])
     assert (first["prediction"], first["vlm_outcome"]) == ("3", "skipped")

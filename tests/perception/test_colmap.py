@@ -56,6 +56,7 @@ def test_a_flawed_reconstruction_gives_no_metres_and_says_why(change, cause):
     assert cause in summary.warnings[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("plausible", "usual"), [((0.82, 1.3), 0.83), ((1.5, 1.7), 1.6)])
 def test_an_assumed_focal_length_is_kept_only_if_it_fits_as_well(monkeypatch, plausible, usual):
     # The rendered lens is 0.8, so neither range holds it, and only the first guess is near it.

@@ -32,7 +32,13 @@ class Analyst:
         return self.readings[key]
 
     def measure(
-        self, context: Context, constraint: Constraint, question: str, options: Sequence[str]
+        self,
+        context: Context,
+        constraint: Constraint,
+        question: str,
+        options: Sequence[str],
+        *,
+        by_vlm: bool,
     ) -> Evidence:
         def solve(context: Context, constraint: Constraint) -> Evidence:
             from crossgate.answering.analysis import solver
@@ -41,7 +47,7 @@ class Analyst:
 
         try:
             evidence = measure(context, constraint, self._pick, solve if self.solver else None)
-            return self._discounted(evidence) if (question, *options) in self.readings else evidence
+            return self._discounted(evidence) if by_vlm else evidence
         except CrossgateError as error:
             raise _unreached(error) from error
 
