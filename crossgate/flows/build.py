@@ -11,6 +11,7 @@ from itertools import zip_longest
 from pathlib import Path
 from threading import Event
 
+from crossgate._errors import CrossgateError
 from crossgate._progress import log, track
 from crossgate.context import Store
 from crossgate.context.store import check_scene_name
@@ -42,11 +43,17 @@ def build_inputs(
     tally = build_all(orders, runtime, settle)
     tally.failures |= inputs.problems
     tally.summarise()
-    # Loading them tells of any correction that no longer finds its object.
     for scene in tally.built:
+        _tell_of_lost_corrections(scene, store)
+    return tally
+
+
+def _tell_of_lost_corrections(scene: str, store: Store) -> None:
+    try:
         if store.corrections_path(scene).exists():
             load_corrected(scene, store)
-    return tally
+    except CrossgateError as error:
+        log.warning("%s", error)
 
 
 def build_all(orders: Sequence[Order], runtime: Runtime = HERE, settle: float = 0) -> Tally:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import socket
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -22,7 +23,7 @@ from crossgate.flows.prefect_flows import as_task
 from crossgate.flows.runtime import Runtime, environment
 
 _RETRIES = 2
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _KNOCK_SECONDS = 0.05, 10
 # Ray would run its workers at a low priority, which starves them on a busy machine.
 _ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
 _MOST_WARNINGS = 10_000
@@ -107,14 +108,22 @@ def _start(runtime: Runtime) -> None:
     # A temporary cluster inherits this, and a running one does not.
     joined = {"runtime_env": {"env_vars": {"DO_NOT_TRACK": "1"}}}
     try:
+        _knock(runtime.ray or "")
         ray.init(
             runtime.ray or "local",
             logging_level=logging.ERROR,
             log_to_driver=False,
             **(joined if runtime.ray else own),
         )
-    except (OSError, RuntimeError, ValueError) as error:
+    except (OSError, OverflowError, RuntimeError, ValueError) as error:
         raise SetupError(f"Cannot reach or start Ray: {first_line(error)}") from error
+
+
+def _knock(address: str) -> None:
+    """Left to itself, Ray tries an address where nothing listens for many minutes."""
+    host, _, port = address.rpartition("://")[2].rpartition(":")
+    if host and port.isdecimal():
+        socket.create_connection((host.strip("[]"), int(port)), _KNOCK_SECONDS).close()
 
 
 def divide(nodes: Sequence[dict[str, float]], asked: int | None) -> tuple[int, dict[str, float]]:

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from crossgate.answering.rows import Trace
 from crossgate.context import Context, Instance
 from crossgate.operators import Points
-from crossgate.reporting.plan import floor_outline, footprint
+from crossgate.reporting.plan import floor_outline, footprint, name_objects
 from crossgate.reporting.sketch import Sketch
 from crossgate.skills import Constraint, Quantity, Refusal
 from crossgate.skills.constraint import CameraFrame
@@ -47,8 +47,7 @@ def draw_evidence(context: Context, trace: Trace, under: Sketch) -> Sketch:
         _DRAWINGS.get(objective.quantity, _camera_or_track)(
             sketch, context, constraint, cast, value
         )
-    for one in instances:
-        sketch.label(one.box.center, f"{one.label} {one.id}")
+    name_objects(sketch, list(instances))
     return sketch
 
 

@@ -36,3 +36,12 @@ def test_its_gate_still_decides(store):
     question = "How long is the bed, in metres?"
     row = crossgate.ask("flat", question, store=store, gate=store / "gate.json")
     assert (float(row.prediction), row.confidence) == (2, 0.5)
+
+
+def test_its_corrections_still_apply(store):
+    saved = Path(__file__).with_name("corrections-format-1.json")
+    shutil.copy(saved, store / "scenes/room/corrections.json")
+    assert [one.problem for one in crossgate.correct("room", store=store)] == [None] * 7
+    bench, lamp = crossgate.load("room", store=store).instances
+    assert (bench.label, lamp.label, bool(bench.front)) == ("bench", "lamp", True)
+    assert bench.box.size.max() == pytest.approx(2)

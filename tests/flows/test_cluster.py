@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -46,6 +47,15 @@ def test_two_workers_finish_the_build_although_one_is_killed(tmp_path):
     assert finished.items() <= stamps(store).items()
     crossgate.build(tmp_path / "in/scan*", store=tmp_path / "clean")
     assert stored(store) == stored(tmp_path / "clean")
+
+
+def test_an_address_where_no_cluster_listens_is_refused_at_once(tmp_path):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(crossgate.CrossgateError, match="Cannot reach or start Ray"):
+            crossgate.build(
+                small_capture(tmp_path / "a"), ray=f"127.0.0.1:{reserved.getsockname()[1]}"
+            )
 
 
 @pytest.mark.parametrize(

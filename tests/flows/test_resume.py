@@ -62,7 +62,7 @@ def test_a_run_keeps_its_settings_models_frames_and_prompts(
     assert (settings["vlm"]["model"], settings["mode"]) == (MODEL, "skills")
     assert scene["made_with"]["segmenter"] == "supplied"
     assert [(store / frame["image"]).is_file() for frame in scene["frames"]] == [True] * 3
-    assert (row["prompt"], row["context"]) == (vllm.seen[0]["parts"][-1], scene["context"])
+    assert (row["row"]["prompt"], row["context"]) == (vllm.seen[0]["parts"][-1], scene["context"])
     assert not any("secret-key" in file.read_text() for file in folder.iterdir())
 
 

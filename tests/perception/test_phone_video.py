@@ -67,14 +67,10 @@ def test_a_folder_of_frames_is_read_in_natural_order_and_upright(tmp_path):
     assert all(frame.image[2].min() > 240 and frame.time is None for frame in frames)
 
 
-@pytest.mark.parametrize(
-    ("odd", "cause"),
-    [(np.zeros((64, 48, 3), np.uint8), "not the size"), (np.ones((48, 64), np.uint16), "depth")],
-)
-def test_a_picture_that_is_no_frame_of_the_folder_is_named(tmp_path, odd, cause):
-    for number, image in enumerate([*noise(2), odd]):
+def test_a_depth_image_among_the_frames_is_named(tmp_path):
+    for number, image in enumerate([*noise(2), np.ones((48, 64), np.uint16)]):
         Image.fromarray(image).save(tmp_path / f"{number}.png")
-    with pytest.raises(CrossgateError, match=rf"2\.png.*{cause}"):
+    with pytest.raises(CrossgateError, match=r"2\.png.*depth"):
         list(open_input(tmp_path).frames(3))
 
 

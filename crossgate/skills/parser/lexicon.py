@@ -141,7 +141,7 @@ PHRASES = {
     "VIEW": r"(?:own )?(?:point of view|perspective|viewpoint)",
     "COMPASS": r"(?:(?:to|on) the |due |directly )?"
     r"(?P<point>(?:north|south) ?(?:east|west)|north|south|east|west)(?: side)?",
-    "SEATED": rf"(?:sitting|seated|sat|(?<=\bi )sit|(?<=you )sit|(?<=one )sits)"
+    "SEATED": rf"(?:sitting|seated|sat|lying|(?<=\bi )sit|(?<=you )sit|(?<=one )sits)"
     rf"(?: down)? (?:on|in)(?= (?:{_THE}|an? ))",
     "SIDE": rf"(?:(?:to|on|at|in) )?{_THE}?"
     r"(?P<side>(?:front|back|rear) (?:left|right)|left|right(?! by| next| beside)|back|behind"
