@@ -9,7 +9,6 @@ from crossgate._files import atomic, user_path
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import Correction, load_corrected
-from crossgate.flows.journal import questions_of_run
 from crossgate.flows.scenes import stored_context
 from crossgate.perception.layouts import is_recording
 
@@ -63,6 +62,7 @@ def report(
     check_writable(target, [])
     is_batch = os.fspath(source) not in home and not is_recording(path) and path.is_file()
     if questions is not None or is_batch:
+        from crossgate.flows.journal import questions_of_run
         from crossgate.reporting.batch import batch_page
 
         asked = questions_of_run(path) if questions is None else user_path(questions)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from crossgate._errors import CrossgateError
 from crossgate._files import validate
@@ -22,7 +22,7 @@ class Recorded(BaseModel):
 
     id: Id | None = None
     prediction: str | None = None
-    route: str | None = None
+    route: Annotated[str, AfterValidator(lambda text: text.lower())] | None = None
     vlm_outcome: str | None = None
 
 

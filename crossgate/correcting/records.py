@@ -20,7 +20,7 @@ Action = Literal["rename", "merge", "drop", "add", "scale", "front"]
 
 
 class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Anchor(_Frozen):

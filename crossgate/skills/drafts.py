@@ -67,7 +67,7 @@ _Time = Annotated[str, Field(max_length=20)]
 
 
 class Draft(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     quantity: Asked
     objects: Annotated[list[_Name], Field(max_length=MAX_ROLES)]

@@ -5,6 +5,7 @@ and `<names>` is one or more. A comma may follow anything.
 """
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from crossgate.skills.parser.sentence import Sentence
@@ -25,7 +26,12 @@ class Found(NamedTuple):
 
 class Patterns:
     def __init__(self, *patterns: str) -> None:
-        self._patterns = [re.compile(_COMMAS + _expand(pattern)) for pattern in patterns]
+        self._texts = patterns
+
+    @cached_property
+    def _patterns(self) -> list[re.Pattern[str]]:
+        """Compiled when first needed, as a single question needs few of them."""
+        return [re.compile(_COMMAS + _expand(text)) for text in self._texts]
 
     def match(self, sentence: Sentence) -> Found | None:
         """The first pattern that covers every symbol."""
