@@ -1,7 +1,7 @@
 """What a user could do so that a question is measured, where it was not."""
 
 import shlex
-from os.path import exists
+from pathlib import Path
 
 from crossgate.context import Context
 from crossgate.skills import Concern, Obstacle
@@ -53,7 +53,7 @@ def advise(context: Context, *causes: Obstacle | Concern, name: str | None = Non
         Obstacle.NOT_SEARCHED in causes
         and name
         and "options" in made.settings
-        and exists(made.input_path)
+        and Path(made.input_path).exists()
     ):
         return (
             f"Search for it, by asking about {shlex.quote(made.input_path)} in "
