@@ -5,9 +5,8 @@ INSTALLED := $(VENV)/.installed
 COMPILED := $(VENV)/.compiled
 DA3 := build/da3/.installed
 LMMS := build/lmms/.installed
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --maxschedchunk 4 --durations 10
 
-.PHONY: install demo lint programs test-needs test test-all benchmark gate
+.PHONY: install demo lint programs pytest test test-all benchmark gate
 
 install: $(COMPILED)
 
@@ -53,15 +52,14 @@ programs:
 		apt-get install -qq --no-install-recommends chromium bubblewrap libseccomp2 >/dev/null; \
 	} || echo "Without chromium and bubblewrap, the tests of the pages and the solver are skipped."
 
-test-needs: programs lint $(DA3) $(LMMS)
+pytest: programs $(DA3) $(LMMS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "$(MARKS)" --numprocesses 2 --maxschedchunk 4 --durations 10
 
 test:
-	$(MAKE) --jobs 2 test-needs
-	$(PYTEST) -m "not slow"
+	$(MAKE) --jobs 2 pytest lint MARKS="not slow"
 
 test-all:
-	$(MAKE) --jobs 2 test-needs
-	$(PYTEST)
+	$(MAKE) --jobs 2 pytest lint
 
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/cached_question.py

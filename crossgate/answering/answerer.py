@@ -143,7 +143,6 @@ class Answerer:
             high=high and round(high, 5),
             evidence=injected,
             advice=advice,
-            prompt=write_prompt(question.whole_text, form, injected),
             trace=trace.model_dump_json(exclude_none=True),
         )
         pictures = self.pictures(context)
@@ -171,6 +170,7 @@ class Answerer:
         elif not pictures:
             opening = f"This needs {'frames, which the scene lacks' if self.vlm else 'a VLM'}"
         else:
+            row = replace(row, prompt=write_prompt(question.whole_text, form, injected))
             return Call(row, decision.why, form, pictures)
         return replace(row, reason=f"{opening}, because {decision.why}.")
 

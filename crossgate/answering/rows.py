@@ -103,7 +103,7 @@ class Answer:
     advice: str | None = None
     """What would help, if the question fell back to the video."""
     prompt: str | None = None
-    """The text that follows the frames. It was sent only if there is a `vlm_outcome`."""
+    """The text that followed the frames, if a VLM was asked."""
     trace: str | None = None
     """A `Trace`, as JSON."""
 

@@ -14,6 +14,7 @@ from crossgate._errors import CrossgateError
 from crossgate._progress import track
 from crossgate.answering import Question
 from crossgate.answering.layouts import read_entries
+from crossgate.answering.prompt import Form, write_prompt
 from crossgate.answering.reading import Recorded, answers_to, read_answers, read_questions
 from crossgate.answering.rows import Trace
 from crossgate.context import Store
@@ -43,6 +44,7 @@ class _Row(Recorded):
     high: float | None = None
     reply: str | None = None
     advice: str | None = None
+    evidence: str | None = None
     prompt: str | None = None
     trace: str | None = None
 
@@ -73,6 +75,15 @@ class _Item:
         if self.row.route == "error":
             return "an error"
         return self.trace.cause if self.trace and self.row.route == "video" else None
+
+    @property
+    def prompt(self) -> str | None:
+        """What the VLM got or, if none was asked, what it would have got."""
+        if self.row.prompt or not (self.question and self.trace):
+            return self.row.prompt
+        asked = self.question
+        form = Form.of(asked.text, label_options(asked.options), self.trace.constraint)
+        return write_prompt(asked.whole_text, form, self.row.evidence)
 
     def spelled(self, value: str | float | None) -> str | None:
         options = label_options(self.question.options) if self.question else ()

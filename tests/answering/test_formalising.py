@@ -10,7 +10,9 @@ from PIL import Image
 import crossgate
 from crossgate import VlmSettings
 from crossgate.answering.analysis.grounding import check_grounded
+from crossgate.answering.analysis.probes import measure_trust
 from crossgate.skills.drafts import Draft
+from crossgate.vlm import open_vlm
 from tests.answering.scripted import script
 from tests.support import SMALL_VLM, write_jsonl
 
@@ -139,10 +141,15 @@ def test_boxes_without_frames_are_formalised_too(vllm, room_store):
 
 
 @pytest.mark.models
-def test_a_real_small_model_keeps_to_the_schema_and_is_not_trusted():
-    from crossgate.answering.analysis.probes import measure_trust
-    from crossgate.vlm import open_vlm
-
+def test_a_real_small_model_keeps_to_the_schema():
     with open_vlm(VlmSettings(SMALL_VLM)) as vlm:
-        Draft.model_validate_json(vlm.reply((), QUESTION, Draft.model_json_schema()).text)
+        reply = vlm.reply((), QUESTION, Draft.model_json_schema())
+    assert set(json.loads(reply.text)) <= set(Draft.model_fields)
+    assert Draft.model_validate_json(reply.text).quantity
+
+
+@pytest.mark.models
+@pytest.mark.slow
+def test_a_real_small_model_is_not_trusted():
+    with open_vlm(VlmSettings(SMALL_VLM)) as vlm:
         assert measure_trust(vlm) < 0.5

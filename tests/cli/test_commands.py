@@ -85,6 +85,7 @@ def test_a_flow_is_quiet_and_keeps_out_of_the_users_own_prefect(room_store, tmp_
     assert not contents(tmp_path / "home") | contents(tmp_path / "tmp")
 
 
+@pytest.mark.slow
 def test_two_builds_of_one_scene_at_once_both_finish_quietly(room_capture):
     with ThreadPoolExecutor(2) as pool:
         runs = list(pool.map(lambda _: cli("build", room_capture, "--frames", 8), range(2)))
@@ -94,6 +95,7 @@ def test_two_builds_of_one_scene_at_once_both_finish_quietly(room_capture):
         assert "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_terminated_build_cleans_up_after_itself(room_capture, tmp_path):
     (tmp_path / "tmp").mkdir()
     command = [sys.executable, "-m", "crossgate", "build", room_capture]

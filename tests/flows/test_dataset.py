@@ -109,7 +109,10 @@ def test_a_full_disk_stops_the_run_and_a_rerun_finishes_it(dataset, tmp_path, mo
     assert stored(tmp_path / "store") == stored(tmp_path / "clean")
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("number", "status"),
+    [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.slow)],
+)
 def test_a_stopped_build_leaves_no_server_running(
     room_capture, tmp_path, monkeypatch, number, status
 ):

@@ -26,7 +26,9 @@ def test_an_unknown_kind_of_vlm_is_refused_without_repeating_it(spec):
     assert "secret" not in str(error.value)
 
 
-@pytest.mark.parametrize("which", ["qwen3_vl", pytest.param("smol", marks=pytest.mark.models)])
+@pytest.mark.parametrize(
+    "which", ["qwen3_vl", pytest.param("smol", marks=[pytest.mark.models, pytest.mark.slow])]
+)
 def test_a_video_is_encoded_once_and_the_replies_are_those_without_reuse(which, pictures, tmp_path):
     name = SMALL if which == "smol" else save_qwen3_vl(tmp_path)
     calls = [(pictures, prompt) for prompt in PROMPTS] + [(pictures[1:], PROMPTS[0])]
