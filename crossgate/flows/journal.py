@@ -39,10 +39,11 @@ class Journal:
                 self._rows[line["key"]] = Answer(**line["row"])
         self._scenes = {key_of(line) for line in self._read("scenes")}
         self.reused = 0
-        for line in self._read("constraints") if answerer.analyst else ():
-            with suppress(KeyError, TypeError, ValueError):
-                if answerer.analyst and line["run"] == self._settings_key:
-                    answerer.analyst.readings[tuple(line["question"])] = _reading_in(line)
+        if analyst := answerer.analyst:
+            for line in self._read("constraints"):
+                with suppress(KeyError, TypeError, ValueError):
+                    if line["run"] == self._settings_key:
+                        analyst.readings[tuple(line["question"])] = _reading_in(line)
 
     def key(self, question: Question, context: Context) -> str:
         """All that a row depends on."""

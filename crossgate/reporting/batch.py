@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from crossgate.answering.rows import Trace
 from crossgate.context import Store
 from crossgate.correcting import load_corrected
 from crossgate.evaluation.cases import Case, labelled_case
-from crossgate.evaluation.marking import mark
+from crossgate.evaluation.marking import Mark, mark
 from crossgate.evaluation.scoring import Scores, score_marks, task_of
 from crossgate.reporting.evidence import draw_evidence
 from crossgate.reporting.pages import render
@@ -59,9 +60,13 @@ class _Item:
     drawing: Sketch | None = None
     undrawn: str | None = None
 
+    @cached_property
+    def marked(self) -> Mark | None:
+        return mark(self.case, self.row) if self.case else None
+
     @property
     def credit(self) -> float | None:
-        return mark(self.case, self.row).credit if self.case else None
+        return self.marked.credit if self.marked else None
 
     @property
     def task(self) -> str:
@@ -103,7 +108,7 @@ class _Task(NamedTuple):
 def batch_page(answers: Path, questions: Path | None, store: Store) -> str:
     items = _read(answers, questions)
     plans = _draw(items, store)
-    marked = [(item.case, mark(item.case, item.row)) for item in items if item.case]
+    marked = [(item.case, item.marked) for item in items if item.case and item.marked]
     scores = score_marks([c for c, _ in marked], [[m for _, m in marked]]) if marked else None
     return render(
         "batch",

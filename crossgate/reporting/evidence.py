@@ -123,10 +123,10 @@ def _direction(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, 
 
 
 def _route(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
-    steps, pose = asked.objective.steps or (), stances(context, asked.frame, cast)[0].pose
+    pose = stances(context, asked.frame, cast)[0].pose
     stops, turns = [pose.translation], iter(value.split(", "))
     sketch.line([stops[0], stops[0] + pose.forward.xyz * 30 / sketch.scale], "rival")
-    for name in steps if steps[-1] else (*steps, *asked.objective.roles):
+    for name in asked.objective.walk:
         if name:
             stops.append(cast[name].box.center)
         else:

@@ -167,6 +167,12 @@ class Objective(_Frozen):
     offered: tuple[str, ...] | None = None
     """The descriptions to choose among."""
 
+    @property
+    def walk(self) -> tuple[str | None, ...]:
+        """A route's steps to their end. A last turn is toward the goal."""
+        assert self.steps is not None
+        return self.steps if self.steps[-1] else (*self.steps, *self.roles)
+
 
 class _Shape(NamedTuple):
     frames: tuple[type[ReferenceFrame], ...]

@@ -68,10 +68,8 @@ def relative_direction(context: Context, constraint: Constraint) -> Evidence:
 
 def route(context: Context, constraint: Constraint) -> Evidence:
     """Each turn is taken from where the walk has got to, and from the way it last went."""
-    frame, objective = constraint.frame, constraint.objective
-    assert isinstance(frame, FacingFrame) and objective.steps is not None
-    # A last turn is toward the goal.
-    steps = objective.steps if objective.steps[-1] else (*objective.steps, *objective.roles)
+    frame, steps = constraint.frame, constraint.objective.walk
+    assert isinstance(frame, FacingFrame)
     if same_thing(frame.origin, frame.toward):
         raise Refusal(
             Obstacle.NO_FRONT, f"it is not known which side '{frame.origin}' is used from"
