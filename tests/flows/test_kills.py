@@ -31,7 +31,11 @@ def test_a_killed_build_resumes_to_the_same_store(tmp_path, prefect_server):
 
     points, clean, progress = kill_points(*build_until(None)), stored(store), set()
     for point in points:
-        assert build_until(point)[0] == -signal.SIGKILL
+        exit_code, changes = build_until(point)
+        # Two threads race to make the same folders, so a run may end a change or two sooner.
+        while exit_code == 0 and changes < point:
+            exit_code, changes = build_until(changes)
+        assert exit_code == -signal.SIGKILL
         in_force = [crossgate.load(name, store=store) for name in crossgate.scenes(store=store)]
         keys = {context.provenance.key for context in in_force}
         finished = {
