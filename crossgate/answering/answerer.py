@@ -15,7 +15,7 @@ from crossgate.answering.rows import Answer, Outcome, Question, Trace
 from crossgate.context import Context
 from crossgate.gating import Decision, Gate, decide, default_gate, describe, facts_of
 from crossgate.skills import Constraint, Refusal, label_options
-from crossgate.skills.descriptions import kind_to_search
+from crossgate.skills.descriptions import kinds_to_search
 from crossgate.vlm import Picture, Reply, Vlm, VlmSettings
 
 _FAILURES = {"unreadable": "could not be read", "cut_off": "was cut off"}
@@ -104,7 +104,7 @@ class Answerer:
         """What must be searched for: the objects that they name, and the kinds they describe."""
         read = (one for one in map(self.read, questions) if isinstance(one, Constraint))
         names = {name for constraint in read for name in constraint.names}
-        return names | set(filter(None, map(kind_to_search, names)))
+        return names.union(*map(kinds_to_search, names))
 
     def prepare(
         self, question: Question, context: Context, given: Constraint | None = None

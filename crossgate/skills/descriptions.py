@@ -27,7 +27,7 @@ _MEASURES: dict[tuple[str, str], Callable[[Instance], float]] = {
     ("longest", ""): lambda one: float(one.box.size.max()),
     ("highest topmost", "lowest"): lambda one: float(one.box.center[2]),
 }
-_SIDES = {"leftmost": 1, "left most": 1, "rightmost": -1, "right most": -1}
+_OUTERMOST = re.compile(r"(?:on the )?(?:far )?(left|right)(?: ?most| hand)?(?: side)?")
 _NEAR = "(?:closest|nearest)(?: to)?|next to|beside|near|by"
 _RELATED = re.compile(rf"(?:that is |which is )?(?:({_NEAR})|f[au]rthest from) (.+)")
 _AFTER_THE_NOUN = re.compile(
@@ -43,11 +43,12 @@ def _parts(name: str) -> tuple[list[str], str]:
     return phrase.split(), "".join(after)
 
 
-def kind_to_search(name: str) -> str | None:
-    """The plain kind of thing that a description speaks of, as "pillow" for "the red pillow"."""
-    words, _ = _parts(name)
+def kinds_to_search(name: str) -> set[str]:
+    """The kinds in a description, as "pillow" and "bed" in "the red pillow by the bed"."""
+    words, after = _parts(name)
     kind = " ".join(dropwhile(lambda word: QUALIFIER.match(f"{word} "), words))
-    return kind if kind and kind != name.replace("-", " ") else None
+    related = _RELATED.fullmatch(after)
+    return {kind, bare(related[2]) if related else ""} - {"", name.replace("-", " ")}
 
 
 def _kind_in(name: str, labels: Collection[str]) -> tuple[str, str, str] | None:
@@ -99,8 +100,8 @@ def _by_geometry(
 ) -> Instance | None:
     if any(one.moving for one in candidates) or (before and after):
         return None
-    if before in _SIDES:
-        return _outermost(context, constraint, candidates, _SIDES[before])
+    if side := _OUTERMOST.fullmatch(before or after):
+        return _outermost(context, constraint, candidates, 1 if side[1] == "left" else -1)
     slack = max(_LEAST_LEAD, 2 * max(max(one.size_error) for one in candidates))
     for (most, least), measure in _MEASURES.items():
         if sign := (before in most.split()) - (before in least.split()):

@@ -24,7 +24,9 @@ _AMOUNT = re.compile(
 )
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBERS.split())}
-_DIRECTION_FILLER = re.compile(r"\b(?:to|on|in|at|of|the|my|your|me|you|its|side|and)\b")
+_DIRECTION_FILLER = re.compile(
+    r"\b(?:to|on|in|at|of|the|my|your|their|me|you|its?|side|and|directly|straight|due)\b"
+)
 _RELATION_FILLER = re.compile(
     r"\b(?:gets?|getting|remains?|stays?|directly|to|on|in|from|the|camera|away)\b"
 )
@@ -76,10 +78,12 @@ def sides_named(text: str) -> str | None:
 
 
 def sectors_offered(texts: Sequence[str], *, compass: bool = False) -> Sectors | None:
-    """The division of the turn whose sectors are exactly these, if there is one."""
+    """The division of the turn whose sectors are these, or else the finest that has them."""
     names = sorted(map(sector_named, texts))
     spell = on_the_compass if compass else str
-    return next((one for one in Sectors if sorted(map(spell, one.spans)) == names), None)
+    exact = next((one for one in Sectors if sorted(map(spell, one.spans)) == names), None)
+    are_ways = 1 < len(set(names) & set(map(spell, Sectors.EIGHT_WAYS.spans))) == len(names)
+    return exact or (Sectors.EIGHT_WAYS if are_ways else None)
 
 
 def relation_named(text: str) -> str:

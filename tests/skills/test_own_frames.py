@@ -38,6 +38,10 @@ def room(room_store):
         ("Sitting on the sofa, where is the fridge?", "right"),
         ("If I'm seated on the couch, where would the TV be?", "front"),
         ("For someone sitting on the sofa, in which direction is the fridge?", "right"),
+        ("Sitting on the sofa and looking straight ahead, where is the fridge?", "right"),
+        ("A person is sitting on the sofa. Where is the TV from their point of view?", "front"),
+        ("From the perspective of someone sitting on the sofa, where is the TV?", "front"),
+        ("In the sofa's own frame of reference, where is the fridge?", "right"),
         ("From the TV's point of view, where is the table?", "left"),
         ("From the perspective of the cabinet, where is the sofa?", "front"),
     ],
@@ -75,6 +79,14 @@ def test_an_unsure_front_is_not_injected_until_it_is_corrected(store):
         ),
         ("The window lies south of the bed. From the window, where is the bed?", "North"),
         ("The sofa faces east. In which direction is the window from the bed?", "South"),
+        ("The window is north of the bed. Which way do I walk from the desk to the bed?", "East"),
+        ("The window is north of the bed. On which side of the bed is the desk?", "West"),
+        ("The window is north of the bed. Standing by the desk, where is the bed?", "East"),
+        (
+            "North is the direction from the window to the bed. Where's the desk from the bed?",
+            "East",
+        ),
+        ("I stand by the bed facing the desk, which is south. Where is the window?", "West"),
     ],
 )
 def test_a_compass(question, point):
@@ -87,6 +99,8 @@ def test_a_compass_with_eight_points_or_two():
     assert injected(FLAT, premise + "Is the desk east or west of the bed?") == "west"
     row = answered(FLAT, premise + "Where is the sofa from the bed?", "northeast", "Southeast")
     assert row.route == "video"
+    some = ("Due north", "Southwest", "East")
+    assert injected(FLAT, premise + "Where is the desk from the bed?", *some) == "Southwest"
 
 
 @pytest.mark.parametrize(
@@ -98,6 +112,10 @@ def test_a_compass_with_eight_points_or_two():
         "The window is north of the bed. Is the desk left or right of the bed?",
         "Is the cat sitting on the sofa to the left or right?",
         "Where is the desk from the camera?",
+        "In image 2, where is the desk?",
+        "In image 2, is the desk to their left or right?",
+        "Standing by the bed and facing the desk, is the sofa to its left or right?",
+        "From the sofa's point of view and facing forward, where is the desk north of the bed?",
     ],
 )
 def test_a_frame_that_is_not_fixed_is_not_guessed(question):
@@ -113,8 +131,21 @@ def test_a_cameras_own_sides_in_a_still_and_never_between_two():
     question = "In {}, where is the bed relative to the camera?"
     assert injected(stills, question.format("image 1"), *SIDES) == "front"
     assert injected(stills, question.format("the second picture"), *SIDES) == "right"
+    for worded, side in {
+        "From the viewpoint presented in image 2, where is the bed?": "right",
+        "When you took the last photo, where was the bed relative to you?": "behind",
+        "In image 1, which way is the bed from me?": "front",
+    }.items():
+        assert injected(stills, worded, *SIDES) == side
     lost = [replace(v, T_world_camera=None) if v.frame == 1 else v for v in stills.trajectory]
     assert answered(replace(stills, trajectory=lost), question.format("image 2")).route == "video"
+
+
+def test_a_compass_that_the_camera_fixes():
+    things = thing("bed", (0, 0, 0)), thing("window", (4, 0, 0))
+    stills = filmed(lambda _: camera_pose((0, 0, 1), (0, 1, 0)), range(2), *things, timed=False)
+    question = "In image 1, the camera faces west. Where is the window relative to the bed?"
+    assert injected(stills, question, *POINTS) == "North"
 
 
 def driving(place_at, **fields):
@@ -161,12 +192,30 @@ CHAIRS = scene(
 
 @pytest.mark.parametrize(
     ("name", "side"),
-    [("leftmost chair", "left"), ("tallest chair", "right"), ("chair next to the lamp", "right")],
+    [
+        ("leftmost chair", "left"),
+        ("chair on the right", "right"),
+        ("tallest chair", "right"),
+        ("chair next to the lamp", "right"),
+    ],
 )
 def test_geometry_tells_like_objects_apart(name, side):
     frame = {"frame": "facing", "anchor": "bed", "toward": "tv"}
     row = crossgate.measure(CHAIRS, "direction", name, **frame)
     assert (row.route, row.prediction) == ("evidence", f"front-{side}")
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How tall is the chair closest to the lamp?", "1.20"),
+        ("How tall is the chair that is furthest from the lamp?", "0.80"),
+        ("Standing by the bed and facing the tv, where is the chair by the lamp?", "front-right"),
+    ],
+)
+def test_a_question_may_tell_an_object_by_its_neighbour(question, value):
+    assert injected(CHAIRS, question) == value
+    assert answered(CHAIRS, "How many chairs are next to the lamp?").skill_answer is None
 
 
 @pytest.mark.parametrize("name", ["leftmost chair", "red chair", "chair leg", "lowest chair"])

@@ -86,6 +86,17 @@ def read_everyday(text: str, options: Sequence[str]) -> Constraint | None:
         return None
     text, interval = take_interval(text)
     sentence = read_sentence(text)
+    if constraint := _read(sentence, options, interval):
+        return constraint
+    described = sentence.with_descriptions()
+    constraint = _read(described, options, interval) if described else None
+    # A count is of all that fit, which geometry cannot say.
+    return None if constraint and constraint.objective.quantity is Quantity.COUNT else constraint
+
+
+def _read(
+    sentence: Sentence, options: Sequence[str], interval: Interval | None
+) -> Constraint | None:
     if constraint := _distance(sentence, options, interval) or _motion(sentence, options, interval):
         return constraint
     if interval:

@@ -10,6 +10,8 @@ from crossgate.skills.units import UNIT_PATTERN
 _THE = r"(?:(?:the|this|that|my|our|your) )"
 _ME = r"(?:me|you|us)"
 _MY = r"(?:my|your|our)"
+_WHOSE = r"(?:(?:its|their|his|her) )"
+_VIEW = r"(?:point of view|perspective|viewpoint|standpoint)"
 _I = r"(?:i|you|we)"
 _SPACE = r"(?:room|scene|space|place|flat|apartment|studio)"
 _FILM = r"(?:video clip|video|clip|footage|recording|scan|walkthrough)"
@@ -80,7 +82,8 @@ PHRASES = {
     "HAS": rf"(?:(?:can|could|do|did) {_I} |{_I} (?:can |could )?)"
     r"(?:see|spot|find|notice|make out|count(?= in| here| ,|$))"
     r"|(?:can|could) be (?:seen|found)|(?:show|turn)s? up|ha(?:ve|s)|got|contains?|shows?|shown"
-    r"|appears?|visible|seen|present|own|exists?|features?",
+    r"|appears?|visible|seen|present|own(?! (?:point|persp|view|frame))|exists?|features?"
+    r"|would see",
     "CHOICES": r"(?:(?:out of|of|among|amongst|from|in(?= th\w+ list)) )?"
     r"(?:these|those|(?<=which )of them|the (?:following|below|listed|above)|(?:this|the) list)"
     rf"(?: two| three| four)?(?: {_THINGS})?"
@@ -127,29 +130,33 @@ PHRASES = {
     "MOVE": r"mov(?:e|es|ed|ing)|go|goes|going|went",
     "TRAVEL": _TRAVEL,
     "AVERAGE": r"on average",
-    "FACE": rf"(?:turn(?:ing|ed)? to )?(?:{_LOOK} (?:over |out |across |right )?{_STRAIGHT}?{_TO}"
-    r"|fac(?:e|es|ed|ing))",
+    "FORWARD": rf"{_LOOK} (?:{_STRAIGHT}?(?:ahead|forwards?)(?! {_TO} the (?!left|right))"
+    r"|(?:in )?the (?:same )?(?:way|direction) (?:as |that )?it(?: is)?(?: faces| facing| does)?)",
+    "FACE": rf"(?:turn(?:ing|ed)? to )?(?:{_LOOK} (?:over |out |across |right )?{_STRAIGHT}?"
+    rf"(?:ahead |forwards? )?{_TO}|fac(?:e|es|ed|ing))",
     "AHEAD": rf"{_STRAIGHT}(?:ahead|in front)(?: of {_ME})?",
     "ASTERN": rf"{_STRAIGHT}(?:behind {_ME}|at {_MY} back)",
     "QUADRANT": r"(?:in )?(?:which|what) quadrant",
     "WHICH_SIDE": rf"(?:on |to )?(?:which|what) (?:side|hand)(?: of {_ME})?",
     "WHERE": r"where(?:abouts)?|(?:in )?(?:which|what) (?:compass |cardinal )?(?:direction|way)"
     r"|(?:position|direction) of",
+    "BEARING": r"(?:tak(?:e|ing) )?the (?:compass )?direction(?= from)",
     "OF_ME": rf"(?:relative to|from|in relation to|with respect to) {_ME}"
-    rf"|from {_MY} (?:point of view|perspective|viewpoint)",
+    rf"|from (?:{_MY} |{_WHOSE}){_VIEW}",
     "RELATIVE": r"relative to|in relation to|with respect to|compared (?:to|with)",
-    "VIEW": r"(?:own )?(?:point of view|perspective|viewpoint)",
+    "VIEW": rf"(?:own )?(?:{_VIEW}|frame of reference|reference frame|orientation)",
     "COMPASS": r"(?:(?:to|on) the |due |directly )?"
     r"(?P<point>(?:north|south) ?(?:east|west)|north|south|east|west)(?: side)?",
-    "SEATED": rf"(?:sitting|seated|sat|lying|(?<=\bi )sit|(?<=you )sit|(?<=one )sits)"
-    rf"(?: down)? (?:on|in)(?= (?:{_THE}|an? ))",
-    "SIDE": rf"(?:(?:to|on|at|in) )?{_THE}?"
+    "SEATED": r"(?:sitting|seated|sat|lying|(?:(?<=\bi )|(?<=you ))(?:sit|lie)"
+    rf"|(?:(?<=one )|(?<=person ))sits)(?: down)? (?:on|in)(?= (?:{_THE}|an? |bed\b))",
+    "SIDE": rf"(?:(?:to|on|at|in) )?(?:{_THE}|{_WHOSE})?"
     r"(?P<side>(?:front|back|rear) (?:left|right)|left|right(?! by| next| beside)|back|behind"
-    r"|front)"
+    r"|front|ahead)"
     rf"(?: hand)?(?: side)?(?: (?:of )?{_ME})?",
     "AT": rf"(?:{_STAND} )?(?:right )?(?:at|by|next to|beside|near)"
     rf"|{_STAND} where|{_MY} (?:spot|position) is(?: at)?",
-    "SOMEONE": r"(?:for )?(?:someone|somebody|a person)(?= stand| sit| seated| at | by )",
+    "SOMEONE": r"(?:for )?(?:someone|somebody|a person)(?: who)?(?: is)?"
+    r"(?= stand| sit| seated| lying| at | by )",
     "IF": r"(?:as )?(?:seen|viewed)(?= from)|then(?= wh| in | is )|"
     r"(?:picture|imagine|put|place|position) "
     rf"(?:yourself|myself|{_ME})|if|when|while|as"
@@ -174,4 +181,4 @@ PHRASES = {
     r"|placed|comes? to",
 }
 ASIDES = {"RULE", "SURFACES", "CENTRES", "CENTRE", "STRAIGHT", "TOTAL", "PLACE", "FILM", "HAS"}
-ASIDES |= {"CHOICES", "AVERAGE", "OF_ME", "IF", "SOMEONE", "UNIT"}
+ASIDES |= {"CHOICES", "AVERAGE", "OF_ME", "IF", "SOMEONE", "UNIT", "FORWARD"}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from crossgate.operators import Unit
 from crossgate.skills.parser.lexicon import ASIDES, PHRASES
@@ -11,10 +11,13 @@ from crossgate.skills.units import unit_spelled
 _NAMES = ("WORD", "NAME")
 _PERSONS = dict.fromkeys(("i", "me", "my", "myself"), "i")
 _PERSONS |= dict.fromkeys(("you", "your", "yourself"), "you")
+_PERSONS |= dict.fromkeys(("their", "his", "her"), "they") | {"its": "it"}
 _TOKEN = re.compile(
     "|".join(rf"(?P<{symbol}>(?:{words})(?= |$))" for symbol, words in PHRASES.items())
     + r"|(?P<WORD>\S+)"
 )
+_DESCRIBED = re.compile(r"N(\d+) (NEAR(?: TO)?|FAR FROM|AT) N(\d+)")
+_RELATIONS = {"NEAR": "closest to", "FAR": "farthest from", "AT": "next to"}
 _RESPELLINGS = [
     (re.compile(pattern), spelling)
     for pattern, spelling in {
@@ -45,10 +48,22 @@ class Sentence:
     asides: Counter[str] = field(default_factory=Counter)
     unit: Unit | None = None
     persons: set[str] = field(default_factory=set)
-    """Which of "i" and "you" it speaks of, courtesies apart."""
+    """Which of "i", "you", "they" and "it" it speaks of, courtesies apart."""
 
     def only(self, *allowed: str) -> bool:
         return self.asides.keys() <= set(allowed)
+
+    def with_descriptions(self) -> "Sentence | None":
+        """With "the chair nearest the door" as one name. None if it has no such phrase."""
+        names = list(self.names)
+
+        def join(found: re.Match[str]) -> str:
+            noun, other = int(found[1]), int(found[3])
+            names[noun] += f" {_RELATIONS[found[2].split()[0]]} the {names[other]}"
+            return f"N{noun}"
+
+        text, joined = _DESCRIBED.subn(join, " ".join(self.symbols))
+        return replace(self, symbols=text.split(), names=names) if joined else None
 
 
 def read_sentence(text: str) -> Sentence:

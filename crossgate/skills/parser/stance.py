@@ -23,8 +23,8 @@ def read_direction(sentence: Sentence, options: Sequence[str]) -> Constraint | N
     standing, facing, beside = (p.search(text) for p in (_STANDING, _FACING, _BESIDE))
     if not (standing and facing):
         return None
-    # "Your left" is not the left of an "I" who stands somewhere.
-    if "TO N" in text or len(sentence.persons) > 1:
+    # Neither "your left" nor "its left" is the left of an "I" who stands somewhere.
+    if "TO N" in text or len(sentence.persons) > 1 or "it" in sentence.persons:
         return None
     rest = text
     for clause in filter(None, (standing, facing, beside)):
@@ -65,8 +65,8 @@ def sectors_asked(
     if given:
         return given.pop()
     if "WHICH_SIDE" in sentence.symbols:
-        return Sectors.SIDES
-    if {"WHERE", "QUADRANT"}.isdisjoint(sentence.symbols):
+        return Sectors.FOUR_WAYS if compass else Sectors.SIDES
+    if {"WHERE", "QUADRANT", *["BEARING"] * compass}.isdisjoint(sentence.symbols):
         raise ValueError("no direction is asked for")
     if "QUADRANT" in sentence.symbols:
         return Sectors.QUADRANTS

@@ -14,7 +14,7 @@ _PICTURE = r"(?:image|picture|photo|figure)"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 MOMENT = (
     rf"(?:(?:t|time) ?= ?{_NUMBER}(?:{_SECONDS})?|{_CLOCK}|{_NUMBER}{_SECONDS}"
-    rf"|{_PICTURE} \d{{1,4}}|the (?:{'|'.join(_ORDINALS)}) {_PICTURE}"
+    rf"|{_PICTURE} \d{{1,4}}|the (?:{'|'.join(_ORDINALS)}|last) {_PICTURE}"
     r"|frame \d{1,6} of \d{1,6}"
     rf"|the (?:start|beginning|end|first frame|last frame)(?: of {_VIDEO})?)(?![\w/])"
 )
@@ -25,6 +25,8 @@ _INTERVAL = re.compile(
     r"|\bfrom (?:start|beginning) to (?:end|finish)\b"
     rf"|\b(?:during|over|throughout) {_VIDEO}\b"
     rf"|\b(?:at|around|in(?= frame| the \w+ frame| (?:the \w+ )?{_PICTURE})) (?P<at>{MOMENT})"
+    r"|\b(?:from the (?:view ?point|perspective|point of view|view) (?:of|(?:presented |shown )?in)"
+    rf"|when (?:(?:i|you) )?(?:(?:am|are|was|were) )?(?:took|take|taking)) (?P<view>{MOMENT})"
 )
 
 
@@ -36,7 +38,7 @@ def moment_in(text: str) -> Moment:
             raise ValueError("there is no such frame")
         return Moment(value=(place - 1) / (count - 1), clock="share")
     numbers = [float(number) for number in re.findall(_NUMBER, text)]
-    if re.search(_PICTURE, text):
+    if re.search(_PICTURE, text) and not text.startswith("the last"):
         number = numbers[0] if numbers else _ORDINALS.index(text.split()[1]) + 1
         return Moment(value=number, clock="picture")
     if not numbers:
@@ -51,8 +53,9 @@ def take_interval(text: str) -> tuple[str, Interval | None]:
         return text, None
     if match["start"]:
         interval = moment_in(match["start"]), moment_in(match["end"])
-    elif match["at"]:
-        interval = moment_in(match["at"]), moment_in(match["at"])
+    elif at := match["at"] or match["view"]:
+        interval = moment_in(at), moment_in(at)
     else:
         interval = START, moment_in(match["first"]) if match["first"] else END
-    return (text[: match.start()].rstrip() + text[match.end() :]).lstrip(" ,."), interval
+    viewer = " from the camera" if match["view"] else ""
+    return (text[: match.start()].rstrip() + viewer + text[match.end() :]).lstrip(" ,."), interval
