@@ -35,9 +35,28 @@ def _run(function, arguments, options, folder, kill_at, changes):
 def run_until(kill_at, folder, function, *arguments, **options):
     """The exit code, and how many changes under `folder` were begun."""
     changes = _processes.RawValue("i")
-    process = _processes.Process(
-        target=_run, args=(function, arguments, options, folder, kill_at, changes)
-    )
+    return _exit_code(_run, function, arguments, options, folder, kill_at, changes), changes.value
+
+
+def _exit_code(target, *arguments):
+    process = _processes.Process(target=target, args=arguments)
     process.start()
     process.join()
-    return process.exitcode, changes.value
+    return process.exitcode
+
+
+def _die_on(scene, inputs, options):
+    from crossgate.flows import stages
+
+    def fuse(plan):
+        if plan.scene == scene:
+            os.kill(os.getpid(), signal.SIGKILL)
+        stages.fuse_context(plan)
+
+    stages.STAGES["fusion"], tempfile.tempdir = fuse, str(Path(options["store"]).parent)
+    crossgate.build(inputs, **options)
+
+
+def run_dying_on(scene, inputs, **options):
+    """The exit code of a build that is killed in one scene, as if it ran out of memory there."""
+    return _exit_code(_die_on, scene, inputs, options)

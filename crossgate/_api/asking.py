@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
-from crossgate._files import user_path
+from crossgate._files import PathLike, user_path
 from crossgate.answering import Answer, Answerer, Mode, Question
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
@@ -14,11 +13,6 @@ from crossgate.flows.scenes import context_for, locate
 from crossgate.flows.settings import BuildSettings
 from crossgate.gating import Gate, default_gate, read_gate
 from crossgate.vlm import VlmSettings, batch_file, open_vlm
-
-if TYPE_CHECKING:
-    pass
-
-from crossgate._files import PathLike
 
 
 def ask(

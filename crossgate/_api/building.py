@@ -2,19 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
-from crossgate._files import user_path
+from crossgate._files import PathLike, user_path
 from crossgate._progress import track
 from crossgate.context import Store
 from crossgate.flows.runtime import Runtime
 from crossgate.flows.settings import DEFAULT_FRAMES, settings_from
-
-if TYPE_CHECKING:
-    pass
-
-from crossgate._files import PathLike
 
 
 def build(

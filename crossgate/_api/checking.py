@@ -2,20 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from crossgate import correcting
-from crossgate._files import atomic, user_path
+from crossgate._files import PathLike, atomic, user_path
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import Correction, load_corrected
 from crossgate.flows.scenes import stored_context
 from crossgate.perception.layouts import is_recording
-
-if TYPE_CHECKING:
-    pass
-
-from crossgate._files import PathLike
 
 
 def scenes(*, store: PathLike | None = None) -> list[str]:

@@ -1,12 +1,13 @@
 """Who may change what in a store. The system frees a lock when its holder dies."""
 
+import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
-from crossgate._files import sweep
+from crossgate._files import leftovers, new_partial, sweep
 from crossgate._progress import log
 
 if TYPE_CHECKING:
@@ -41,7 +42,18 @@ def holding_scene(root: Path, scene: str, *, wait: bool = True) -> Iterator[None
             # Passing through this waits out a prune that began before the scene was locked.
             with _lock(root / "work" / ".lock"):
                 sweep(scratch)
+            # Only a death leaves this behind. A full disk must not keep a scene from being removed.
+            with suppress(OSError):
+                (mark := new_partial(scratch)).mkdir()
+                held.callback(shutil.rmtree, mark, ignore_errors=True)
         yield
+
+
+def last_death(root: Path, scene: str) -> float:
+    """When a run began work on the scene that it has not ended, as a timestamp, or else 0."""
+    with suppress(OSError):
+        return max((one.stat().st_mtime for one in leftovers(scratch_of(root, scene))), default=0)
+    return 0
 
 
 @contextmanager

@@ -120,13 +120,14 @@ def _triage(orders: Iterator[Order], runtime: Runtime, settle: float, tally: Tal
                     tally.leave_for_later(order)
                     continue
                 # On a cluster it is the workers' hardware that `auto` must choose by.
-                try_here = not (pending or runtime.on_ray or tally.stopped_by)
+                try_here = not (pending or runtime.on_ray or tally.stopped_by or order.last_death())
                 if not (try_here and (known := try_without_building(order))):
                     pending.append(order)
                     continue
                 outcome = known
         tally.record(order, outcome)
-    return pending
+    # An input that ends the process, by its size or in the decoder, must not hold up the rest.
+    return sorted(pending, key=Order.last_death)
 
 
 def _carry_out(orders: Sequence[Order], runtime: Runtime, tally: Tally) -> None:
@@ -162,7 +163,9 @@ def _in_turn(orders: Sequence[Order], tally: Tally) -> Outcomes:
             for order, upcoming in zip_longest(orders, orders[1:]):
                 if ahead:
                     tally.seconds.update(ahead.result().seconds)
-                ahead = decoder.submit(read_ahead, upcoming, stop) if upcoming else None
+                ahead = None
+                if upcoming and not upcoming.last_death():
+                    ahead = decoder.submit(read_ahead, upcoming, stop)
                 yield order, as_task(build_one, order.scene)(order)
         finally:
             stop.set()

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossgate._errors import CrossgateError
-from crossgate._files import key_of, leftovers
+from crossgate._files import key_of
 from crossgate.context import FORMAT_VERSION, Context, Store
 from crossgate.context.checksums import damaged_file
-from crossgate.context.locks import scratch_of
+from crossgate.context.locks import last_death
 from crossgate.flows.settings import BuildSettings, parse_settings
 from crossgate.perception.layouts import capture_layout
 from crossgate.perception.versions import STAGE_VERSIONS
@@ -34,6 +34,9 @@ class Order:
     """Names from questions, searched for too where the segmenter can."""
     amends: bool = False
     """Whether it mends or adds to a stored scene, with that scene's own settings."""
+
+    def last_death(self) -> float:
+        return last_death(self.store, self.scene)
 
 
 class Stamp(NamedTuple):
@@ -134,7 +137,7 @@ def is_unchanged(order: Order, stamp: Stamp, models_of: Callable[[str], tuple[st
     return bool(
         tables
         and tables.name == receipt.key
-        and not leftovers(scratch_of(store.root, order.scene))
+        and not order.last_death()
         and not damaged_file(tables)
         and not any(store.damaged_stages(made_with, thorough=False))
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 import crossgate
 from crossgate import VlmSettings
-from tests.killing import run_until
+from tests.killing import run_dying_on, run_until
 from tests.support import small_capture, stamps, stored, write_jsonl
 
 KILLS = 20
@@ -50,6 +50,14 @@ def test_a_killed_build_resumes_to_the_same_store(tmp_path, prefect_server):
         assert finished.items() <= stamps(store).items(), point
         assert not list(store.rglob(".partial-*")), point
     assert len(progress) >= 7
+
+
+def test_an_input_that_ends_the_process_is_taken_last(dataset, tmp_path, prefect_server):
+    store = tmp_path / "store"
+    for _ in range(3):
+        exit_code = run_dying_on("a", dataset, store=store, server=prefect_server)
+        assert exit_code == -signal.SIGKILL
+    assert crossgate.scenes(store=store) == ["b", "c"]
 
 
 def test_a_killed_batch_resumes_to_the_same_rows(room_store, tmp_path, vllm, prefect_server):
