@@ -1,6 +1,5 @@
 """A store's scenes as MCP tools, over stdio. They build nothing, and ask no VLM."""
 
-from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -18,7 +17,7 @@ from crossgate.correcting.requests import USAGE
 from crossgate.gating.filter import fact_of
 from crossgate.reporting.plan import floor_plan as draw_plan
 from crossgate.reporting.sketch import as_png
-from crossgate.skills.binding import LIKELY
+from crossgate.skills.binding import inventory
 from crossgate.skills.drafts import FIELDS, Draft
 
 _Arguments = ParamSpec("_Arguments")
@@ -58,8 +57,7 @@ def make_server(store: Path) -> MCPServer:
     def objects(scene: str) -> _Reply:
         """List a scene's objects, with their numbers, and say how its scale is known."""
         context = _api.load(scene, store=store)
-        likely = Counter(one.label for one in context.instances if one.score >= LIKELY)
-        listed = ", ".join(f"{count} {label}" for label, count in likely.most_common())
+        listed = inventory(context)
         return {
             "objects": [
                 {
@@ -119,7 +117,7 @@ def _in_force(scene: str, corrections: list[Correction]) -> str:
 
 
 def _row(row: Answer) -> _Reply:
-    trace = Trace.model_validate_json(row.trace or "")
+    trace = Trace.of(row)
     why = row.reason.partition(", because ")[2]
     sentence = f"Nothing was measured, because {why}"
     if trace.constraint and trace.value:

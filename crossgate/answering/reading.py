@@ -1,6 +1,6 @@
 """Reading files of questions, and of answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -49,8 +49,12 @@ def answers_to(ids: Sequence[int | str | None], path: Path, model: type[_Row]) -
 
 
 def read_questions(path: Path) -> list[Question | Answer]:
+    return questions_in(read_entries(path))
+
+
+def questions_in(entries: Iterable[Entry]) -> list[Question | Answer]:
     """A file's questions, with an error row in place of each one that is unusable."""
-    rows = [_question_or_error(entry) for entry in read_entries(path)]
+    rows = [_question_or_error(entry) for entry in entries]
     if not any(isinstance(row, Question) for row in rows):
         assert isinstance(rows[0], Answer)
         raise CrossgateError(

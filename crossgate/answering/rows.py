@@ -75,6 +75,11 @@ class Trace(BaseModel):
     cause: str | None = None
     """Why it fell back, in words that rows with one kind of cause share."""
 
+    @classmethod
+    def of(cls, row: "Answer") -> "Trace":
+        """Every row but that of a question which failed has one."""
+        return cls.model_validate_json(row.trace or "")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:

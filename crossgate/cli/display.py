@@ -1,14 +1,16 @@
 """Results as a person reads them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from crossgate._progress import printable
 from crossgate.answering import Answer
 from crossgate.context import Context
-from crossgate.skills import Refusal, label_options
+from crossgate.skills import Refusal
 from crossgate.skills.area import measure_floor
+from crossgate.skills.binding import inventory
+from crossgate.skills.options import spelled_out
 from crossgate.skills.units import interval_text
 
 
@@ -27,13 +29,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 def answer(
     row: Answer, options: Sequence[str] = (), *, truth: str | None = None, indent: str = ""
 ) -> None:
-    def with_unit(value: str | None) -> str | None:
-        return f"{value} {row.unit}" if value and row.unit and value[-1].isdigit() else value
-
-    def spelled(value: str | None) -> str | None:
-        option = next((c.text for c in label_options(options) if c.letter == value), None)
-        return f"{value}. {option}" if option else with_unit(value)
-
+    spelled = partial(spelled_out, options=options, unit=row.unit)
     notes = filter(
         None, (interval_text(row.low, row.high, row.unit), f"confidence {row.confidence:.2f}")
     )
@@ -52,9 +48,7 @@ def answer(
 
 
 def summary(context: Context) -> None:
-    likely = Counter(instance.label for instance in context.instances if instance.score >= 0.5)
-    objects = ", ".join(f"{count} {label}" for label, count in likely.most_common())
-    say(f"{context.scene}: {objects or 'no object found'}")
+    say(f"{context.scene}: {inventory(context) or 'no object found'}")
     say(f"  scale: {context.contract.scale.method}")
     say(f"  up: {context.contract.up.method}")
     for warning in context.contract.warnings:

@@ -143,16 +143,17 @@ def _rows_of(context: Context) -> dict[str, Any]:
 
 
 def read_context(folder: Path) -> Context:
-    if damaged := damaged_file(folder):
-        # A newer format may keep its checksums in another way, and must never pass for damage.
-        with suppress(*_UNREADABLE):
-            contract = pl.read_parquet(folder / "contract.parquet", glob=False)
-            _check_version(contract["format_version"][0], folder)
-        raise DamagedContextError(damaged)
+    damaged, cause = damaged_file(folder), None
     try:
-        return _read(folder)
+        if not damaged:
+            return _read(folder)
     except _UNREADABLE as error:
-        raise DamagedContextError(folder) from error
+        cause = error
+    # A newer format may have other tables and checksums, and must never pass for damage.
+    with suppress(*_UNREADABLE):
+        contract = pl.read_parquet(folder / "contract.parquet", glob=False)
+        _check_version(contract["format_version"][0], folder)
+    raise DamagedContextError(damaged or folder) from cause
 
 
 def _check_version(version: int, folder: Path) -> None:
@@ -164,9 +165,8 @@ def _check_version(version: int, folder: Path) -> None:
 
 
 def _read(folder: Path) -> Context:
-    def read(*names: str) -> dict[str, pl.DataFrame]:
-        scans = [pl.scan_parquet(folder / f"{name}.parquet", glob=False) for name in names]
-        return dict(zip(names, pl.collect_all(scans), strict=True))
+    scans = [pl.scan_parquet(folder / f"{name}.parquet", glob=False) for name in _COLUMNS]
+    tables = dict(zip(_COLUMNS, pl.collect_all(scans), strict=True))
 
     def rows(name: str) -> list[dict[str, Any]]:
         return [
@@ -174,11 +174,8 @@ def _read(folder: Path) -> Context:
             for row in tables[name].iter_rows(named=True)
         ]
 
-    # The contract comes alone, since a newer format may have other tables.
-    tables = read("contract")
     head = rows("contract")[0]
     _check_version(head["format_version"], folder)
-    tables = read("instances", "observations", "trajectory", "points")
     points = tables["points"]
     up, scale = (
         Knowledge(Basis(known["basis"]), known["error"], known["method"])

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of, sweep
 from crossgate.answering import Answer, Answerer, Question
+from crossgate.answering.rows import Trace
 from crossgate.context import Context
 from crossgate.skills import Constraint, Obstacle, Refusal
 
@@ -54,7 +55,9 @@ class Journal:
 
     def finished(self, key: str) -> Answer | None:
         row = self._rows.get(key)
-        if row is None or row.route == "error" or Obstacle.VLM_FAILED in row.reason:
+        if row is None or row.route == "error":
+            return None
+        if self._answerer.analyst and Trace.of(row).cause == Obstacle.VLM_FAILED:
             return None
         # A file of requests must be written whole, and one of results may have been added to.
         if row.vlm_outcome and self._answerer.vlm and self._answerer.vlm.is_offline:

@@ -16,7 +16,7 @@ from crossgate._progress import track
 from crossgate.answering import Question
 from crossgate.answering.layouts import read_entries
 from crossgate.answering.prompt import Form, write_prompt
-from crossgate.answering.reading import Recorded, answers_to, read_answers, read_questions
+from crossgate.answering.reading import Recorded, answers_to, questions_in, read_answers
 from crossgate.answering.rows import Trace
 from crossgate.context import Store
 from crossgate.correcting import load_corrected
@@ -28,6 +28,7 @@ from crossgate.reporting.pages import render
 from crossgate.reporting.plan import backdrop
 from crossgate.reporting.sketch import Sketch
 from crossgate.skills import label_options
+from crossgate.skills.options import spelled_out
 
 _WIDTH = 360
 
@@ -91,11 +92,8 @@ class _Item:
         return write_prompt(asked.whole_text, form, self.row.evidence)
 
     def spelled(self, value: str | float | None) -> str | None:
-        options = label_options(self.question.options) if self.question else ()
-        if option := next((one for one in options if one.letter == value), None):
-            return f"{option.letter}. {option.text}"
         text = f"{value:g}" if isinstance(value, float) else value
-        return text and f"{text} {self.row.unit or ''}".strip()
+        return spelled_out(text, self.question.options if self.question else (), self.row.unit)
 
 
 class _Task(NamedTuple):
@@ -126,11 +124,12 @@ def _read(answers: Path, questions: Path | None) -> list[_Item]:
     if questions is None:
         items = [_Item(row) for row in read_answers(answers, _Row)]
     else:
-        asked = read_questions(questions)
+        entries = list(read_entries(questions))
+        asked = questions_in(entries)
         rows = answers_to([question.id for question in asked], answers, _Row)
         items = [
             _Item(row, question if isinstance(question, Question) else None, labelled_case(entry))
-            for row, question, entry in zip(rows, asked, read_entries(questions), strict=True)
+            for row, question, entry in zip(rows, asked, entries, strict=True)
         ]
     for item in items:
         with suppress(ValidationError):

@@ -17,7 +17,7 @@ _WIDTH, _MOST_LINES = 560, 4
 
 def plot_answer(context: Context, row: Answer, path: Path) -> None:
     """With nothing measured it shows the plan, and the reason."""
-    trace = Trace.model_validate_json(row.trace or "")
+    trace = Trace.of(row)
     texts = [row.question or ""]
     if trace.constraint and trace.value:
         under = backdrop(context, _WIDTH, faint=True)

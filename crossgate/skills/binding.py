@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
@@ -97,6 +98,12 @@ class Role:
         """The question says that there is one, which raises weak candidates alike."""
         scores = np.array([candidate.score for candidate in self.candidates]) + 1e-6
         return np.asarray(_SUREST * scores * max(1, LIKELY / scores.max()))
+
+
+def inventory(context: Context) -> str:
+    """What is likely there, as in "3 chair, 1 sofa"."""
+    likely = Counter(one.label for one in context.instances if one.score >= LIKELY)
+    return ", ".join(f"{count} {label}" for label, count in likely.most_common())
 
 
 def require_geometry(context: Context) -> None:

@@ -14,7 +14,7 @@ from crossgate.operators import (
 )
 from crossgate.skills.binding import bind_among, readings, role_concerns
 from crossgate.skills.constraint import CameraFrame, Constraint, FacingFrame
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.evidence import MIN_AGREEMENT, Concern, Evidence, Obstacle, Refusal, holding
 from crossgate.skills.fronts import SURE
 from crossgate.skills.names import same_thing
 from crossgate.skills.options import on_the_compass
@@ -25,7 +25,6 @@ _MAX_ARM_ERROR = 25.0
 # A walker stops beside a landmark, and not at its centre.
 _WALKING_ERROR = 10.0
 _MAX_UNANNOUNCED_TURN = 60.0
-_MIN_AGREEMENT = 0.8
 
 
 class _Reading(NamedTuple):
@@ -135,7 +134,7 @@ def _agreed(
                 **role_concerns(roles),
                 Concern.DEGENERATE_FACING: best.error > _MAX_ARM_ERROR,
                 Concern.NEAR_BOUNDARY: best.margin <= error,
-                Concern.AMBIGUOUS_ROLE: agreement < _MIN_AGREEMENT,
+                Concern.AMBIGUOUS_ROLE: agreement < MIN_AGREEMENT,
                 Concern.ROUTE_MISFIT: best.misfit,
                 Concern.UNSURE_FRONT: best.trust < SURE,
             }

@@ -9,6 +9,9 @@ from crossgate.skills.compounds import Compound
 from crossgate.skills.constraint import Constraint
 from crossgate.skills.units import write
 
+MIN_AGREEMENT = 0.8
+"""A word as an answer needs this share of the ways that the scene may be."""
+
 _NINETY_PERCENT = 1.645
 
 

@@ -56,6 +56,13 @@ def label_options(options: Sequence[str]) -> tuple[Choice, ...]:
     return tuple(map(Choice, ascii_uppercase, texts))
 
 
+def spelled_out(answer: str | None, options: Sequence[str], unit: str | None) -> str | None:
+    """An option's letter with its text, or an amount with its unit."""
+    if option := next((one for one in label_options(options) if one.letter == answer), None):
+        return f"{option.letter}. {option.text}"
+    return f"{answer} {unit}" if answer and unit and answer[-1].isdigit() else answer
+
+
 @lru_cache(maxsize=256)
 def sector_named(text: str) -> str:
     text = re.sub(r"\b(?:behind|rear)\b", "back", _DIRECTION_FILLER.sub(" ", text.casefold()))

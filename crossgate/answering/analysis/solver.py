@@ -18,7 +18,7 @@ from crossgate.skills import Concern, Constraint, Evidence, Obstacle, Refusal
 from crossgate.skills.binding import bind, role_concerns
 from crossgate.skills.constraint import CameraFrame, WorldFrame
 from crossgate.skills.drafts import problem_in
-from crossgate.skills.evidence import holding
+from crossgate.skills.evidence import MIN_AGREEMENT, holding
 from crossgate.skills.fronts import SURE
 from crossgate.skills.scale import scale_concerns
 from crossgate.skills.stances import stances
@@ -27,7 +27,6 @@ from crossgate.vlm import Vlm
 
 TRIES = 3
 
-_MIN_AGREEMENT = 0.8
 _NEW_FRAMES = {"Frame", "Pose", "advance_agent", "build_ego_basis", "project_local"}
 _AXES = {
     True: "z is up. x and y have no meaning.",
@@ -83,7 +82,7 @@ def solve(
     several = any(len(role.instances) > 1 for role in roles if role.name in frame.names)
     doubts = role_concerns(roles) | {
         Concern.AMBIGUOUS_ROLE: several,
-        Concern.NEAR_BOUNDARY: evidence.agreement < _MIN_AGREEMENT,
+        Concern.NEAR_BOUNDARY: evidence.agreement < MIN_AGREEMENT,
         Concern.UNSURE_FRONT: ways[0].chance < SURE,
     }
     return replace(
