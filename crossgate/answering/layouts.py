@@ -22,8 +22,8 @@ from pydantic import (
 
 from crossgate._errors import CrossgateError
 from crossgate._files import parse_json, validate
+from crossgate._tables import Record, read_table
 from crossgate.answering.rows import MAX_QUESTION_LENGTH, Question, stills_name
-from crossgate.answering.tables import Record, read_table
 
 DSI_VARIANTS = ("std", "hflip", "reverse", "reverse_hflip")
 

@@ -1,6 +1,6 @@
 """Reading files of questions, and of answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -9,10 +9,14 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 from crossgate._errors import CrossgateError
 from crossgate._files import validate
 from crossgate._progress import log
+from crossgate._tables import read_table
 from crossgate.answering.layouts import Entry, Id, read_entries, whole
 from crossgate.answering.rows import Answer, Question
-from crossgate.answering.tables import read_table
 from crossgate.answering.writing import unescaped
+
+_FORMATS = (
+    " A file is read as JSON Lines unless its name ends in .json, .parquet, .csv, .tsv or .xlsx."
+)
 
 
 class Recorded(BaseModel):
@@ -49,19 +53,15 @@ def answers_to(ids: Sequence[int | str | None], path: Path, model: type[_Row]) -
 
 
 def read_questions(path: Path) -> list[Question | Answer]:
-    return questions_in(read_entries(path))
+    return questions_in(list(read_entries(path)))
 
 
-def questions_in(entries: Iterable[Entry]) -> list[Question | Answer]:
+def questions_in(entries: Sequence[Entry]) -> list[Question | Answer]:
     """A file's questions, with an error row in place of each one that is unusable."""
-    rows = [_question_or_error(entry) for entry in entries]
-    if not any(isinstance(row, Question) for row in rows):
-        assert isinstance(rows[0], Answer)
-        raise CrossgateError(
-            f"{rows[0].reason} No row is usable. A file is read as JSON Lines unless its name "
-            "ends in .json, .parquet, .csv, .tsv or .xlsx."
-        )
-    return rows
+    if not any(isinstance(entry.question, Question) for entry in entries):
+        hint = _FORMATS if entries[0].record.problem else ""
+        raise CrossgateError(f"{entries[0].question} No row is usable.{hint}")
+    return [_question_or_error(entry) for entry in entries]
 
 
 def _question_or_error(entry: Entry) -> Question | Answer:

@@ -10,7 +10,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from crossgate._errors import CrossgateError
 from crossgate._files import numbered_lines, user_path, validate
-from crossgate.answering.tables import Record, read_table
+from crossgate._tables import Record, read_table
 from crossgate.perception.layouts import (
     capture_layout,
     is_recording,

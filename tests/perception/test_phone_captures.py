@@ -136,6 +136,17 @@ def test_lost_poses_are_counted_and_the_other_frames_keep_their_pictures(tmp_pat
     assert np.abs(third.image - VIEWS[4].color.astype(int)).mean() < 6
 
 
+def test_odometry_that_a_spreadsheet_saved_gives_the_same_poses(tmp_path):
+    folder = stray(tmp_path / "scan")
+    poses, file = (
+        [view.T_world_camera for view in open_input(folder).views],
+        folder / "odometry.csv",
+    )
+    rows = (reversed(line.split(", ")) for line in file.read_text().upper().splitlines())
+    file.write_text("Scan 1\n\n" + "\n".join(";".join(f'"{c}"' for c in row) for row in rows))
+    assert np.array_equal([view.T_world_camera for view in open_input(folder).views], poses)
+
+
 def test_depth_that_arkit_does_not_trust_is_unknown(tmp_path):
     folder = stray(tmp_path / "scan")
     save(np.tile(np.uint8([0] * 64 + [1] * 64), (96, 1)), folder / "confidence/000000.png")

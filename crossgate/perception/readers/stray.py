@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from crossgate._errors import CrossgateError
+from crossgate._tables import read_table
 from crossgate.perception.interfaces import Frame
 from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
-from crossgate.perception.readers.numbers import as_numbers, read_fields, read_intrinsics
+from crossgate.perception.readers.numbers import as_numbers, read_intrinsics
 from crossgate.perception.readers.poses import from_xyzw
 from crossgate.perception.readers.video import Video
 
@@ -48,15 +49,13 @@ def read_stray(path: Path) -> Capture:
 
 def _read_odometry(path: Path) -> dict[int, list[float]]:
     """By frame: the time, the position and the quaternion. Newer exports add further columns."""
-    lines = read_fields(path)
-    header = [name.lower() for name in next(lines, ("", []))[1]]
-    if missing := [name for name in _COLUMNS if name not in header]:
-        raise CrossgateError(f"The header of {path} has no column {missing[0]!r}.")
-    places, rows = [header.index(name) for name in _COLUMNS], {}
-    for where, fields in lines:
-        if len(fields) <= max(places):
-            raise CrossgateError(f"{where} has too few values. Is the file truncated?")
-        time, frame, *pose = as_numbers([fields[place] for place in places], where)
+    rows = {}
+    for where, fields, problem in read_table(path, "timestamp"):
+        if problem:
+            raise problem
+        if missing := [name for name in _COLUMNS if name not in fields]:
+            raise CrossgateError(f"{where} has no {missing[0]!r}. Is the file truncated?")
+        time, frame, *pose = as_numbers([fields[name] for name in _COLUMNS], where)
         if not (np.isfinite(time) and frame.is_integer()):
             raise CrossgateError(f"{where} should hold a timestamp and a frame's number.")
         rows[int(frame)] = [time, *pose]

@@ -114,7 +114,7 @@ def _csv(path: Path, columns: Sequence[str]) -> Iterator[Record]:
 
 def _workbook(path: Path, columns: Sequence[str]) -> Iterator[Record]:
     """The first sheet that has the header."""
-    from crossgate.answering.workbook import read_sheets
+    from crossgate._tables.workbook import read_sheets
 
     for title, rows in read_sheets(path):
         for _, names in islice(rows, _MAX_TITLE_ROWS + 1):
