@@ -1,3 +1,3 @@
 """Raise a stage's version when it would give other output for the same input."""
 
-STAGE_VERSIONS = {"frames": 3, "geometry": 2, "masks": 2, "fusion": 3}
+STAGE_VERSIONS = {"frames": 3, "geometry": 3, "masks": 2, "fusion": 3}

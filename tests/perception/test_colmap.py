@@ -30,6 +30,14 @@ def test_a_rendered_walk_is_recovered_upright_and_roughly_to_scale():
     assert pdist(path) == pytest.approx(pdist([pose[:3, 3] for pose in poses]), rel=0.1, abs=0.05)
 
 
+def test_the_same_frames_give_the_same_path():
+    room = living_room()
+    poses = walk(room, 90)[10:18]
+    frames = [Frame(i, i / 3, render(room, pose, 400).color) for i, pose in enumerate(poses)]
+    first, second = ([v.T_world_camera for v in ColmapGeometry().estimate(frames)] for _ in "12")
+    assert len(first) == len(poses) and np.array_equal(first, second)
+
+
 def test_frames_with_nothing_to_match_give_no_path_and_say_why():
     geometry = ColmapGeometry()
     blank = (Frame(i, i, np.zeros((120, 160, 3), np.uint8)) for i in range(6))

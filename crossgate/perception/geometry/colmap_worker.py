@@ -58,8 +58,10 @@ def _map(database: Path, images: Path, folder: Path, focal: float | None) -> dic
             camera.has_prior_focal_length = True
             opened.update_camera(camera)
     # Global mapping starts from a guessed focal length unless the matches refine it first.
-    pycolmap.calibrate_view_graph(database)
-    options = pycolmap.GlobalPipelineOptions(random_seed=0)
+    pycolmap.calibrate_view_graph(database, pycolmap.ViewGraphCalibrationOptions(random_seed=0))
+    # Threads add up in a varying order, and the result would then differ from run to run.
+    options = pycolmap.GlobalPipelineOptions(random_seed=0, num_threads=1)
+    options.mapper.bundle_adjustment.ceres.solver_options.num_threads = 1
     options.mapper.bundle_adjustment.refine_focal_length = not focal
     models = pycolmap.global_mapping(database, images, folder, options).values()
     # Separate models share no world, so only the largest is of use.
@@ -79,15 +81,24 @@ def main(step: str, folder: Path, focal: float | None) -> None:
     database, images = folder / "database.db", folder / "images"
     pycolmap.set_random_seed(0)
     if step == "features":
+        mode = pycolmap.CameraMode.SINGLE
+        reader = pycolmap.ImageReaderOptions(camera_model="SIMPLE_PINHOLE")
+        # Left to the extraction, images are numbered as its threads finish them.
+        pycolmap.Database.open(database).close()
+        pycolmap.import_images(database, images, mode, options=reader)
         pycolmap.extract_features(
             database,
             images,
-            camera_mode=pycolmap.CameraMode.SINGLE,
-            reader_options=pycolmap.ImageReaderOptions(camera_model="SIMPLE_PINHOLE"),
+            camera_mode=mode,
+            reader_options=reader,
             extraction_options=pycolmap.FeatureExtractionOptions(max_image_size=_MAX_IMAGE_SIDE),
         )
     elif step == "matches":
-        pycolmap.match_sequential(database)
+        verification = pycolmap.TwoViewGeometryOptions()
+        verification.ransac.random_seed = 0
+        # With several threads, the matcher finds fewer matches in some runs.
+        matching = pycolmap.FeatureMatchingOptions(num_threads=1)
+        pycolmap.match_sequential(database, matching, verification_options=verification)
     else:
         # Calibration rewrites the matches, and a second try must start from the same ones.
         copy = Path(shutil.copy(database, folder / "mapped.db"))
