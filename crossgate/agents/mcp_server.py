@@ -12,6 +12,7 @@ from crossgate import _api
 from crossgate._errors import CrossgateError
 from crossgate.answering import Answer
 from crossgate.answering.rows import Trace
+from crossgate.context import Context, Instance
 from crossgate.correcting import Correction
 from crossgate.correcting.requests import USAGE
 from crossgate.gating.filter import fact_of
@@ -19,6 +20,7 @@ from crossgate.reporting.plan import floor_plan as draw_plan
 from crossgate.reporting.sketch import as_png
 from crossgate.skills.binding import inventory
 from crossgate.skills.drafts import FIELDS, Draft
+from crossgate.skills.fronts import sure_front
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -55,7 +57,7 @@ def make_server(store: Path) -> MCPServer:
 
     @tool()
     def objects(scene: str) -> _Reply:
-        """List a scene's objects, with their numbers, and say how its scale is known."""
+        """List a scene's objects, with their numbers and any sure fronts, and its scale."""
         context = _api.load(scene, store=store)
         listed = inventory(context)
         return {
@@ -67,6 +69,7 @@ def make_server(store: Path) -> MCPServer:
                     "views": one.views,
                     "center": one.box.center.round(2).tolist(),
                     "size": one.box.size.round(2).tolist(),
+                    "front": _front(context, one),
                 }
                 for one in context.instances
             ],
@@ -109,6 +112,11 @@ def make_server(store: Path) -> MCPServer:
         return {"corrections": list(map(vars, made)), "sentence": _in_force(scene, made)}
 
     return server
+
+
+def _front(context: Context, instance: Instance) -> list[float] | None:
+    front = sure_front(context, instance)
+    return None if front is None else front.round(2).tolist()
 
 
 def _in_force(scene: str, corrections: list[Correction]) -> str:

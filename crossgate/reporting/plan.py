@@ -13,10 +13,11 @@ from crossgate.reporting.sketch import Sketch
 from crossgate.skills import Refusal
 from crossgate.skills.area import measure_floor
 from crossgate.skills.binding import LIKELY, once_a_context
+from crossgate.skills.fronts import sure_front
 
 _MARGIN, _MOST_TALL = 26, 1.3
 _LEAST_SPAN, _LEAST_GRID_PIXELS = 2.0, 38
-_MOST_LABELS = 300
+_MOST_LABELS, _FRONT_MARK = 300, 7
 
 
 @once_a_context
@@ -62,13 +63,23 @@ def backdrop(context: Context, width: int, *, faint: bool = False) -> Sketch:
 
 def floor_plan(context: Context, width: int) -> Sketch:
     sketch = backdrop(context, width)
-    name_objects(sketch, [one for one in context.instances if one.score >= LIKELY])
+    likely = [one for one in context.instances if one.score >= LIKELY]
+    for one in _largest(likely):
+        if (front := sure_front(context, one)) is not None:
+            edge = one.box.center[:2] + front * one.box.reach(np.append(front, 0)) / 2
+            ahead, beside = np.array([front, (-front[1], front[0])]) * _FRONT_MARK / sketch.scale
+            sketch.polygon([edge + beside, edge + ahead, edge - beside], "front")
+    name_objects(sketch, likely)
     return sketch
+
+
+def _largest(instances: Sequence[Instance]) -> list[Instance]:
+    return sorted(instances, key=lambda one: -max(one.box.size))[:_MOST_LABELS]
 
 
 def name_objects(sketch: Sketch, instances: Sequence[Instance]) -> None:
     """Where names would crowd each other, the smaller objects get only their numbers."""
-    ranked = sorted(instances, key=lambda one: -max(one.box.size))[:_MOST_LABELS]
+    ranked = _largest(instances)
     # Each number needs room too, so names may take only a part of the plan.
     room = sketch.width * sketch.height // 3200 - len(ranked) // 3
     unnamed = [

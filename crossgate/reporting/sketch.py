@@ -33,6 +33,7 @@ STYLES = {
     "path": Style("#12a594", 1.5),
     "start": Style("#12a594", 1, "#12a594"),
     "object": Style("#3e63dd", 1, "#3e63dd26"),
+    "front": Style("#3e63dd", 1, "#3e63dd"),
     "doubtful": Style("#b4bac6", 1, "#b4bac614"),
     "faint": Style("#b4bac6", 1, "#b4bac62e"),
     "bound": Style("#3e63dd", 1.5, "#3e63dd55"),

@@ -1,6 +1,7 @@
 """Which way an object faces. Each cue adds log-odds to the four upright sides of its box."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +77,15 @@ def fronts_of(context: Context, instance: Instance, at: Moment = START) -> list[
     if habit is None:
         raise Refusal(Obstacle.NO_FRONT, f"a {instance.label} has no front that could be told")
     return _from_cues(context, instance, habit)
+
+
+def sure_front(context: Context, instance: Instance) -> Points | None:
+    """The way that it faces, if answers would rest on that."""
+    with suppress(Refusal):
+        front = fronts_of(context, instance)[0]
+        if front.chance >= SURE and instance.score >= LIKELY:
+            return front.direction
+    return None
 
 
 def _habit(instance: Instance) -> _Habit | None:

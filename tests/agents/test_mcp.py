@@ -30,7 +30,10 @@ def test_a_real_client_measures_and_corrects_an_imported_scene(tmp_path):
             tools = {tool.name for tool in (await client.list_tools()).tools}
             assert tools == {"scenes", "objects", "ask", "measure", "floor_plan", "correct"}
             assert (await call("scenes"))["scenes"] == ["flat"]
-            assert "3 chair, 1 bed" in (await call("objects", scene="flat"))["sentence"]
+            await call("correct", scene="flat", action="front", arguments=["bed"], toward=0)
+            listed = await call("objects", scene="flat")
+            assert "3 chair, 1 bed" in listed["sentence"]
+            assert [one["front"] for one in listed["objects"]] == [None, None, None, [-1, 0]]
 
             row = await call("ask", scene="flat", question="How many chairs are there?")
             assert (row["prediction"], row["route"]) == ("3", "evidence")

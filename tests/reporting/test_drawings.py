@@ -10,7 +10,7 @@ from crossgate import CrossgateError
 from crossgate.answering.rows import Trace
 from crossgate.context import Basis, Knowledge, Store
 from crossgate.reporting.evidence import draw_evidence
-from crossgate.reporting.plan import backdrop
+from crossgate.reporting.plan import backdrop, floor_plan
 from tests.support import answered, cli, route_question, scene, thing
 
 NO_SCALE = Knowledge(Basis.UNKNOWN, None, "not measured")
@@ -19,7 +19,7 @@ FLAT = scene(thing("bed", (0, 0, 0)), thing("tv", (0, 4, 0)), thing("desk", (-3,
 
 def drawn(question, *options):
     """Each style's shapes in the world's x and y, and the words."""
-    trace = Trace.model_validate_json(answered(FLAT, question, *options).trace)
+    trace = Trace.of(answered(FLAT, question, *options))
     sketch = draw_evidence(FLAT, trace, backdrop(FLAT, 400, faint=True))
     shapes = {}
     for shape in sketch.shapes:
@@ -40,6 +40,14 @@ def test_a_facing_is_an_arrow_with_its_sectors():
     assert (*start, end[0]) == pytest.approx((0, 0, 0)) and end[1] > 0
     assert (words, len(shapes["sector"])) == (["front-left"], 3)
     assert (shapes["chosen"][0] * (-1, 1) > -1e-6).all()
+
+
+def test_the_plan_marks_only_a_front_that_is_sure():
+    flat = scene(thing("sofa", (0, 0, 0), front=(0.0, -1.0)), thing("fridge", (4, 0, 0)))
+    plan = floor_plan(flat, 400)
+    (mark,) = (shape.points for shape in plan.shapes if shape.style == "front")
+    assert (mark[0] + mark[2]) / 2 == pytest.approx(plan.pixels([0, -0.5]))
+    assert mark[1, 1] > mark[0, 1]
 
 
 def test_a_route_has_its_turns():
