@@ -50,23 +50,29 @@ def cases(room: Room) -> Iterator[Case]:
             yield "compass", question, _POINTS, _POINTS[(number + turn) % 4]
 
 
-def results(seeds: range, severity: float) -> dict[str, tuple[int, float, float]]:
-    """For each kind: its questions, the share injected, and the share of those that is right."""
+def results(seeds: range, severity: float) -> dict[str, tuple[int, float, float, float]]:
+    """By kind: its questions, the share injected, and of those the share right and confidence."""
     marks = defaultdict(list)
     for seed in seeds:
         room, made = arranged_room(seed), Provenance(str(seed), "", "", {})
         labels = tuple(piece.label for piece in room.furniture)
         context = Filming.asked(severity, {}, "rgbd", seed).film_room(room, "room", made, labels)
         for kind, question, options, truth in cases(room):
-            letter = crossgate.ask(context, question, options=options).prediction
-            marks[kind].append(options["ABCD".index(letter)] == truth if letter else math.nan)
-    return {k: (len(m), np.mean(~np.isnan(m)), np.nanmean(m)) for k, m in sorted(marks.items())}
+            row = crossgate.ask(context, question, options=options)
+            right = row.prediction == "ABCD"[options.index(truth)]
+            marks[kind].append((right, row.confidence) if row.prediction else (math.nan,) * 2)
+    return {
+        kind: (len(own), np.mean(~np.isnan(own)), *np.nanmean(own, axis=0))
+        for kind, own in sorted(marks.items())
+    }
 
 
 if __name__ == "__main__":
     first, rooms = [*map(int, sys.argv[1:]), *(1000, 60)[len(sys.argv) - 1 :]]
     for severity in (0, 1):
-        for kind, (count, covered, right) in results(range(first, first + rooms), severity).items():
+        found = results(range(first, first + rooms), severity)
+        for kind, (count, covered, right, confidence) in found.items():
             print(
-                f"At {severity}, {kind}: {count} asked, {covered:.1%} injected, {right:.1%} right"
+                f"At {severity}, {kind}: {count} asked, {covered:.1%} injected, {right:.1%} right, "
+                f"at a mean confidence of {confidence:.2f}"
             )

@@ -99,11 +99,14 @@ def _from_cues(context: Context, instance: Instance, habit: _Habit) -> list[Fron
     depths = np.array([instance.box.reach(np.append(side, 0)) for side in sides]) + 1e-6
     widths = np.roll(depths, 1)
     walls = _walls(context, instance, depths) if habit.wall else np.zeros(4)
+    viewed = _viewed(context, instance)
+    # What stands on a side that it was seen from is no wall, but a cupboard above it or a shelf.
+    walls = walls * (1 - np.clip(2 * viewed, 0, 1))
     odds = (
         habit.wide / 2 * np.clip(np.log(widths / depths) / math.log(_CLEAR_ASPECT), -1, 1)
         - habit.backrest * _lean(instance, depths)
         + habit.wall * (np.roll(walls, 2) - 1.5 * walls)
-        + habit.views * _viewed(context, instance)
+        + habit.views * viewed
     )
     oddity = _ODDITY if context.contract.kind.is_labelled else _DETECTED_ODDITY
     # What moves may have turned, and the shape of a part, such as a lone backrest, misleads.

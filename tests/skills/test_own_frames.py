@@ -11,6 +11,7 @@ import crossgate
 from crossgate.context import Observation
 from crossgate.simulation import camera_pose
 from crossgate.skills import Refusal, parse_question
+from crossgate.skills.fronts import fronts_of
 from tests.support import answered, filmed, injected, scene, thing
 
 SIDES = ("front", "left", "behind", "right")
@@ -52,8 +53,19 @@ def test_an_objects_own_sides(room, question, side):
 
 def test_rendered_rooms_with_known_fronts():
     script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/front_results.py"))
-    for _, covered, right in script["results"](range(500, 506), severity=0).values():
+    for _, covered, right, _ in script["results"](range(500, 506), severity=0).values():
         assert covered >= 0.6 and right >= 0.95
+
+
+def test_a_cupboard_on_the_side_that_it_was_seen_from_is_no_wall():
+    oven = thing("microwave", (0, 0, 1), (0.4, 0.55, 0.3))
+    kitchen = filmed(lambda _: camera_pose((2, 0, 1.4), (-1, 0, 0)), range(2), oven)
+    kitchen = replace(
+        kitchen,
+        cloud=np.array([(0.3, y, 1.6) for y in np.linspace(-1, 1, 50)]),
+        observations=[Observation(0, 0, "", 1, (0, 0, 1, 1), (0, 0, 1), 99, False)],
+    )
+    assert fronts_of(kitchen, kitchen.instances[0])[0].direction == pytest.approx([1, 0])
 
 
 def test_an_unsure_front_is_not_injected_until_it_is_corrected(store):
