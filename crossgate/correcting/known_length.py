@@ -22,7 +22,7 @@ _MANY, _SHARED_ERROR = 6, 0.05
 # A median's error times the root of its count, in median deviations, for normal scatter.
 _MEDIAN_ERROR = 1.86
 _LENGTHS = (0.01, 1000)
-_KNOWN = re.compile(rf"(.+?) ?[=:] ?(\d+(?:\.\d*|,\d\d?)?|\.\d+) ?({UNIT_PATTERN})\.?")
+_KNOWN = re.compile(rf"(.+?)(?: ?[=:] ?| )(\d+(?:\.\d*|,\d\d?)?|\.\d+) ?({UNIT_PATTERN})\.?")
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def make_record(
             parts = _addition(context, _label(context, words), options["at"], options.get("size"))
         case "scale", [_, *_], []:
             known = KnownLength.parse(" ".join(words))
-            if _OBJECT_NUMBER.fullmatch(known.name):
+            if _numbered(context, known.name) or _OBJECT_NUMBER.fullmatch(known.name):
                 objects = [_object(context, known.name)]
             parts = {"label": objects[0].label if objects else known.name, "metres": known.metres}
         case "front", [_, *_], ["toward"]:
@@ -82,11 +82,17 @@ def make_record(
     )
 
 
+def _numbered(context: Context, name: str) -> list[Instance]:
+    """The object that "7" or, as on the plan, "chair 7" means, if there is one."""
+    label, _, last = name.strip().rpartition(" ")
+    number = _OBJECT_NUMBER.fullmatch(last)
+    found = [one for one in context.instances if number and one.id == int(number[1])]
+    return [one for one in found if not label or labels_meant([label], [one.label])]
+
+
 def _object(context: Context, name: str) -> Instance:
     """By its number, or by a name that only one object has."""
-    if number := _OBJECT_NUMBER.fullmatch(name.strip()):
-        found = [one for one in context.instances if one.id == int(number[1])]
-    else:
+    if not (found := _numbered(context, name)):
         found = [one for one in context.instances if labels_meant([name], [one.label])]
         found = [one for one in found if one.score >= LIKELY] or found
     if not found:

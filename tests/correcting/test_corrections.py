@@ -74,6 +74,15 @@ def test_merged_pieces_are_one_object_of_their_whole_length_and_are_trusted_more
 
 
 @pytest.mark.usefixtures("flat")
+def test_an_object_may_go_by_its_name_on_the_plan():
+    correct("flat", "drop", "Chair 1")
+    correct("flat", "scale", "couch", "3", "2 m")
+    assert measured(COUNT) == "1" and measured("How tall is the chair?") == "1.80"
+    with pytest.raises(CrossgateError, match="no object 'chair 2'"):
+        correct("flat", "drop", "chair 2")
+
+
+@pytest.mark.usefixtures("flat")
 def test_an_added_object_keeps_its_metres_when_the_scale_is_set():
     correct("flat", "add", "grand piano", at=(4, 3), size="1.5 x 1.4 x 1")
     correct("flat", "scale", "toilet", "=", "120 cm")
