@@ -159,3 +159,13 @@ def atomic(target: Path, scratch: Path | None = None) -> Iterator[Path]:
         for folder in made:
             with suppress(OSError):
                 folder.rmdir()
+
+
+@contextmanager
+def output(target: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """Like `atomic`, for a file that the user asked for. A failure to write it names it."""
+    try:
+        with atomic(target, scratch) as draft:
+            yield draft
+    except OSError as error:
+        raise CrossgateError(f"Cannot write {target}: {error.strerror or error}.") from error

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from crossgate import correcting
-from crossgate._files import PathLike, atomic, user_path
+from crossgate._files import PathLike, output, user_path
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import Correction, load_corrected
@@ -65,7 +65,7 @@ def report(
         from crossgate.reporting.scene import scene_page
 
         page = scene_page(stored_context(os.fspath(source), None, home), home)
-    with atomic(target) as draft:
+    with output(target) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
 
 
@@ -77,5 +77,5 @@ def export(scene: str, *, out: PathLike, store: PathLike | None = None) -> None:
     check_suffix(target, WRITERS)
     check_writable(target, [])
     context = stored_context(scene, None, home)
-    with atomic(target) as draft:
+    with output(target) as draft:
         WRITERS[target.suffix.lower()](context, home, draft)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
-from crossgate._files import atomic, user_path
+from crossgate._files import output, user_path
 from crossgate._progress import log
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Store
@@ -65,7 +65,7 @@ def calibrate(
         raise CrossgateError(f"Too few questions of {path} could be measured to fit anything.")
     if not gate.kinds:
         log.warning("Too few questions were measured, so only video-only scores were fitted.")
-    with atomic(user_path(out)) as draft:
+    with output(user_path(out)) as draft:
         draft.write_text(gate.as_json())
     if plot and results.outcomes:
         plot_gate(results.outcomes, user_path(plot))

@@ -1,6 +1,7 @@
 """Answer rows as JSON Lines, Parquet or CSV."""
 
 import csv
+import io
 import json
 import os
 import re
@@ -11,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from crossgate._errors import CrossgateError
-from crossgate._files import atomic
+from crossgate._files import output
 from crossgate.answering.rows import Answer
 
 _COLUMNS = [column.name for column in fields(Answer)]
@@ -35,7 +36,10 @@ def _write_parquet(answers: Sequence[Answer], path: Path) -> None:
         rows = [{**row, "id": None if row["id"] is None else str(row["id"])} for row in rows]
     types: dict[str, type[pl.DataType]] = dict.fromkeys(("confidence", "low", "high"), pl.Float64)
     types["id"] = pl.Int64 if numbered else pl.String
-    pl.DataFrame(rows, {name: types.get(name, pl.String) for name in _COLUMNS}).write_parquet(path)
+    table = pl.DataFrame(rows, {name: types.get(name, pl.String) for name in _COLUMNS})
+    # Writing the file itself, polars reports a full disk as a fault of the format.
+    table.write_parquet(content := io.BytesIO())
+    path.write_bytes(content.getbuffer())
 
 
 def _write_csv(answers: Sequence[Answer], path: Path) -> None:
@@ -86,8 +90,5 @@ def check_writable(path: Path, inputs: Sequence[Path]) -> None:
 
 
 def write_answers(answers: Sequence[Answer], path: Path, scratch: Path | None = None) -> None:
-    try:
-        with atomic(path, scratch) as draft:
-            _WRITERS[path.suffix.lower()](answers, draft)
-    except OSError as error:
-        raise CrossgateError(f"Cannot write {path}: {error.strerror or error}.") from error
+    with output(path, scratch) as draft:
+        _WRITERS[path.suffix.lower()](answers, draft)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crossgate._files import atomic
+from crossgate._files import output
 from crossgate.evaluation.reliability import bins
 
 
@@ -30,5 +30,5 @@ def plot_gate(outcomes: Sequence[tuple[float, float]], path: Path) -> None:
     reliable.plot((0, 100), (0, 100), color="grey", linestyle="--", linewidth=1)
     reliable.scatter(100 * expected, 100 * got, s=15 + 400 * questions / len(credit))
     reliable.set(title="Reliability (area: questions)", xlabel="Expected score", ylabel="Score")
-    with atomic(path) as draft:
+    with output(path) as draft:
         figure.savefig(draft, format=path.suffix[1:].lower())

@@ -79,7 +79,7 @@ def _write_rerun(context: Context, store: Store, path: Path) -> None:
 
     placed = [(v, v.T_world_camera) for v in context.trajectory if v.T_world_camera is not None]
     with rr.RecordingStream("crossgate") as recording:
-        recording.save(path)
+        stream = recording.binary_stream()
         recording.log("world", rr.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
         recording.log("world/cloud", rr.Points3D(context.cloud, colors=_GREY), static=True)
         recording.log("world/path", rr.LineStrips3D([[p[:3, 3] for _, p in placed]]), static=True)
@@ -125,6 +125,7 @@ def _write_rerun(context: Context, store: Store, path: Path) -> None:
                     recording.log(
                         "world/camera/image", lens, rr.EncodedImage(path=store.root / view.image)
                     )
+        path.write_bytes(stream.read() or b"")
 
 
 WRITERS: dict[str, Callable[[Context, Store, Path], None]] = {

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crossgate._files import atomic
+from crossgate._files import output
 from crossgate._progress import printable
 from crossgate.answering.rows import Answer, Trace
 from crossgate.context import Context
@@ -28,7 +28,7 @@ def plot_answer(context: Context, row: Answer, path: Path) -> None:
     else:
         layers = [floor_plan(context, _WIDTH)]
     texts += [row.reason] * (row.route != "evidence")
-    with atomic(path) as draft:
+    with output(path) as draft:
         draft.write_bytes(as_png(layers, [line for text in texts for line in _wrapped(text)]))
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crossgate._errors import CrossgateError
-from crossgate._files import atomic, user_path
+from crossgate._files import output, user_path
 from crossgate.vlm.interface import Picture, Reply, Vlm
 from crossgate.vlm.settings import VlmSettings
 
@@ -53,5 +53,5 @@ def open_vlm(settings: VlmSettings) -> Iterator[Vlm | None]:
     else:
         from crossgate.vlm.offline import RequestWriter
 
-        with atomic(user_path(name)) as draft, draft.open("w") as file:
+        with output(user_path(name)) as draft, draft.open("w") as file:
             yield RequestWriter(file, settings)

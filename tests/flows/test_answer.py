@@ -1,5 +1,8 @@
 import json
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -54,3 +57,22 @@ def test_a_video_is_found_by_its_stem_unless_two_share_it(tmp_path):
     (tmp_path / "a[1].webm").touch()
     with pytest.raises(CrossgateError, match="could be"):
         locate("a[1]", Store(), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.html", "a.ply", "a.rrd", "a.png"])
+def test_a_full_disk_names_the_output(room_store, tmp_path, monkeypatch, name):
+    @contextmanager
+    def on_a_full_disk(target, scratch):
+        yield Path("/dev/full")
+
+    question = {"scene": "room", "question": "How many chairs?"}
+    write = {
+        ".csv": partial(crossgate.answer, write_jsonl(tmp_path / "q.jsonl", question)),
+        ".html": partial(crossgate.report, "room"),
+        ".ply": partial(crossgate.export, "room"),
+        ".png": lambda out, store: crossgate.ask(**question, plot=out, store=store),
+    }
+    write |= {".parquet": write[".csv"], ".rrd": write[".ply"]}
+    monkeypatch.setattr("crossgate._files.atomic", on_a_full_disk)
+    with pytest.raises(CrossgateError, match=f"Cannot write .*{name}: No space"):
+        write[Path(name).suffix](out=tmp_path / name, store=room_store)
