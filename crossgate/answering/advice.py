@@ -47,6 +47,8 @@ _ADVICE: dict[Obstacle | Concern, str] = {
 def advise(context: Context, *causes: Obstacle | Concern, name: str | None = None) -> str | None:
     """For the first of the causes that can be helped. `name` is a thing not searched for."""
     scene, made = shlex.quote(context.scene), context.provenance
+    if Obstacle.NO_GEOMETRY in causes and all(view.time is None for view in context.trajectory):
+        return "A few stills need --profile paper. Or give many, each overlapping the next."
     if Obstacle.NO_SCALE in causes and context.contract.distorted:
         return _FILM_AGAIN
     if (

@@ -52,6 +52,7 @@ _CURVING = (
     *(f"turning {way}" for way in _BEARINGS if "-" in way),
 )
 _SPELLINGS = {
+    r"\b(?:diagonally|directly|straight) ": "",
     r"(?:basically |remains? |stays? |staying |standing )?(?:unchanged?|still|stationary)": _STILL,
     r"(?:anti|counter)[- ]?clockwise": "counterclockwise",
     r"\bback(?:wards?)?\b": "backward",
@@ -59,7 +60,7 @@ _SPELLINGS = {
     r"\b(up|down)(?:wards?)?\b": r"\1ward",
     r"(?:to the )?(left|right)(?:wards?)?": r"\1",
     r"^(?:it )?(?:mov(?:es?|ed|ing) )?(?=forward|backward|left|right|upward|downward)": "moving ",
-    r"(?<=ward) (?=left|right)": "-",
+    r"(?<=ward) (?:and )?(?=left|right)": "-",
 }
 
 

@@ -53,5 +53,6 @@ def test_rows_with_paths_or_embedded_images_share_a_scene(pictures, vllm, tmp_pa
     (embedded,) = crossgate.answer(tmp_path / "q.parquet", out=tmp_path / "a.csv", **options)
     named, missing = crossgate.answer(write_jsonl(tmp_path / "q.jsonl", *rows), **options)
     assert (embedded.prediction, named.prediction, missing.route) == ("B", "B", "error")
+    assert "--profile paper" in crossgate.ask(embedded.scene, "How many chairs?").advice
     assert crossgate.scenes() == [embedded.scene]
     assert vllm.seen[0]["parts"][:4] == ["Image 1:", "image_url", "Image 2:", "image_url"]

@@ -153,6 +153,18 @@ def test_a_cameras_own_sides_in_a_still_and_never_between_two():
     assert answered(replace(stills, trajectory=lost), question.format("image 2")).route == "video"
 
 
+def test_the_way_that_the_camera_went_between_two_stills():
+    poses = [camera_pose((0, -2, 1), (0, 1, 0)), camera_pose((-2, 0, 1), (1, 0, 0))]
+    stills = filmed(poses.__getitem__, range(2), timed=False)
+    # MindCube's wording.
+    question = "Based on these two views showing the same scene: in which direction did I move "
+    question += "from the first view to the second view?"
+    ways = [
+        f"{how} {side}" for how in ("Diagonally forward and", "Directly") for side in SIDES[1::2]
+    ]
+    assert injected(stills, question, *ways) == "Diagonally forward and left"
+
+
 def test_a_compass_that_the_camera_fixes():
     things = thing("bed", (0, 0, 0)), thing("window", (4, 0, 0))
     stills = filmed(lambda _: camera_pose((0, 0, 1), (0, 1, 0)), range(2), *things, timed=False)

@@ -75,6 +75,7 @@ _RATE = f"({'|'.join(_RATES)})"
 _RATE_OF = Patterns(f"{_RATE} (OF|AT)? {_WHO} (MOVE|TRAVEL)?", f"{_WHO} POSSESSIVE? {_RATE}")
 _HOW_FAR_MOVED = Patterns(f"{_ASK} {_WHO} (MOVE|TRAVEL)")
 _WHICH_WAY = Patterns("WHERE CAMERA (MOVE|TRAVEL)", "WHERE <a> MOVE FROM CAMERA")
+_WHICH_WAY_DID_I_GO = Patterns("WHERE (MOVE|TRAVEL)")
 _RANGE = Patterns(
     f"{_ASK} (FROM|BETWEEN|OF)? CAMERA (TO|FROM|AND) <a>",
     f"{_ASK} (FROM|BETWEEN|OF)? <a> (TO|FROM|AND) CAMERA",
@@ -203,7 +204,9 @@ def _motion(sentence: Sentence, options: Sequence[str], when: Interval | None) -
         along = "TRAVEL" in found.symbols or sentence.asides["TOTAL"]
         quantity = Quantity.PATH_LENGTH if along else Quantity.DISTANCE_MOVED
         quantity = Quantity.DISPLACEMENT if straight else quantity
-    elif found := _WHICH_WAY.match(sentence):
+    elif found := _WHICH_WAY.match(sentence) or (
+        _WHICH_WAY_DID_I_GO.match(sentence) if when and sentence.persons == {"i"} else None
+    ):
         quantity = Quantity.MOTION
     else:
         return None

@@ -15,6 +15,10 @@ _VIEW = r"(?:point of view|perspective|viewpoint|standpoint)"
 _I = r"(?:i|you|we)"
 _SPACE = r"(?:room|scene|space|place|flat|apartment|studio)"
 _FILM = r"(?:video clip|video|clip|footage|recording|scan|walkthrough)"
+_STILLS = (
+    r"these (?:two |three |four )?(?:views|images|pictures|photos)"
+    r"(?: (?:showing|of) the same scene)?"
+)
 _CENTRE = r"(?:(?:cent(?:er|re)|middle|mid)(?: point)?|centroid|midpoint)"
 _THINGS = r"(?:objects?|items?|things?|ones?|options?|choices?|pieces? of furniture)"
 _MEASURING = r"(?:(?:measur(?:e|ed|ing)|using|use|going by|taken|taking|going) )?"
@@ -56,7 +60,7 @@ PHRASES = {
     r"(?:wondering|curious)|i wonder|any idea|out of (?:curiosity|interest)|quick (?:question|one)"
     r"|thank you|many thanks|(?:work|figure|find) out|(?:best |rough )?(?:estimate|guess)"
     r"(?: of| for)?|for me|(?:based on|according to|judging (?:by|from)|going by|from) "
-    rf"{_THE}{_FILM}"
+    rf"(?:{_THE}{_FILM}|{_STILLS})"
     r"|(?:give the |give your )?answer|(?:best )?describes|i am looking for"
     r"|^(?:name|consider|take|look around(?: the room)? and)|(?:is|are) fine|(?<=which )value"
     r"|matches|with me(?= fac| look| stand)",
