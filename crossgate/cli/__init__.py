@@ -1,5 +1,6 @@
 """The command line: parse arguments, call the Python interface and print."""
 
+import gc
 import io
 import logging
 import os
@@ -17,8 +18,12 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
+    # Imports make many objects and next to no garbage, so collecting it only slows the start.
+    gc.disable()
     from crossgate.cli.commands import app
 
+    gc.freeze()
+    gc.enable()
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

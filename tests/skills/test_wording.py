@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from crossgate.context.importers import read_contexts
 from crossgate.skills import Refusal, label_options, parse_question
+from crossgate.skills.names import plain_label
 from tests.support import answered
 
 WORDING = Path(__file__).parent / "wording"
@@ -45,6 +46,20 @@ def test_most_rewordings_are_injected_and_all_of_those_are_right():
 def test_look_alikes_are_not():
     injected, total = injections("lookalikes.jsonl")
     assert len(injected) <= 0.02 * total, injected
+
+
+def test_a_frame_is_read_rightly_or_not_at_all():
+    """A row without a frame is a look-alike."""
+    things, read = {"sofa", "bed", "desk", "tv", "door", "window", "lamp", "table"}, 0
+    for row in filter(parses, rows_of(WORDING / "frames.jsonl")):
+        constraint = parse_question(row["question"], label_options(row["options"]))
+        if things.issuperset(map(plain_label, constraint.names)):
+            frame = constraint.frame.model_dump(mode="json", exclude_defaults=True)
+            frame |= {key: plain_label(frame[key]) for key in frame.keys() - {"at", "compass"}}
+            roles = list(map(plain_label, constraint.objective.roles))
+            assert (frame, roles) == (row.get("frame"), row.get("roles")), row
+            read += 1
+    assert read >= 50
 
 
 def test_the_wording_of_vsi_bench(data):

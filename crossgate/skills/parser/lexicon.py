@@ -16,7 +16,7 @@ _I = r"(?:i|you|we)"
 _SPACE = r"(?:room|scene|space|place|flat|apartment|studio)"
 _FILM = r"(?:video clip|video|clip|footage|recording|scan|walkthrough)"
 _STILLS = (
-    r"these (?:two |three |four )?(?:views|images|pictures|photos)"
+    r"(?:these|the) (?:two |three |four )?(?:views|images|pictures|photos)"
     r"(?: (?:showing|of) the same scene)?"
 )
 _CENTRE = r"(?:(?:cent(?:er|re)|middle|mid)(?: point)?|centroid|midpoint)"
@@ -50,6 +50,8 @@ PHRASES = {
     "NAME": r"(?:side|end|night) (?:tables?|stands?)|(?:tv|coat|plant) stands?"
     r"|floor (?:lamps?|mats?)|(?:front|back) doors?|area rugs?|space heaters?|room dividers?"
     r"|high chairs?|place mats?|chests? of drawers",
+    # "Is the door north of the bed?" is no premise, and no pattern takes this.
+    "WHETHER": r"^is(?=(?:(?! or )[^,])* (?:north|south|east|west) of )",
     "RULE": rf"(?:(?<=, )|^)(?:{_RULE_WORD} ){{0,8}}(?:back|behind(?: {_ME})?) {_RULE_END}"
     rf"|(?:(?<=back , )|(?<=behind , )){_RULE_END}",
     "POLITE": r"(?:can|could|would|will) you(?: please| mind| say)?"
@@ -86,8 +88,8 @@ PHRASES = {
     "HAS": rf"(?:(?:can|could|do|did) {_I} |{_I} (?:can |could )?)"
     r"(?:see|spot|find|notice|make out|count(?= in| here| ,|$))"
     r"|(?:can|could) be (?:seen|found)|(?:show|turn)s? up|ha(?:ve|s)|got|contains?|shows?|shown"
-    r"|appears?|visible|seen|present|own(?! (?:point|persp|view|frame))|exists?|features?"
-    r"|would see",
+    r"|appears?|visible|seen|present|exists?|features?|would see"
+    r"|own(?! (?:point|persp|view|frame|left|right|front|back))",
     "CHOICES": r"(?:(?:out of|of|among|amongst|from|in(?= th\w+ list)) )?"
     r"(?:these|those|(?<=which )of them|the (?:following|below|listed|above)|(?:this|the) list)"
     rf"(?: two| three| four)?(?: {_THINGS})?"
@@ -125,7 +127,7 @@ PHRASES = {
     "BIG": r"how (?:big|large|spacious|roomy)|(?:how much |in )?area|(?:in )?size",
     "MAIN_ROOM": r"main room",
     "ROOM": rf"{_SPACE}|floor",
-    "CAMERA": r"camera(?:man)?|observer|person filming",
+    "CAMERA": r"camera(?:man)?|observer|photographer|person (?:filming|holding the camera)",
     "SPEED": r"how (?:fast|quickly)|(?:average |mean )?speed",
     "VELOCITY": r"(?:average |mean )?velocity",
     "ACCELERATION": r"(?:average |mean )?acceleration",
@@ -143,7 +145,7 @@ PHRASES = {
     "QUADRANT": r"(?:in )?(?:which|what) quadrant",
     "WHICH_SIDE": rf"(?:on |to )?(?:which|what) (?:side|hand)(?: of {_ME})?",
     "WHERE": r"where(?:abouts)?|(?:in )?(?:which|what) (?:compass |cardinal )?(?:direction|way)"
-    r"|(?:position|direction) of",
+    r"|(?:compass |cardinal |relative )?(?:position|direction) of|(?:to the )?__+",
     "BEARING": r"(?:tak(?:e|ing) )?the (?:compass )?direction(?= from)",
     "OF_ME": rf"(?:relative to|from|in relation to|with respect to) {_ME}"
     rf"|from (?:{_MY} |{_WHOSE}){_VIEW}",
@@ -151,12 +153,14 @@ PHRASES = {
     "VIEW": rf"(?:own )?(?:{_VIEW}|frame of reference|reference frame|orientation)",
     "COMPASS": r"(?:(?:to|on) the |due |directly )?"
     r"(?P<point>(?:north|south) ?(?:east|west)|north|south|east|west)(?: side)?",
-    "SEATED": r"(?:sitting|seated|sat|lying|(?:(?<=\bi )|(?<=you ))(?:sit|lie)"
-    rf"|(?:(?<=one )|(?<=person ))sits)(?: down)? (?:on|in)(?= (?:{_THE}|an? |bed\b))",
-    "SIDE": rf"(?:(?:to|on|at|in) )?(?:{_THE}|{_WHOSE})?"
+    "SEATED": r"(?:sitting|seated|sat|(?:(?<=\bi )|(?<=you ))sit|(?:(?<=one )|(?<=person ))sits)"
+    rf"(?: down)? (?:on|in)(?= (?:{_THE}|an? |bed\b))"
+    # Only in a bed does one lie along its own axes.
+    rf"|(?:lying|(?:(?<=\bi )|(?<=you ))lie)(?: down)? (?:on|in)(?= (?:{_THE}|an? )?bed\b)",
+    "SIDE": rf"(?:(?:to|on|at|in) )?(?:{_THE}|{_WHOSE})?(?:own )?"
     r"(?P<side>(?:front|back|rear) (?:left|right)|left|right(?! by| next| beside)|back|behind"
     r"|front|ahead)"
-    rf"(?: hand)?(?: side)?(?: (?:of )?{_ME})?",
+    rf"(?: hand)?(?: side)?(?: (?:of )?(?:{_ME}|them))?",
     "AT": rf"(?:{_STAND} )?(?:right )?(?:at|by|next to|beside|near)"
     rf"|{_STAND} where|{_MY} (?:spot|position) is(?: at)?",
     "SOMEONE": r"(?:for )?(?:someone|somebody|a person)(?: who)?(?: is)?"
@@ -164,7 +168,7 @@ PHRASES = {
     "IF": r"(?:as )?(?:seen|viewed)(?= from)|then(?= wh| in | is )|"
     r"(?:picture|imagine|put|place|position) "
     rf"(?:yourself|myself|{_ME})|if|when|while|as"
-    r"|given(?: that)?|suppose|supposing|"
+    r"|(?:given|knowing|^i know)(?: that)?|suppose|supposing|"
     r"imagine|assume|assuming|pretend|(?:let us )?say|whether|would|will|with",
     "BETWEEN": r"(?:in )?between|separat(?:es?|ing)",
     "FROM": r"(?:away )?from",

@@ -46,7 +46,7 @@ _ASKS = (
     f"WHERE {_OF} <r> <t> ({_POINTS})?",
     f"({_OF}|AT) <r> WHERE <t> ({_POINTS})?",
     f"(WHERE (MOVE|TRAVEL)?|BEARING) FROM <r> TO <t> ({_POINTS})?",
-    "WHICH_SIDE OF <r> <t> ON?",
+    f"WHICH_SIDE OF <r> <t> ON? ({_POINTS})?",
     "<t> WHICH_SIDE OF <r>",
     f"<t> (WHERE|{_POINTS}) {_OF} <r>",
     f"({_OF}|AT) <r> <t> (WHERE|{_POINTS})",

@@ -12,9 +12,11 @@ _NAMES = ("WORD", "NAME")
 _PERSONS = dict.fromkeys(("i", "me", "my", "myself"), "i")
 _PERSONS |= dict.fromkeys(("you", "your", "yourself"), "you")
 _PERSONS |= dict.fromkeys(("their", "his", "her"), "they") | {"its": "it"}
+# For speed, no phrase is tried at a space, and a symbol's group is set only once it has matched.
 _TOKEN = re.compile(
-    "|".join(rf"(?P<{symbol}>(?:{words})(?= |$))" for symbol, words in PHRASES.items())
-    + r"|(?P<WORD>\S+)"
+    r"(?=\S)(?:"
+    + "|".join(rf"(?:{words})(?= |$)(?P<{symbol}>)" for symbol, words in PHRASES.items())
+    + r"|\S+(?P<WORD>))"
 )
 _DESCRIBED = re.compile(r"N(\d+) (NEAR(?: TO)?|FAR FROM|AT) N(\d+)")
 _RELATIONS = {"NEAR": "closest to", "FAR": "farthest from", "AT": "next to"}

@@ -10,11 +10,11 @@ _NUMBER = r"\d{1,6}(?:\.\d{1,20})?"
 _CLOCK = r"\d{1,3}:[0-5]\d(?:\.\d{1,3})?"
 _SECONDS = r" ?(?:seconds?|secs?|s)"
 _VIDEO = r"(?:the|this) (?:whole |entire )?(?:video clip|video|clip|recording)"
-_PICTURE = r"(?:image|picture|photo|figure|view)"
+_PICTURE = r"(?:image|picture|pic|photo|figure|view)"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 MOMENT = (
     rf"(?:(?:t|time) ?= ?{_NUMBER}(?:{_SECONDS})?|{_CLOCK}|{_NUMBER}{_SECONDS}"
-    rf"|{_PICTURE} \d{{1,4}}|the (?:{'|'.join(_ORDINALS)}|last) {_PICTURE}"
+    rf"|{_PICTURE} #?\d{{1,4}}|the (?:{'|'.join(_ORDINALS)}|last) {_PICTURE}"
     r"|frame \d{1,6} of \d{1,6}"
     rf"|the (?:start|beginning|end|first frame|last frame)(?: of {_VIDEO})?)(?![\w/])"
 )
@@ -26,7 +26,10 @@ _INTERVAL = re.compile(
     rf"|\b(?:during|over|throughout) {_VIDEO}\b"
     rf"|\b(?:at|around|in(?= frame| the \w+ frame| (?:the \w+ )?{_PICTURE})) (?P<at>{MOMENT})"
     r"|\b(?:from the (?:view ?point|perspective|point of view|view) (?:of|(?:presented |shown )?in)"
-    rf"|when (?:(?:i|you) )?(?:(?:am|are|was|were) )?(?:took|take|taking)) (?P<view>{MOMENT})"
+    rf"|(?:as seen )?from(?= (?:the \w+ )?{_PICTURE})"
+    r"|(?:when (?:(?:i|you) )?|^(?:i|you) )(?:(?:am|are|was|were) )?(?:took|take|taking))"
+    rf" (?P<view>{MOMENT})"
+    rf"|^(?P<heading>{_PICTURE} #?\d{{1,4}})(?=[:,])"
 )
 
 
@@ -53,9 +56,9 @@ def take_interval(text: str) -> tuple[str, Interval | None]:
         return text, None
     if match["start"]:
         interval = moment_in(match["start"]), moment_in(match["end"])
-    elif at := match["at"] or match["view"]:
+    elif at := match["at"] or match["view"] or match["heading"]:
         interval = moment_in(at), moment_in(at)
     else:
         interval = START, moment_in(match["first"]) if match["first"] else END
     viewer = " from the camera" if match["view"] else ""
-    return (text[: match.start()].rstrip() + viewer + text[match.end() :]).lstrip(" ,."), interval
+    return (text[: match.start()].rstrip() + viewer + text[match.end() :]).lstrip(" ,.:"), interval
