@@ -19,7 +19,7 @@ from crossgate.operators import (
     floor_polygon,
     polygon_area,
 )
-from crossgate.skills.binding import once_a_context, require_geometry
+from crossgate.skills.binding import LIKELY, once_a_context, require_geometry
 from crossgate.skills.constraint import Constraint, Quantity
 from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
 from crossgate.skills.scale import in_asked_unit, scale_error
@@ -43,7 +43,7 @@ class Floor(NamedTuple):
     """With the floor under furniture."""
     error: float
     open_share: float
-    """Of the area or of its outline, where neither floor, furniture nor wall was seen."""
+    """Of the area or its outline, where nothing was seen, or of the objects, which it misses."""
     seen_share: float
     """Of the area, where the floor itself was seen."""
     outline: Footprint
@@ -93,12 +93,25 @@ def measure_floor(context: Context, main: bool) -> Floor:
     outline = np.vstack([_along(ring) for ring in rings])
     to_wall = KDTree(_plan(context, _WAIST).xyz[:, :2]).query(outline)[0]
     open_share = float(np.mean(to_wall > _WALL_REACH))
-    split_error = _SPLIT_ERROR if len(plan.xyz) < len(whole.xyz) else 0
-    share = math.hypot(_OUTLINE_ERROR, split_error, open_share / 2, unseen_share / 4)
+    is_split = len(plan.xyz) < len(whole.xyz)
+    missed = _share_outside(context, measure_floor(context, False).outline if is_split else floor)
+    share = math.hypot(
+        _OUTLINE_ERROR, _SPLIT_ERROR * is_split, open_share / 2, unseen_share / 4, missed
+    )
     ground = Cloud(context.cloud[np.abs(context.cloud[:, 2]) < -_LOWEST] * (1, 1, 0), context.frame)
     bare = floor_polygon(aggregate_geometry([ground], _CELL), 3 * _CELL).shape
     in_view = shapely.intersection(bare, floor.shape).area / area
-    return Floor(area, share * area, max(open_share, unseen_share / 2), in_view, floor)
+    return Floor(area, share * area, max(open_share, unseen_share / 2, missed), in_view, floor)
+
+
+def _share_outside(context: Context, floor: Footprint) -> float:
+    """Objects stand on floor, so an outline without them is incomplete, or the points are wrong."""
+    import shapely
+
+    places = [i.box.center[:2] for i in context.instances if i.score >= LIKELY and not i.moving]
+    if not places:
+        return 0.0
+    return float(np.mean(shapely.distance(shapely.points(places), floor.shape) > _WALL_REACH))
 
 
 def _plan(context: Context, lowest: float) -> Cloud:

@@ -108,6 +108,23 @@ def test_the_main_room_ends_at_its_doorway():
     context = scanned(Room((8, 4, 2.6), (), walls), (-2.5, 0), (-0.5, 0.5), (2.5, 0))
     assert float(injected(context, AREA)) == pytest.approx(32, rel=0.04)
     assert float(injected(context, MAIN_AREA)) == pytest.approx(20, rel=0.06)
+    bed = thing("bed", context.trajectory[-1].T_world_camera[:3, 3])
+    next_door = replace(context, instances=scene(bed).instances)
+    assert answered(next_door, MAIN_AREA).high == answered(context, MAIN_AREA).high
+
+
+def test_objects_beyond_the_outline_put_its_area_in_doubt():
+    context = scanned(Room((4, 4, 2.6), ()), (0, 0))
+
+    def with_chairs_at(*xs):
+        chairs = scene(*(thing("chair", (x, 0, 0.5)) for x in xs)).instances
+        return answered(replace(context, instances=chairs), AREA)
+
+    inside, outside = with_chairs_at(-1.9, 0, 1, 1.9), with_chairs_at(-1.9, 0, 4, 5)
+    assert (inside.route, inside.high) == ("evidence", answered(context, AREA).high)
+    assert (outside.route, "too little of the floor" in outside.reason) == ("video", True)
+    assert outside.skill_answer == inside.skill_answer
+    assert outside.high > 1.5 * inside.high
 
 
 def test_part_of_a_floor_or_a_span_of_boxes_is_no_area():
