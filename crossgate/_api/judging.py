@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
-from crossgate._files import output, user_path
+from crossgate._files import PathLike, output, user_path
 from crossgate._progress import log
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Store
@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from crossgate.evaluation.calibration import Calibration
     from crossgate.evaluation.diagnosis import Finding
     from crossgate.evaluation.scoring import Scores
-
-from crossgate._files import PathLike
 
 
 def score(questions: PathLike, answers: PathLike, *, against: PathLike | None = None) -> "Scores":

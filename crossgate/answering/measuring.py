@@ -70,5 +70,5 @@ def measure_question(
     if analyst is None or given or (by_rules.constraint and not misread):
         return by_rules
     second = run(analyst.read(text, options), by_vlm=True)
-    unasked = second.refusal and second.refusal.obstacle is Obstacle.VLM_FAILED
-    return by_rules if by_rules.constraint and not (second.evidence or unasked) else second
+    vlm_failed = second.refusal and second.refusal.obstacle is Obstacle.VLM_FAILED
+    return by_rules if by_rules.constraint and not (second.evidence or vlm_failed) else second

@@ -95,9 +95,8 @@ def measure_floor(context: Context, main: bool) -> Floor:
     open_share = float(np.mean(to_wall > _WALL_REACH))
     is_split = len(plan.xyz) < len(whole.xyz)
     missed = _share_outside(context, measure_floor(context, False).outline if is_split else floor)
-    share = math.hypot(
-        _OUTLINE_ERROR, _SPLIT_ERROR * is_split, open_share / 2, unseen_share / 4, missed
-    )
+    split_error = _SPLIT_ERROR if is_split else 0
+    share = math.hypot(_OUTLINE_ERROR, split_error, open_share / 2, unseen_share / 4, missed)
     ground = Cloud(context.cloud[np.abs(context.cloud[:, 2]) < -_LOWEST] * (1, 1, 0), context.frame)
     bare = floor_polygon(aggregate_geometry([ground], _CELL), 3 * _CELL).shape
     in_view = shapely.intersection(bare, floor.shape).area / area

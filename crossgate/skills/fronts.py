@@ -1,7 +1,6 @@
 """Which way an object faces. Each cue adds log-odds to the four upright sides of its box."""
 
 import math
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -81,11 +80,13 @@ def fronts_of(context: Context, instance: Instance, at: Moment = START) -> list[
 
 def sure_front(context: Context, instance: Instance) -> Points | None:
     """The way that it faces, if answers would rest on that."""
-    with suppress(Refusal):
+    if instance.score < LIKELY:
+        return None
+    try:
         front = fronts_of(context, instance)[0]
-        if front.chance >= SURE and instance.score >= LIKELY:
-            return front.direction
-    return None
+    except Refusal:
+        return None
+    return front.direction if front.chance >= SURE else None
 
 
 def _habit(instance: Instance) -> _Habit | None:

@@ -57,7 +57,15 @@ def test_typical_sizes_doubt_a_models_scale_but_never_a_sensors():
 
 
 @pytest.mark.parametrize(
-    "text", ["sofa=2m", " The Couch : 200 CM ", "sofa = 2,0 metres", "sofa 78.74 in", "camera=1.5m"]
+    "text",
+    [
+        "sofa=2m",
+        " The Couch : 200 CM ",
+        "sofa = 2,0 metres",
+        "sofa=78.74in",
+        "sofa 78.74 in",
+        "camera=1.5m",
+    ],
 )
 def test_one_known_length_sets_every_length(text):
     unknown = room(7, Knowledge(Basis.UNKNOWN, None, ""))

@@ -61,11 +61,11 @@ _PREMISE_LAST = Patterns(*(f"{ask} {one}" for one in _PREMISES for ask in _ASKS)
 
 def read_own_direction(sentence: Sentence, options: Sequence[str]) -> Constraint | None:
     text = " ".join(sentence.symbols)
-    own = _OWN.search(text)
-    if (
-        not (own and sentence.only(*_ASIDES, *["FORWARD"] * bool(own[1])))
-        or len(sentence.persons) > 1
-    ):
+    if not (own := _OWN.search(text)) or len(sentence.persons) > 1:
+        return None
+    # Only a sitter can be said to look ahead.
+    allowed = (*_ASIDES, "FORWARD") if own[1] else _ASIDES
+    if not sentence.only(*allowed):
         return None
     target = lone_target(sentence, text.replace(own[0], "", 1))
     # Whose left is "my left" from the sofa's point of view? Only a sitter's is the sofa's.

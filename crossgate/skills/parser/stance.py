@@ -66,7 +66,8 @@ def sectors_asked(
         return given.pop()
     if "WHICH_SIDE" in sentence.symbols:
         return Sectors.FOUR_WAYS if compass else Sectors.SIDES
-    if {"WHERE", "QUADRANT", *["BEARING"] * compass}.isdisjoint(sentence.symbols):
+    cues = {"WHERE", "QUADRANT", "BEARING"} if compass else {"WHERE", "QUADRANT"}
+    if cues.isdisjoint(sentence.symbols):
         raise ValueError("no direction is asked for")
     if "QUADRANT" in sentence.symbols:
         return Sectors.QUADRANTS
