@@ -41,8 +41,10 @@ def floor_polygon(cloud: Cloud, gap: float) -> Footprint:
     if outline is None:
         return Footprint(shapely.Polygon(), frame)
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all(outline)]))
-    inside = mesh.find_simplex(shapely.get_coordinates(shapely.point_on_surface(faces)))
-    return Footprint(shapely.union_all(faces[kept[inside]]), frame)
+    # Not mesh.find_simplex: it wakes BLAS threads for each triangle, for minutes on a busy machine.
+    triangles = shapely.STRtree(shapely.polygons(plan[mesh.simplices[kept[:-1]]]))
+    covered, _ = triangles.query(shapely.point_on_surface(faces), predicate="intersects")
+    return Footprint(shapely.union_all(faces[np.unique(covered)]), frame)
 
 
 def polygon_area(footprint: Footprint) -> Amount:

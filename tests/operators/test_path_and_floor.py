@@ -66,6 +66,14 @@ def test_a_floor_follows_a_concave_room_and_its_area_scales_as_a_square(motion, 
     assert polygon_area(floor).to(Unit.SQUARE_METRE) / factor**2 == pytest.approx(12, abs=0.03)
 
 
+def test_a_floor_leaves_out_a_hole_and_keeps_an_island_in_it():
+    from_middle = np.abs(GRID[:, :2] - 2).max(axis=1)
+    floor = floor_polygon(Cloud(GRID[(from_middle < 0.5) | (from_middle > 1.3)]), 0.3)
+    # The gap bridges half a cell at each of the hole's corners.
+    ring = 4**2 - 2.8**2 + 4 * 0.2**2 / 2
+    assert sorted(part.area for part in floor.shape.geoms) == pytest.approx([0.8**2, ring])
+
+
 def test_an_area_is_in_the_square_of_its_frames_unit():
     in_feet, unscaled = (
         polygon_area(floor_polygon(Cloud(GRID, Frame("plan", unit)), 0.3))
