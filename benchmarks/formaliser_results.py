@@ -11,15 +11,15 @@ from crossgate.answering import Answer, Answerer, Question
 from crossgate.answering.analysis.probes import gist
 from crossgate.context import Store
 from crossgate.skills import Constraint, Obstacle
-from crossgate.skills.drafts import Draft
+from crossgate.skills.drafts import ConstraintSpec
 from crossgate.vlm import open_vlm
 
 
-def draft(quantity: str, *objects: str, **fields: Any) -> Draft:
-    return Draft.model_validate({"quantity": quantity, "objects": objects, **fields})
+def draft(quantity: str, *objects: str, **fields: Any) -> ConstraintSpec:
+    return ConstraintSpec.model_validate({"quantity": quantity, "objects": objects, **fields})
 
 
-def facing(target: str, anchor: str, toward: str, **fields: Any) -> Draft:
+def facing(target: str, anchor: str, toward: str, **fields: Any) -> ConstraintSpec:
     return draft("direction", target, frame="facing", anchor=anchor, toward=toward, **fields)
 
 

@@ -19,9 +19,9 @@ from crossgate.context import (
     Basis,
     Context,
     Contract,
+    Estimate,
     Instance,
     Kind,
-    Knowledge,
     Provenance,
     Viewpoint,
 )
@@ -29,8 +29,8 @@ from crossgate.operators import Box
 from crossgate.simulation import living_room, write_capture
 
 SMALL_VLM = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
-EXACT = Knowledge(Basis.USER, 0.0, "given")
-SENSED = Knowledge(Basis.SENSOR, 0.01, "sensor")
+EXACT = Estimate(Basis.USER, 0.0, "given")
+SENSED = Estimate(Basis.SENSOR, 0.01, "sensor")
 POSE_KEYS = [key for n, t in enumerate("xyz", 1) for key in (f"r{n}1", f"r{n}2", f"r{n}3", f"t{t}")]
 ROUTE = (
     "You are a robot beginning at the bed and facing the tv. You want to navigate to the {goal}. "

@@ -52,12 +52,12 @@ def measure(
     The result's `skill_answer` is the value, `low` and `high` its interval, and `confidence` its
     expected score. Trust it if `route` is "evidence"; otherwise `reason` says why not.
     """
-    from crossgate.skills.drafts import Draft, problem_in
+    from crossgate.skills.drafts import ConstraintSpec, problem_in
 
     context = scene if isinstance(scene, Context) else load_corrected(scene, Store(store))
     question = Question(context.scene, f"{quantity}: {', '.join(objects)}", tuple(options))
     try:
-        draft = Draft(quantity=quantity.strip().lower(), objects=list(objects), **fields)  # type: ignore[arg-type]
+        draft = ConstraintSpec(quantity=quantity.strip().lower(), objects=list(objects), **fields)  # type: ignore[arg-type]
         constraint = draft.as_constraint([one.text for one in label_options(question.options)])
     except ValueError as error:
         raise CrossgateError(f"This cannot be measured: {problem_in(error)}.") from error

@@ -19,7 +19,7 @@ from crossgate.gating.filter import fact_of
 from crossgate.reporting.plan import floor_plan as draw_plan
 from crossgate.reporting.sketch import as_png
 from crossgate.skills.binding import inventory
-from crossgate.skills.drafts import FIELDS, Draft
+from crossgate.skills.drafts import FIELDS, ConstraintSpec
 from crossgate.skills.fronts import sure_front
 
 _Arguments = ParamSpec("_Arguments")
@@ -85,7 +85,7 @@ def make_server(store: Path) -> MCPServer:
         return _row(_api.ask(_api.load(scene, store=store), question, options=options or ()))
 
     @tool(FIELDS)
-    def measure(scene: str, what: Draft) -> _Reply:
+    def measure(scene: str, what: ConstraintSpec) -> _Reply:
         """Run one skill, where a question's wording is not understood."""
         fields = what.model_dump(exclude={"quantity", "objects"})
         return _row(_api.measure(scene, what.quantity, *what.objects, store=store, **fields))

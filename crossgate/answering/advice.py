@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from crossgate.context import Context
-from crossgate.skills import Concern, Obstacle
+from crossgate.skills import Obstacle, QualityFlag
 
 _SCALE = "Give one length that you know: crossgate correct {scene} scale OBJECT=2.1m"
 _CHECK = (
@@ -18,7 +18,7 @@ _NAME_IT = (
     "Give the one that you mean a name of its own: crossgate correct {scene} rename NUMBER NAME"
 )
 _ADD = "If it is there, add it or rename what it was taken for, with `crossgate correct {scene}`."
-_ADVICE: dict[Obstacle | Concern, str] = {
+_ADVICE: dict[Obstacle | QualityFlag, str] = {
     Obstacle.NOT_FORMALISED: "Word it more plainly, or use a stronger VLM.",
     Obstacle.NO_GEOMETRY: _FILM_AGAIN,
     Obstacle.NOT_SEARCHED: _ADD,
@@ -27,24 +27,26 @@ _ADVICE: dict[Obstacle | Concern, str] = {
     Obstacle.NO_SCALE: _SCALE,
     Obstacle.NO_FLOOR: "Film it again with the floor in view.",
     Obstacle.NO_FRONT: _FRONT,
-    Concern.BROKEN_PATH: _FILM_AGAIN,
-    Concern.SCALE_NOT_MEASURED: _SCALE,
-    Concern.DOUBTFUL_OBJECT: _CHECK,
-    Concern.STAND_IN: _CHECK,
-    Concern.MISSING_CANDIDATE: _ADD,
-    Concern.FRAGMENTED: _CHECK,
-    Concern.AMBIGUOUS_ROLE: _NAME_IT,
-    Concern.UNSURE_FRONT: _FRONT,
-    Concern.AMBIGUOUS_WORDING: "Say exactly which measurement you mean.",
-    Concern.MOVING: "Give a time, as in 'at 3 s'.",
-    Concern.TRUNCATED: _WHOLE,
-    Concern.UNSTABLE_EXTENT: _WHOLE,
-    Concern.OPEN_FLOOR: "Film it again with all of the floor and its walls in view.",
-    Concern.INCOMPLETE: "Use a capture with depth, or --profile paper.",
+    QualityFlag.BROKEN_PATH: _FILM_AGAIN,
+    QualityFlag.SCALE_NOT_MEASURED: _SCALE,
+    QualityFlag.DOUBTFUL_OBJECT: _CHECK,
+    QualityFlag.STAND_IN: _CHECK,
+    QualityFlag.MISSING_CANDIDATE: _ADD,
+    QualityFlag.FRAGMENTED: _CHECK,
+    QualityFlag.AMBIGUOUS_ROLE: _NAME_IT,
+    QualityFlag.UNSURE_FRONT: _FRONT,
+    QualityFlag.AMBIGUOUS_WORDING: "Say exactly which measurement you mean.",
+    QualityFlag.MOVING: "Give a time, as in 'at 3 s'.",
+    QualityFlag.TRUNCATED: _WHOLE,
+    QualityFlag.UNSTABLE_EXTENT: _WHOLE,
+    QualityFlag.OPEN_FLOOR: "Film it again with all of the floor and its walls in view.",
+    QualityFlag.INCOMPLETE: "Use a capture with depth, or --profile paper.",
 }
 
 
-def advise(context: Context, *causes: Obstacle | Concern, name: str | None = None) -> str | None:
+def advise(
+    context: Context, *causes: Obstacle | QualityFlag, name: str | None = None
+) -> str | None:
     """For the first of the causes that can be helped. `name` is a thing not searched for."""
     scene, made = shlex.quote(context.scene), context.provenance
     if Obstacle.NO_GEOMETRY in causes and all(view.time is None for view in context.trajectory):

@@ -182,7 +182,7 @@ class Answerer:
         else:
             assert measured.evidence is not None
             decision = decide(facts_of(measured.evidence, context), self.gate)
-            advice = None if decision.inject else advise(context, *measured.evidence.concerns)
+            advice = None if decision.inject else advise(context, *measured.evidence.flags)
         if self.mode is Mode.SKILLS:
             return decision, advice
         why = f"the mode is '{self.mode}'"

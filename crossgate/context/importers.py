@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from crossgate._errors import CrossgateError
 from crossgate._files import digest_of, key_of, parse_object, read_rows, read_text, validate
-from crossgate.context.model import Basis, Context, Contract, Instance, Kind, Knowledge, Provenance
+from crossgate.context.model import Basis, Context, Contract, Estimate, Instance, Kind, Provenance
 from crossgate.context.tables import FORMAT_VERSION
 from crossgate.operators import Box
 
@@ -136,7 +136,7 @@ def read_contexts(path: Path, file_format: str) -> list[Context]:
         input_digest=digest,
         settings={"format": file_format},
     )
-    given = Knowledge(Basis.USER, 0.0, "given with the imported boxes")
+    given = Estimate(Basis.USER, 0.0, "given with the imported boxes")
     return [
         Context(
             scene=scene.name,

@@ -49,7 +49,7 @@ def holding_scene(root: Path, scene: str, *, wait: bool = True) -> Iterator[None
         yield
 
 
-def last_death(root: Path, scene: str) -> float:
+def last_crash(root: Path, scene: str) -> float:
     """When a run began work on the scene that it has not ended, as a timestamp, or else 0."""
     with suppress(OSError):
         return max((one.stat().st_mtime for one in leftovers(scratch_of(root, scene))), default=0)

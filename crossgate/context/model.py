@@ -47,7 +47,7 @@ class Given(StrEnum):
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class Estimate:
     basis: Basis
     error: float | None
     """One standard deviation: degrees for up, a share of any length for scale."""
@@ -55,7 +55,7 @@ class Knowledge:
 
 
 @dataclass(frozen=True)
-class Join:
+class ChunkAlignment:
     """How well one chunk of frames was fitted onto the chunks before it."""
 
     frame: int
@@ -71,14 +71,14 @@ class Contract:
     """How to read the coordinates, and what was looked for."""
 
     kind: Kind
-    up: Knowledge
-    scale: Knowledge
+    up: Estimate
+    scale: Estimate
     floor_found: bool
     """Whether z = 0 is the floor."""
     searched: tuple[str, ...]
     floor_area: float | None = None
     warnings: tuple[str, ...] = ()
-    joins: tuple[Join, ...] = ()
+    joins: tuple[ChunkAlignment, ...] = ()
     distorted: bool = False
     """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
 

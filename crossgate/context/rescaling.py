@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from crossgate.context.model import Context, Knowledge, Viewpoint
+from crossgate.context.model import Context, Estimate, Viewpoint
 
 
-def rescaled(context: Context, factor: float, scale: Knowledge) -> Context:
+def rescaled(context: Context, factor: float, scale: Estimate) -> Context:
     """Every length times `factor`, now known as `scale` says."""
 
     def times(triple: tuple[float, float, float]) -> tuple[float, float, float]:

@@ -13,12 +13,12 @@ from crossgate._errors import CrossgateError, DamagedContextError
 from crossgate.context.checksums import damaged_file
 from crossgate.context.model import (
     Basis,
+    ChunkAlignment,
     Context,
     Contract,
+    Estimate,
     Instance,
-    Join,
     Kind,
-    Knowledge,
     Observation,
     Provenance,
     Viewpoint,
@@ -38,20 +38,20 @@ _UNREADABLE = (
 _NO_INSTANCE = -1
 _FLOATS = pl.List(pl.Float64)
 _TEXTS = pl.List(pl.String)
-_KNOWLEDGE = pl.Struct({"basis": pl.String, "error": pl.Float64, "method": pl.String})
-_JOIN = pl.Struct({"frame": pl.Int32, "residual": pl.Float64, "scale_change": pl.Float64})
+_ESTIMATE = pl.Struct({"basis": pl.String, "error": pl.Float64, "method": pl.String})
+_ALIGNMENT = pl.Struct({"frame": pl.Int32, "residual": pl.Float64, "scale_change": pl.Float64})
 # Every table also starts with a `scene` column, so that one glob can query all scenes.
 _COLUMNS: dict[str, dict[str, Any]] = {
     "contract": {
         "format_version": pl.Int32,
         "kind": pl.String,
-        "up": _KNOWLEDGE,
-        "scale": _KNOWLEDGE,
+        "up": _ESTIMATE,
+        "scale": _ESTIMATE,
         "floor_found": pl.Boolean,
         "floor_area": pl.Float64,
         "searched": _TEXTS,
         "warnings": _TEXTS,
-        "joins": pl.List(_JOIN),
+        "joins": pl.List(_ALIGNMENT),
         "distorted": pl.Boolean,
         "key": pl.String,
         "input_path": pl.String,
@@ -178,7 +178,7 @@ def _read(folder: Path) -> Context:
     _check_version(head["format_version"], folder)
     points = tables["points"]
     up, scale = (
-        Knowledge(Basis(known["basis"]), known["error"], known["method"])
+        Estimate(Basis(known["basis"]), known["error"], known["method"])
         for known in (head["up"], head["scale"])
     )
     clouds = {
@@ -196,7 +196,7 @@ def _read(folder: Path) -> Context:
             searched=head["searched"],
             floor_area=head["floor_area"],
             warnings=head["warnings"],
-            joins=tuple(Join(**join) for join in head["joins"]),
+            joins=tuple(ChunkAlignment(**join) for join in head["joins"]),
             distorted=head["distorted"],
         ),
         provenance=Provenance(

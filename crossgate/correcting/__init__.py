@@ -1,6 +1,6 @@
 """Users' corrections. They lie beside a context, and are applied each time that it is used."""
 
 from crossgate.correcting.applying import Correction
-from crossgate.correcting.book import correct, corrected, load_corrected
+from crossgate.correcting.storage import correct, corrected, load_corrected
 
 __all__ = ["Correction", "correct", "corrected", "load_corrected"]

@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from crossgate._errors import CrossgateError
-from crossgate.context import Basis, Context, Given, Instance, Knowledge
+from crossgate.context import Basis, Context, Estimate, Given, Instance
 from crossgate.context.rescaling import rescaled
 from crossgate.operators import Amount, Unit
 from crossgate.skills.binding import LIKELY
@@ -64,7 +64,7 @@ def scaled_by(
     found = [] if is_camera else [of] if of else _named(context, known.name)
     length, error = _camera_height(context) if is_camera else _longest_side(context, found)
     what = "the camera's height" if is_camera else f"the longest side of the {known.name}"
-    scale = Knowledge(
+    scale = Estimate(
         Basis.USER, float(error / length), f"from {what}, given as {known.metres:.3g} m"
     )
     exact = found[0] if len(found) == 1 else None

@@ -13,14 +13,19 @@ from crossgate.evaluation.cases import Case, answers_to, read_cases
 from crossgate.evaluation.marking import Mark, mark
 from crossgate.evaluation.mistakes import CENTRE_DISTANCE, mistakes
 from crossgate.evaluation.scoring import task_of
-from crossgate.skills import Concern, Obstacle, Refusal, measure, parse_question
+from crossgate.skills import Obstacle, QualityFlag, Refusal, measure, parse_question
 
 _NOT_THE_CONTEXTS_FAULT = {
     Obstacle.NOT_UNDERSTOOD,
     Obstacle.DEGENERATE,
     Obstacle.NO_MATCHING_OPTION,
 }
-_LACKS = {Concern.SPARSE_PATH, Concern.AMBIGUOUS_ROLE, Concern.OPEN_FLOOR, Concern.SEVERAL_ROOMS}
+_LACKS = {
+    QualityFlag.SPARSE_PATH,
+    QualityFlag.AMBIGUOUS_ROLE,
+    QualityFlag.OPEN_FLOOR,
+    QualityFlag.SEVERAL_ROOMS,
+}
 
 
 class Source(StrEnum):
@@ -91,6 +96,6 @@ def _explain(case: Case, answer: Mark, context: Context) -> tuple[Source, str]:
     except Refusal as refusal:
         blameless = refusal.obstacle in _NOT_THE_CONTEXTS_FAULT
         return Source.UNEXPLAINED if blameless else Source.MISSING, refusal.why
-    if lacks := [concern for concern in evidence.concerns if concern in _LACKS]:
+    if lacks := [flag for flag in evidence.flags if flag in _LACKS]:
         return Source.MISSING, lacks[0].value
     return Source.UNEXPLAINED, "no answer" if answer.reading is None else "no rule matches"

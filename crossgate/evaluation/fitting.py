@@ -16,7 +16,7 @@ from crossgate.gating.features import DOUBTS, REASONED, SUPPORTS, feature_name
 from crossgate.gating.gate import UNFITTED, KindFit, TaskFit
 from crossgate.operators import Points
 
-_LEAST_FOR_A_TASK, _LEAST_FOR_A_CONCERN = 10, 5
+_LEAST_FOR_A_TASK, _LEAST_FOR_A_FLAG = 10, 5
 # The default video-only score counts as this many answers.
 _PRIOR_ANSWERS = 3
 # How hard a weight is pulled to the reasoned gate's, and a task's to that of all tasks.
@@ -67,13 +67,13 @@ def _fit_tasks(kind: Kind, samples: Sequence[Sample]) -> dict[str, TaskFit]:
     facts = [sample.facts for sample in samples if sample.facts]
     sizes = Counter(one.task for one in facts)
     tasks = sorted(task for task, size in sizes.items() if size >= _LEAST_FOR_A_TASK)
-    # With vouched-for objects a concern means that the question itself is open, so it stands.
-    met = Counter(c for one in facts for c in one.concerns if not kind.is_labelled)
-    weighed = {concern for concern in WEIGHABLE if met[concern] >= _LEAST_FOR_A_CONCERN}
+    # With vouched-for objects a flag means that the question itself is open, so it stands.
+    met = Counter(c for one in facts for c in one.flags if not kind.is_labelled)
+    weighed = {flag for flag in WEIGHABLE if met[flag] >= _LEAST_FOR_A_FLAG}
     rows = [
         (one, sample.credit)
         for one, sample in zip(facts, samples, strict=True)
-        if one.task in tasks and weighed.issuperset(one.concerns)
+        if one.task in tasks and weighed.issuperset(one.flags)
     ]
     if not rows:
         return {}

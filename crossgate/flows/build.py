@@ -120,14 +120,14 @@ def _triage(orders: Iterator[Order], runtime: Runtime, settle: float, tally: Tal
                     tally.leave_for_later(order)
                     continue
                 # On a cluster it is the workers' hardware that `auto` must choose by.
-                try_here = not (pending or runtime.on_ray or tally.stopped_by or order.last_death())
+                try_here = not (pending or runtime.on_ray or tally.stopped_by or order.last_crash())
                 if not (try_here and (known := try_without_building(order))):
                     pending.append(order)
                     continue
                 outcome = known
         tally.record(order, outcome)
     # An input that ends the process, by its size or in the decoder, must not hold up the rest.
-    return sorted(pending, key=Order.last_death)
+    return sorted(pending, key=Order.last_crash)
 
 
 def _carry_out(orders: Sequence[Order], runtime: Runtime, tally: Tally) -> None:
@@ -164,7 +164,7 @@ def _in_turn(orders: Sequence[Order], tally: Tally) -> Outcomes:
                 if ahead:
                     tally.seconds.update(ahead.result().seconds)
                 ahead = None
-                if upcoming and not upcoming.last_death():
+                if upcoming and not upcoming.last_crash():
                     ahead = decoder.submit(read_ahead, upcoming, stop)
                 yield order, as_task(build_one, order.scene)(order)
         finally:

@@ -13,7 +13,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import key_of
 from crossgate.context import FORMAT_VERSION, Context, Store
 from crossgate.context.checksums import damaged_file
-from crossgate.context.locks import last_death
+from crossgate.context.locks import last_crash
 from crossgate.flows.settings import BuildSettings, parse_settings
 from crossgate.perception.layouts import capture_layout
 from crossgate.perception.versions import STAGE_VERSIONS
@@ -35,8 +35,8 @@ class Order:
     amends: bool = False
     """Whether it mends or adds to a stored scene, with that scene's own settings."""
 
-    def last_death(self) -> float:
-        return last_death(self.store, self.scene)
+    def last_crash(self) -> float:
+        return last_crash(self.store, self.scene)
 
 
 class Stamp(NamedTuple):
@@ -137,7 +137,7 @@ def is_unchanged(order: Order, stamp: Stamp, models_of: Callable[[str], tuple[st
     return bool(
         tables
         and tables.name == receipt.key
-        and not order.last_death()
+        and not order.last_crash()
         and not damaged_file(tables)
         and not any(store.damaged_stages(made_with, thorough=False))
     )

@@ -2,26 +2,26 @@ from dataclasses import dataclass
 
 from crossgate.gating.features import DOUBTS, Facts, feature_name
 from crossgate.gating.gate import Gate, TaskFit
-from crossgate.skills import Concern
+from crossgate.skills import QualityFlag
 
-# Every other concern is a fallback condition. docs/gate.md matches them to the paper's Table 10.
-WARNINGS = {Concern.NEAREST_OF_SEVERAL, Concern.NOT_SEEN_TOGETHER}
+# Every other flag is a fallback condition. docs/gate.md matches them to the paper's Table 10.
+WARNINGS = {QualityFlag.NEAREST_OF_SEVERAL, QualityFlag.NOT_SEEN_TOGETHER}
 """These never forbid injection."""
 WEIGHABLE = WARNINGS | {
-    Concern.DOUBTFUL_OBJECT,
-    Concern.STAND_IN,
-    Concern.MISSING_CANDIDATE,
-    Concern.FRAGMENTED,
-    Concern.AT_LEAST,
-    Concern.INCOMPLETE,
-    Concern.UNCERTAIN_GEOMETRY,
-    Concern.SCALE_NOT_MEASURED,
-    Concern.TRUNCATED,
-    Concern.UNSTABLE_EXTENT,
-    Concern.DEGENERATE_FACING,
-    Concern.NEAR_BOUNDARY,
-    Concern.AMBIGUOUS_ROLE,
-    Concern.OPEN_FLOOR,
+    QualityFlag.DOUBTFUL_OBJECT,
+    QualityFlag.STAND_IN,
+    QualityFlag.MISSING_CANDIDATE,
+    QualityFlag.FRAGMENTED,
+    QualityFlag.AT_LEAST,
+    QualityFlag.INCOMPLETE,
+    QualityFlag.UNCERTAIN_GEOMETRY,
+    QualityFlag.SCALE_NOT_MEASURED,
+    QualityFlag.TRUNCATED,
+    QualityFlag.UNSTABLE_EXTENT,
+    QualityFlag.DEGENERATE_FACING,
+    QualityFlag.NEAR_BOUNDARY,
+    QualityFlag.AMBIGUOUS_ROLE,
+    QualityFlag.OPEN_FLOOR,
 }
 """These forbid it unless a fit has learned what they cost. The rest always do."""
 
@@ -44,7 +44,7 @@ def decide(facts: Facts, gate: Gate) -> Decision:
     fit, video_only = gate.fit_for(facts), gate.video_only_score(facts.task)
     confidence = facts.trust * (fit.expected_score(facts) if fit else facts.reasoned)
     weighed = WARNINGS | {c for c in WEIGHABLE if fit and feature_name(c) in fit.weights}
-    if forbidding := [concern.value for concern in facts.concerns if concern not in weighed]:
+    if forbidding := [flag.value for flag in facts.flags if flag not in weighed]:
         return Decision(
             False, confidence * _FORBIDDEN_FACTOR, " and ".join(forbidding), forbidding[0]
         )
@@ -55,7 +55,7 @@ def decide(facts: Facts, gate: Gate) -> Decision:
         f"the measurement's {'' if fit else 'uncalibrated '}expected score of {confidence:.2f} "
         f"{beats if inject else 'does not ' + beats[:-1]} {video_only:.2f} from video alone"
     )
-    doubts = [concern.value for concern in facts.concerns]
+    doubts = [flag.value for flag in facts.flags]
     if not (inject or doubts):
         doubts = [_main_doubt(facts, fit)]
     if doubts:
@@ -73,7 +73,7 @@ def _main_doubt(facts: Facts, fit: TaskFit | None) -> str:
     weakest = {
         "precision": "its error leaves room for other answers",
         "belief": "an object may not be what it was taken for",
-        "agreement": Concern.AMBIGUOUS_ROLE.value,
+        "agreement": QualityFlag.AMBIGUOUS_ROLE.value,
     }
     name = min(weakest, key=facts.features.__getitem__)
     return weakest[name] if facts.features[name] < 2 else "video alone does well at this task"

@@ -8,10 +8,10 @@ from statistics import fmean, median
 import numpy as np
 
 from crossgate.context import Context, Given, Instance, Kind
-from crossgate.skills import Concern, Constraint, Evidence, Quantity
+from crossgate.skills import Constraint, Evidence, QualityFlag, Quantity
 from crossgate.skills.binding import LIKELY, once_a_context
 from crossgate.skills.constraint import Objective
-from crossgate.skills.rivals import TOLERANCES
+from crossgate.skills.hypotheses import TOLERANCES
 from crossgate.skills.typical import oddness
 
 REASONED = "reasoned"
@@ -29,7 +29,7 @@ DOUBTS = {
     "missed_views": "objects were often missed where they were in view",
     "scale_error": "the scene's scale is uncertain",
 }
-"""From 0 up. A higher one may only lower the expected score. So may each concern."""
+"""From 0 up. A higher one may only lower the expected score. So may each flag."""
 
 _SAME_TASK = {Quantity.FARTHEST: Quantity.CLOSEST, Quantity.MAIN_ROOM_AREA: Quantity.AREA}
 _WITH_OPTIONS = " with options"
@@ -46,7 +46,7 @@ class Facts:
     task: str
     reasoned: float
     """The score to expect if every error is normal and as stated."""
-    concerns: tuple[Concern, ...]
+    flags: tuple[QualityFlag, ...]
     features: dict[str, float]
     trust: float = 1.0
 
@@ -63,15 +63,15 @@ def without_options(task: str) -> str:
     return task.removesuffix(_WITH_OPTIONS)
 
 
-def feature_name(concern: Concern) -> str:
-    return concern.name.lower()
+def feature_name(flag: QualityFlag) -> str:
+    return flag.name.lower()
 
 
 def facts_of(evidence: Evidence, context: Context) -> Facts:
     objective, precision = evidence.constraint.objective, _precision(evidence)
-    chances = (evidence.belief * evidence.agreement * precision, precision, evidence.belief)
+    chances = (evidence.existence * evidence.agreement * precision, precision, evidence.existence)
     features = dict(zip(SUPPORTS, map(_log_odds, (*chances, evidence.agreement)), strict=True))
-    features |= dict.fromkeys(map(feature_name, evidence.concerns), 1.0)
+    features |= dict.fromkeys(map(feature_name, evidence.flags), 1.0)
     if not context.contract.kind.is_labelled:
         by_id = _by_id(context)
         bound = [by_id[n] for ids in evidence.bindings.values() for n in ids]
@@ -85,9 +85,7 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
         features["scale_error"] = 10 * (context.contract.scale.error or 0)
     has_options = evidence.number is not None and evidence.margin is not None
     task = task_of(evidence.constraint, has_options=has_options)
-    return Facts(
-        context.contract.kind, task, chances[0], evidence.concerns, features, evidence.trust
-    )
+    return Facts(context.contract.kind, task, chances[0], evidence.flags, features, evidence.trust)
 
 
 def _is_vouched_for(instance: Instance, objective: Objective) -> bool:
@@ -137,7 +135,7 @@ def _missed_share(context: Context, instances: Sequence[Instance]) -> float:
     """Of the key frames that face an object. Those that were never found leave no other trace."""
     keys = [view for view in context.trajectory if view.image] or context.trajectory
     centers = np.array([instance.box.center for instance in instances])
-    seen = {(sighting.instance, sighting.frame) for sighting in context.observations}
+    seen = {(detection.instance, detection.frame) for detection in context.observations}
     found = []
     for view in keys:
         if view.T_world_camera is None or view.intrinsics is None:

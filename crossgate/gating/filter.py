@@ -39,7 +39,7 @@ _FACTS = {
 
 
 def describe(evidence: Evidence) -> str:
-    warnings = "".join(f" Note: {concern.value}." for concern in evidence.concerns)
+    warnings = "".join(f" Note: {flag.value}." for flag in evidence.flags)
     fact = fact_of(evidence.constraint, evidence.text, evidence.bindings)
     return f"Measured in 3D: {fact}.{warnings}"
 

@@ -12,7 +12,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import parse_object, read_text, validate
 from crossgate.context import Kind
 from crossgate.gating.features import DOUBTS, SUPPORTS, Facts, feature_name, without_options
-from crossgate.skills import Concern, Quantity
+from crossgate.skills import QualityFlag, Quantity
 
 DEFAULTS = Path(__file__).with_name("defaults.json")
 GATE_FORMAT = 1
@@ -30,7 +30,7 @@ _DIRECT = {
 }
 # The table has no task in time.
 _ASSUMED = 0.5
-_FEATURES = {*SUPPORTS, *DOUBTS, *map(feature_name, Concern)}
+_FEATURES = {*SUPPORTS, *DOUBTS, *map(feature_name, QualityFlag)}
 
 
 def _known_task(task: str) -> str:
@@ -54,7 +54,7 @@ class _Frozen(BaseModel):
 
 
 class TaskFit(_Frozen):
-    """A logistic model of the score. A concern with no weight here forbids injection."""
+    """A logistic model of the score. A flag with no weight here forbids injection."""
 
     questions: int
     intercept: _Weight

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate._errors import CrossgateError
-from crossgate.context import Basis, Context, Knowledge, Provenance, Viewpoint
+from crossgate.context import Basis, Context, Estimate, Provenance, Viewpoint
 from crossgate.operators import WORLD, Points, Pose
 from crossgate.perception.fusion import fuse
 from crossgate.perception.images import DEPTH_SIDE, fit_within, pixel_centers, resample
@@ -44,7 +44,7 @@ def context_from(
     views = [_view(frame, maps[frame], cameras[frame]) for frame in sorted(maps)]
     found = _masks(masks, maps)
     basis = Basis.UNKNOWN if scale_error is None else Basis.MODEL
-    known = None if scale_error is None else Knowledge(basis, scale_error, "given with the arrays")
+    known = None if scale_error is None else Estimate(basis, scale_error, "given with the arrays")
     hint = up and np.multiply(_UPS[up[-1].lower()], -1 if up.startswith("-") else 1)
     fused = fuse(
         views.copy,

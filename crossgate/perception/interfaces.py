@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate.context import Join, Knowledge
+from crossgate.context import ChunkAlignment, Estimate
 from crossgate.operators import Points
 
 
@@ -36,13 +36,13 @@ class FrameGeometry:
 
 @dataclass(frozen=True)
 class GeometrySummary:
-    scale: Knowledge | None
+    scale: Estimate | None
     """How lengths are known. With None they are relative, and fusion may guess their scale."""
     dense: bool
     warnings: tuple[str, ...] = ()
     metres_per_unit: float = 1.0
     """Where `scale` is known. A stream can settle this only after its last frame."""
-    joins: tuple[Join, ...] = ()
+    joins: tuple[ChunkAlignment, ...] = ()
     distorted: bool = False
     """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
 

@@ -64,17 +64,17 @@ def select_frames(
         yield from (frame for frame, _ in kept)
         return
     # Which frames are key is known only at the end, so the pictures wait on disk.
-    with tempfile.TemporaryFile() as shelf:
+    with tempfile.TemporaryFile() as spool:
         stamps, sharpness, looks = [], [], []
         for frame, sharp in kept:
-            np.save(shelf, frame.image)
+            np.save(spool, frame.image)
             stamps.append((frame.index, frame.time))
             sharpness.append(sharp)
-            looks.append(_look(frame) if poses is None else _stance(poses[frame.index]))
+            looks.append(_look(frame) if poses is None else _viewing_vector(poses[frame.index]))
         keys = _covering(looks, sharpness, key_count) if stamps else set()
-        shelf.seek(0)
+        spool.seek(0)
         for rank, (index, time) in enumerate(stamps):
-            yield Frame(index, time, np.load(shelf), rank in keys)
+            yield Frame(index, time, np.load(spool), rank in keys)
 
 
 def _neighbourhoods(picks: Sequence[int]) -> dict[int, int]:
@@ -121,5 +121,5 @@ def _look(frame: Frame) -> Points:
     return np.asarray(thumbnail, float).ravel()
 
 
-def _stance(pose: Points) -> Points:
+def _viewing_vector(pose: Points) -> Points:
     return np.concatenate([pose[:3, 2], pose[:3, 3] / _METRES_A_RADIAN])

@@ -16,7 +16,7 @@ import polars as pl
 from PIL import Image
 
 from crossgate._files import key_of
-from crossgate.context import Basis, Join, Knowledge
+from crossgate.context import Basis, ChunkAlignment, Estimate
 from crossgate.perception.images import DEPTH_SIDE, fit_within, open_image, resample
 from crossgate.perception.interfaces import Frame, FrameGeometry, FrameMasks, GeometrySummary, Mask
 
@@ -90,11 +90,11 @@ def read_summary(folder: Path) -> GeometrySummary:
     saved = json.loads((folder / "summary.json").read_text())
     scale = saved["scale"]
     return GeometrySummary(
-        scale and Knowledge(Basis(scale["basis"]), scale["error"], scale["method"]),
+        scale and Estimate(Basis(scale["basis"]), scale["error"], scale["method"]),
         saved["dense"],
         tuple(saved["warnings"]),
         saved["metres_per_unit"],
-        tuple(Join(**join) for join in saved["joins"]),
+        tuple(ChunkAlignment(**join) for join in saved["joins"]),
         saved["distorted"],
     )
 

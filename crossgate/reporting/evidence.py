@@ -15,8 +15,8 @@ from crossgate.reporting.plan import floor_outline, footprint, name_objects
 from crossgate.reporting.sketch import Sketch
 from crossgate.skills import Constraint, Quantity, Refusal
 from crossgate.skills.constraint import CameraFrame
+from crossgate.skills.ego_frames import Assignment, ego_frames
 from crossgate.skills.options import on_the_compass
-from crossgate.skills.stances import Cast, stances
 from crossgate.skills.tracks import camera_of, placed_at, track_of
 
 _SECTOR_SHARE = 0.15
@@ -40,12 +40,12 @@ def draw_evidence(context: Context, trace: Trace, under: Sketch) -> Sketch:
     instances = {one.id: one for found in bound.values() for one in found}.values()
     for one in instances:
         sketch.polygon(footprint(context, one), "bound")
-    cast = {name: found[0] for name, found in bound.items() if found}
+    assignment = {name: found[0] for name, found in bound.items() if found}
     value = f"{trace.value} {objective.unit or ''}".strip()
     # A trace that was edited by hand may name what is not there.
     with suppress(Refusal, LookupError):
         _DRAWINGS.get(objective.quantity, _camera_or_track)(
-            sketch, context, constraint, cast, value
+            sketch, context, constraint, assignment, value
         )
     name_objects(sketch, list(instances))
     return sketch
@@ -73,35 +73,45 @@ def _say(sketch: Sketch, place: Points, text: str) -> None:
     sketch.label(place[:2] + np.array([0, 11 / sketch.scale]), text, "evidence")
 
 
-def _gap(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
-    a, b = (cast[name] for name in asked.objective.roles)
+def _gap(
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
+) -> None:
+    a, b = (assignment[name] for name in asked.objective.roles)
     _segment(sketch, _ends(context, a, b, bool(asked.objective.centres)), value)
 
 
-def _ranking(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
+def _ranking(
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
+) -> None:
     anchor, *others = asked.objective.roles
-    for name in (name for name in others if name in cast):
-        ends = _ends(context, cast[anchor], cast[name], bool(asked.objective.centres))
+    for name in (name for name in others if name in assignment):
+        ends = _ends(context, assignment[anchor], assignment[name], bool(asked.objective.centres))
         if name == value:
             _segment(sketch, ends, asked.objective.quantity)
         else:
             sketch.line(ends, "rival")
 
 
-def _size(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
-    _say(sketch, cast[asked.objective.roles[0]].box.center, value)
+def _size(
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
+) -> None:
+    _say(sketch, assignment[asked.objective.roles[0]].box.center, value)
 
 
-def _area(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
+def _area(
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
+) -> None:
     for ring in floor_outline(context, asked.objective.quantity is Quantity.MAIN_ROOM_AREA):
         sketch.line(ring, "evidence")
     _say(sketch, sketch.corner + np.array([sketch.width, -sketch.height]) / sketch.scale / 2, value)
 
 
-def _direction(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
-    objective, pose = asked.objective, stances(context, asked.frame, cast)[0].pose
+def _direction(
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
+) -> None:
+    objective, pose = asked.objective, ego_frames(context, asked.frame, assignment)[0].pose
     assert objective.sectors is not None
-    origin = cast[objective.roles[0]].box.center if objective.roles[1:] else pose.translation
+    origin = assignment[objective.roles[0]].box.center if objective.roles[1:] else pose.translation
     radius = _SECTOR_SHARE * sketch.width / sketch.scale
 
     def toward(degrees: float, share: float = 1) -> Points:
@@ -118,17 +128,19 @@ def _direction(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, 
             sketch.label(
                 toward(middle, 0.75), name, "evidence" if name == value else "note", reach=2
             )
-    sketch.line([origin, cast[objective.roles[-1]].box.center], "rival")
+    sketch.line([origin, assignment[objective.roles[-1]].box.center], "rival")
     sketch.arrow(origin, toward(0, 1.15))
 
 
-def _route(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str) -> None:
-    pose = stances(context, asked.frame, cast)[0].pose
+def _route(
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
+) -> None:
+    pose = ego_frames(context, asked.frame, assignment)[0].pose
     stops, turns = [pose.translation], iter(value.split(", "))
     sketch.line([stops[0], stops[0] + pose.forward.xyz * 30 / sketch.scale], "rival")
     for name in asked.objective.walk:
         if name:
-            stops.append(cast[name].box.center)
+            stops.append(assignment[name].box.center)
         else:
             _say(sketch, stops[-1], next(turns, ""))
     for start, end in pairwise(stops):
@@ -136,13 +148,13 @@ def _route(sketch: Sketch, context: Context, asked: Constraint, cast: Cast, valu
 
 
 def _camera_or_track(
-    sketch: Sketch, context: Context, asked: Constraint, cast: Cast, value: str
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
 ) -> None:
     objective, frame = asked.objective, asked.frame
     if isinstance(frame, CameraFrame):
-        pose = stances(context, frame, cast)[0].pose
+        pose = ego_frames(context, frame, assignment)[0].pose
         sketch.arrow(pose.translation, pose.translation + pose.forward.xyz * 30 / sketch.scale)
-        for one in cast.values():
+        for one in assignment.values():
             sketch.line([pose.translation, one.box.center], "rival")
     if objective.start and objective.end:
         of_camera = objective.quantity in (Quantity.RANGE_CHANGE, Quantity.BEARING_CHANGE)

@@ -10,7 +10,7 @@ import numpy as np
 
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of
-from crossgate.context import FORMAT_VERSION, Basis, Context, Knowledge, Provenance, Viewpoint
+from crossgate.context import FORMAT_VERSION, Basis, Context, Estimate, Provenance, Viewpoint
 from crossgate.perception.fusion import fuse
 from crossgate.perception.geometry.colmap import NO_METRES
 from crossgate.perception.interfaces import GeometrySummary
@@ -35,10 +35,10 @@ class _Stack(NamedTuple):
 # Each declares the error of scale that the real one does, whatever the faults make of it.
 _STACKS = {
     "paper": _Stack(
-        GeometrySummary(Knowledge(Basis.MODEL, 0.1, "from a simulated metric model"), True), True
+        GeometrySummary(Estimate(Basis.MODEL, 0.1, "from a simulated metric model"), True), True
     ),
     "rgbd": _Stack(
-        GeometrySummary(Knowledge(Basis.SENSOR, 0.01, "from a simulated sensor"), True), False
+        GeometrySummary(Estimate(Basis.SENSOR, 0.01, "from a simulated sensor"), True), False
     ),
     "video": _Stack(GeometrySummary(None, dense=False), False),
 }

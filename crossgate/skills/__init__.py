@@ -8,7 +8,7 @@ from crossgate.skills import area, direction, distance, heading, motion, own_axe
 from crossgate.skills.constraint import Constraint, ObjectFrame, Quantity
 from crossgate.skills.counting import count
 from crossgate.skills.descriptions import Picker, narrowed
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.options import Choice, choose_option, label_options
 from crossgate.skills.order import appearance_order
 from crossgate.skills.parser import parse_question
@@ -16,7 +16,7 @@ from crossgate.skills.size import object_size
 
 __all__ = [
     "Choice",
-    "Concern",
+    "QualityFlag",
     "Constraint",
     "Evidence",
     "Obstacle",
@@ -79,5 +79,5 @@ def measure(
         evidence = replace(evidence, trust=trust * evidence.trust)
     # A count can do without the reconstruction, by keeping to what one frame shows.
     if context.contract.is_broken and quantity is not Quantity.COUNT:
-        return replace(evidence, concerns=(*evidence.concerns, Concern.BROKEN_PATH))
+        return replace(evidence, flags=(*evidence.flags, QualityFlag.BROKEN_PATH))
     return evidence

@@ -21,7 +21,7 @@ from crossgate.operators import (
 )
 from crossgate.skills.binding import LIKELY, once_a_context, require_geometry
 from crossgate.skills.constraint import Constraint, Quantity
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.scale import in_asked_unit, scale_error
 
 # All in metres. Furniture stands on floor too, so everything up to the lintels is flattened.
@@ -55,15 +55,15 @@ def room_area(context: Context, constraint: Constraint) -> Evidence:
     main = constraint.objective.quantity is Quantity.MAIN_ROOM_AREA
     if area := context.contract.floor_area:
         evidence = Evidence(
-            constraint, area, 0, (), concerns=holding({Concern.SEVERAL_ROOMS: main})
+            constraint, area, 0, (), flags=flags_raised({QualityFlag.SEVERAL_ROOMS: main})
         )
     else:
         area, error, open_share, *_ = measure_floor(context, main)
-        concerns: dict[Concern, object] = {
-            Concern.OPEN_FLOOR: open_share > _MAX_OPEN_SHARE,
-            Concern.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
+        flags: dict[QualityFlag, object] = {
+            QualityFlag.OPEN_FLOOR: open_share > _MAX_OPEN_SHARE,
+            QualityFlag.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
         }
-        evidence = Evidence(constraint, area, error, _OPERATORS, concerns=holding(concerns))
+        evidence = Evidence(constraint, area, error, _OPERATORS, flags=flags_raised(flags))
     return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from crossgate.context import Basis, Context, Given, Instance
 from crossgate.operators import Points, deduplicate
-from crossgate.skills.evidence import Concern, Obstacle, Refusal
+from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
 from crossgate.skills.names import labels_meant, lookalikes
 
 LIKELY = 0.5
@@ -69,7 +69,7 @@ class Role:
         return self.candidates[0].score < LIKELY
 
     @property
-    def belief(self) -> float:
+    def existence(self) -> float:
         """The chance that the thing asked about is among the candidates."""
         return self.candidates[0].score
 
@@ -154,18 +154,18 @@ def _bind(context: Context, name: str, similar: tuple[tuple[str, float], ...]) -
     return Role(name, tuple(found), labelled, stand_in=found[0].label not in labels)
 
 
-def role_concerns(roles: Sequence[Role]) -> dict[Concern, object]:
+def role_flags(roles: Sequence[Role]) -> dict[QualityFlag, object]:
     """What is doubtful about measuring these objects where they stand."""
     return {
-        **identity_concerns(roles),
-        Concern.MOVING: any(instance.moving for role in roles for instance in role.instances),
+        **identity_flags(roles),
+        QualityFlag.MOVING: any(instance.moving for role in roles for instance in role.instances),
     }
 
 
-def identity_concerns(roles: Sequence[Role]) -> dict[Concern, object]:
+def identity_flags(roles: Sequence[Role]) -> dict[QualityFlag, object]:
     return {
-        Concern.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
-        Concern.STAND_IN: any(role.stand_in for role in roles),
+        QualityFlag.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
+        QualityFlag.STAND_IN: any(role.stand_in for role in roles),
     }
 
 
@@ -185,5 +185,8 @@ def readings(roles: Sequence[Role]) -> Iterator[tuple[tuple[Instance, ...], floa
     while math.prod(map(len, choices)) > _MAX_READINGS:
         most = max(range(len(choices)), key=lambda place: len(choices[place]))
         choices[most] = choices[most][::2]
-    for cast in product(*choices):
-        yield tuple(instance for instance, _ in cast), math.prod(weight for _, weight in cast)
+    for assignment in product(*choices):
+        yield (
+            tuple(instance for instance, _ in assignment),
+            math.prod(weight for _, weight in assignment),
+        )

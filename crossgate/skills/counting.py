@@ -3,9 +3,9 @@ from collections import defaultdict
 
 from crossgate.context import Context, Given, Instance, Kind
 from crossgate.operators import cardinality
-from crossgate.skills.binding import LIKELY, bind_among, identity_concerns
+from crossgate.skills.binding import LIKELY, bind_among, identity_flags
 from crossgate.skills.constraint import Constraint
-from crossgate.skills.evidence import Concern, Evidence, holding
+from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
 
 # The assumed share by which missed and merged objects put a count off.
 _MISS_SHARE = {
@@ -37,16 +37,16 @@ def count(context: Context, constraint: Constraint) -> Evidence:
         error=math.hypot(error, _MISS_SHARE[contract.kind] * len(counted)),
         operators=("deduplicate", "cardinality"),
         bindings=bindings,
-        belief=min(role.belief for role in roles),
-        rivalry=sum(score for score in leftovers if score >= LIKELY) / 2,
-        concerns=holding(
+        existence=min(role.existence for role in roles),
+        hypothesis_spread=sum(score for score in leftovers if score >= LIKELY) / 2,
+        flags=flags_raised(
             {
-                **identity_concerns(roles),
-                Concern.FRAGMENTED: sum(leftovers) > len(counted) / 2
+                **identity_flags(roles),
+                QualityFlag.FRAGMENTED: sum(leftovers) > len(counted) / 2
                 or any(one.moving for role in unconfirmed for one in role.instances),
-                Concern.NOT_SEEN_TOGETHER: unconfirmed and not contract.is_broken,
-                Concern.AT_LEAST: unconfirmed and contract.is_broken,
-                Concern.INCOMPLETE: contract.kind is Kind.SPARSE_POINTS,
+                QualityFlag.NOT_SEEN_TOGETHER: unconfirmed and not contract.is_broken,
+                QualityFlag.AT_LEAST: unconfirmed and contract.is_broken,
+                QualityFlag.INCOMPLETE: contract.kind is Kind.SPARSE_POINTS,
             }
         ),
     )

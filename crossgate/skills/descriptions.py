@@ -12,10 +12,10 @@ from crossgate.context import Context, Instance
 from crossgate.operators import project_local, relative_vector, surface_distance
 from crossgate.skills.binding import bind
 from crossgate.skills.constraint import Constraint, Quantity, WorldFrame
+from crossgate.skills.ego_frames import ego_frames
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.fronts import SURE
 from crossgate.skills.names import QUALIFIER, bare, labels_meant
-from crossgate.skills.stances import stances
 
 Picker = Callable[[Context, str, Sequence[Instance]], tuple[Instance | None, float]]
 """Chooses the candidate that a description means, or none, and says how far to trust that."""
@@ -140,7 +140,7 @@ def _outermost(
         winners = {max(x, key=x.__getitem__) for x in across.values() if len(x) == len(ids)}
         return candidates[ids.index(winners.pop())] if len(winners) == 1 else None
     roles = {name: bind(context, name).instances for name in frame.names}
-    ways = stances(context, frame, {name: found[0] for name, found in roles.items()})
+    ways = ego_frames(context, frame, {name: found[0] for name, found in roles.items()})
     if any(len(found) > 1 for found in roles.values()) or not ways or ways[0].chance < SURE:
         return None
     pose = ways[0].pose

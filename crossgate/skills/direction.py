@@ -12,13 +12,20 @@ from crossgate.operators import (
     project_local,
     relative_vector,
 )
-from crossgate.skills.binding import bind_among, readings, role_concerns
+from crossgate.skills.binding import bind_among, readings, role_flags
 from crossgate.skills.constraint import CameraFrame, Constraint, FacingFrame
-from crossgate.skills.evidence import MIN_AGREEMENT, Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.ego_frames import Assignment, arm_error, ego_frames, likeliest, together
+from crossgate.skills.evidence import (
+    MIN_AGREEMENT,
+    Evidence,
+    Obstacle,
+    QualityFlag,
+    Refusal,
+    flags_raised,
+)
 from crossgate.skills.fronts import SURE
 from crossgate.skills.names import same_thing
 from crossgate.skills.options import on_the_compass
-from crossgate.skills.stances import Cast, arm_error, likeliest, stances, together
 from crossgate.skills.tracks import role_at
 
 _MAX_ARM_ERROR = 25.0
@@ -43,11 +50,11 @@ def relative_direction(context: Context, constraint: Constraint) -> Evidence:
     frame, objective = constraint.frame, constraint.objective
     origin_name = objective.roles[0] if len(objective.roles) > 1 else next(iter(frame.names), None)
 
-    def read(cast: Cast) -> _Reading | None:
+    def read(assignment: Assignment) -> _Reading | None:
         assert objective.sectors is not None
-        target, ways = cast[objective.roles[-1]], stances(context, frame, cast)
-        origin = cast[origin_name] if origin_name else None
-        faced = isinstance(frame, FacingFrame) and cast[frame.toward].id == target.id
+        target, ways = assignment[objective.roles[-1]], ego_frames(context, frame, assignment)
+        origin = assignment[origin_name] if origin_name else None
+        faced = isinstance(frame, FacingFrame) and assignment[frame.toward].id == target.id
         if not ways or (origin and together(origin, target)) or (faced and not objective.roles[1:]):
             return None
         start = origin.box.centroid if origin else ways[0].pose.origin
@@ -74,25 +81,25 @@ def route(context: Context, constraint: Constraint) -> Evidence:
             Obstacle.NO_FRONT, f"it is not known which side '{frame.origin}' is used from"
         )
 
-    def read(cast: Cast) -> _Reading | None:
-        if not (start := stances(context, frame, cast)):
+    def read(assignment: Assignment) -> _Reading | None:
+        if not (start := ego_frames(context, frame, assignment)):
             return None
-        here, (stance, heading_error, _) = cast[frame.origin], start[0]
+        here, (ego, heading_error, _) = assignment[frame.origin], start[0]
         turns, misfit = [], False
         for before, name in zip(("", *steps), steps, strict=False):
             if name is None:
                 continue
-            if together(here, cast[name]):
+            if together(here, assignment[name]):
                 return None
-            stance, step = advance_agent(stance, cast[name].box.centroid)
-            step_error = arm_error(here, cast[name])
+            ego, step = advance_agent(ego, assignment[name].box.centroid)
+            step_error = arm_error(here, assignment[name])
             if before is None:
                 side, margin = classify_sector(step, Sectors.SIDES_AND_BACK)
                 error = math.hypot(heading_error, step_error, _WALKING_ERROR)
                 turns.append(_Reading(f"turn {side}", margin.value, error))
             else:
                 misfit |= abs(step.bearing.value) > _MAX_UNANNOUNCED_TURN
-            here, heading_error = cast[name], step_error
+            here, heading_error = assignment[name], step_error
         closest = min(turns, key=lambda turn: turn.margin / turn.error)
         return closest._replace(value=tuple(str(turn.value) for turn in turns), misfit=misfit)
 
@@ -102,7 +109,7 @@ def route(context: Context, constraint: Constraint) -> Evidence:
 def _agreed(
     context: Context,
     constraint: Constraint,
-    read: Callable[[Cast], _Reading | None],
+    read: Callable[[Assignment], _Reading | None],
     operators: Sequence[str],
 ) -> Evidence:
     """The answer that most choices of instances give, by their weight, in its surest reading."""
@@ -111,32 +118,39 @@ def _agreed(
     roles = [
         role_at(context, name, at) if at else bind_among(context, name, names) for name in names
     ]
-    casts = ((dict(zip(names, cast, strict=True)), weight) for cast, weight in readings(roles))
-    results = [(cast, reading, weight) for cast, weight in casts if (reading := read(cast))]
+    assignments = (
+        (dict(zip(names, assignment, strict=True)), weight)
+        for assignment, weight in readings(roles)
+    )
+    results = [
+        (assignment, reading, weight)
+        for assignment, weight in assignments
+        if (reading := read(assignment))
+    ]
     if not results:
         raise Refusal(Obstacle.DEGENERATE, "the objects named stand on one spot, or are one object")
     results = [result for result in results if not result[1].misfit] or results
-    votes = [((cast, reading), weight) for cast, reading, weight in results]
-    (cast, best), agreement = likeliest(votes, lambda result: result[1].value)
+    votes = [((assignment, reading), weight) for assignment, reading, weight in results]
+    (assignment, best), agreement = likeliest(votes, lambda result: result[1].value)
     error = math.hypot(best.error, (context.contract.up.error or 0) / 2)
     return Evidence(
         constraint,
         best.value,
         error,
         operators=(*operators, "classify_sector"),
-        bindings={name: (instance.id,) for name, instance in cast.items()},
-        belief=math.prod(role.belief for role in roles),
+        bindings={name: (instance.id,) for name, instance in assignment.items()},
+        existence=math.prod(role.existence for role in roles),
         agreement=agreement,
         margin=best.margin,
         trust=best.trust,
-        concerns=holding(
+        flags=flags_raised(
             {
-                **role_concerns(roles),
-                Concern.DEGENERATE_FACING: best.error > _MAX_ARM_ERROR,
-                Concern.NEAR_BOUNDARY: best.margin <= error,
-                Concern.AMBIGUOUS_ROLE: agreement < MIN_AGREEMENT,
-                Concern.ROUTE_MISFIT: best.misfit,
-                Concern.UNSURE_FRONT: best.trust < SURE,
+                **role_flags(roles),
+                QualityFlag.DEGENERATE_FACING: best.error > _MAX_ARM_ERROR,
+                QualityFlag.NEAR_BOUNDARY: best.margin <= error,
+                QualityFlag.AMBIGUOUS_ROLE: agreement < MIN_AGREEMENT,
+                QualityFlag.ROUTE_MISFIT: best.misfit,
+                QualityFlag.UNSURE_FRONT: best.trust < SURE,
             }
         ),
     )

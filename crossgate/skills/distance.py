@@ -9,11 +9,11 @@ import numpy as np
 
 from crossgate.context import Context, Instance
 from crossgate.operators import Amount, Points, rank_with_margin, relative_vector, surface_distance
-from crossgate.skills.binding import Role, bind_among, once_a_context, role_concerns
+from crossgate.skills.binding import Role, bind_among, once_a_context, role_flags
 from crossgate.skills.constraint import Constraint, Quantity
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.hypotheses import BestHypothesis, best_hypothesis
 from crossgate.skills.names import describes
-from crossgate.skills.rivals import Favourite, favourite
 from crossgate.skills.scale import in_asked_unit
 from crossgate.skills.tracks import role_at
 
@@ -26,7 +26,7 @@ class _Gap(NamedTuple):
     length: float
     error: float
     bindings: dict[str, tuple[int, ...]]
-    among_rivals: Favourite
+    best: BestHypothesis
     by_world: Points
 
 
@@ -43,14 +43,14 @@ def absolute_distance(context: Context, constraint: Constraint) -> Evidence:
         gap.error,
         operators=("relative_vector" if objective.centres else "surface_distance",),
         bindings=gap.bindings,
-        belief=first.belief * second.belief,
-        agreement=gap.among_rivals.agreement,
-        rivalry=gap.among_rivals.rivalry,
-        concerns=holding(
+        existence=first.existence * second.existence,
+        agreement=gap.best.agreement,
+        hypothesis_spread=gap.best.hypothesis_spread,
+        flags=flags_raised(
             {
-                **role_concerns(roles),
-                Concern.UNCERTAIN_GEOMETRY: gap.error > MAX_RELATIVE_ERROR * gap.length,
-                Concern.NEAREST_OF_SEVERAL: any(len(role.instances) > 1 for role in roles),
+                **role_flags(roles),
+                QualityFlag.UNCERTAIN_GEOMETRY: gap.error > MAX_RELATIVE_ERROR * gap.length,
+                QualityFlag.NEAREST_OF_SEVERAL: any(len(role.instances) > 1 for role in roles),
             }
         ),
     )
@@ -78,15 +78,15 @@ def relative_distance(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("surface_distance", "rank_with_margin"),
         bindings={name: ids for g in (*gaps, gaps[best]) for name, ids in g.bindings.items()},
-        belief=anchor.belief * candidates[best].belief,
+        existence=anchor.existence * candidates[best].existence,
         agreement=float(wins.mean()) * len(candidates) / (len(objective.roles) - 1),
         margin=lead.value,
-        concerns=holding(
+        flags=flags_raised(
             {
-                **role_concerns(roles),
-                Concern.MISSING_CANDIDATE: len(roles) < len(objective.roles),
-                Concern.NEAR_BOUNDARY: lead.value <= error,
-                Concern.NEAREST_OF_SEVERAL: any(len(role.instances) > 1 for role in roles),
+                **role_flags(roles),
+                QualityFlag.MISSING_CANDIDATE: len(roles) < len(objective.roles),
+                QualityFlag.NEAR_BOUNDARY: lead.value <= error,
+                QualityFlag.NEAREST_OF_SEVERAL: any(len(role.instances) > 1 for role in roles),
             }
         ),
     )
@@ -138,14 +138,14 @@ def _least_gap(context: Context, first: Role, second: Role, centres: bool, defin
             closer = open_to & (gap < least)
             least[closer], nearest[closer] = gap, place
     places, worlds, counts = np.unique(nearest, return_index=True, return_counts=True)
-    chosen = favourite(least[worlds], counts / len(least))
+    chosen = best_hypothesis(least[worlds], counts / len(least))
     _, i, j = pairs[places[chosen.place]]
     a, b = first.candidates[i], second.candidates[j]
     return _Gap(
         float(least[worlds[chosen.place]]),
         error=math.hypot(face_error(a, b.box.center), face_error(b, a.box.center)),
         bindings={first.name: (a.id,), second.name: (b.id,)},
-        among_rivals=chosen,
+        best=chosen,
         by_world=least,
     )
 

@@ -66,7 +66,7 @@ _Name = Annotated[str, Field(min_length=1, max_length=80)]
 _Time = Annotated[str, Field(max_length=20)]
 
 
-class Draft(BaseModel):
+class ConstraintSpec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     quantity: Asked

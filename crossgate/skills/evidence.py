@@ -15,7 +15,7 @@ MIN_AGREEMENT = 0.8
 _NINETY_PERCENT = 1.645
 
 
-class Concern(Enum):
+class QualityFlag(Enum):
     """Something doubtful about a measurement, in words that may go into a prompt."""
 
     DOUBTFUL_OBJECT = "an object was detected only weakly"
@@ -84,14 +84,14 @@ class Evidence:
     operators: tuple[str, ...]
     bindings: dict[str, tuple[int, ...]] = field(default_factory=dict)
     """The instances that each name was taken to mean."""
-    belief: float = 1.0
+    existence: float = 1.0
     """The chance that those are the objects asked about."""
-    concerns: tuple[Concern, ...] = ()
+    flags: tuple[QualityFlag, ...] = ()
     margin: float | None = None
     """How far the measurement is from giving another answer, in the unit of `error`."""
     agreement: float = 1.0
     """What this value would score over all the ways to bind the names, weighed by their chances."""
-    rivalry: float = 0.0
+    hypothesis_spread: float = 0.0
     """How far a number is from its values under those other ways, as a root mean square."""
     trust: float = 1.0
     """The chance that what was not measured is right: a front, or a VLM's reading or choice."""
@@ -113,12 +113,12 @@ class Evidence:
         """A number's nominal 90% interval."""
         if self.number is None:
             return None
-        spread = _NINETY_PERCENT * math.hypot(self.error, self.rivalry)
+        spread = _NINETY_PERCENT * math.hypot(self.error, self.hypothesis_spread)
         signed = self.constraint.objective.unit is Unit.DEGREE
         return (
             self.number - spread if signed else max(0.0, self.number - spread)
         ), self.number + spread
 
 
-def holding(conditions: dict[Concern, object]) -> tuple[Concern, ...]:
-    return tuple(concern for concern, holds in conditions.items() if holds)
+def flags_raised(conditions: dict[QualityFlag, object]) -> tuple[QualityFlag, ...]:
+    return tuple(flag for flag, holds in conditions.items() if holds)

@@ -20,8 +20,8 @@ from crossgate.operators import (
 )
 from crossgate.skills.compounds import Leg, Legs, PoseValue
 from crossgate.skills.constraint import CameraFrame, Constraint
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
-from crossgate.skills.scale import scale_concerns, scale_error
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.scale import scale_error, scale_flags
 from crossgate.skills.tracks import Camera, camera_of
 from crossgate.skills.travel import travelled
 
@@ -43,14 +43,14 @@ def heading_change(context: Context, constraint: Constraint) -> Evidence:
     start, end = camera.interval(constraint.objective)
     if start == end:
         raise Refusal(Obstacle.DEGENERATE, "the question gives an instant, and not an interval")
-    turn = project_local(camera.stance(end).forward, camera.stance(start)).bearing.value
+    turn = project_local(camera.ego_pose(end).forward, camera.ego_pose(start)).bearing.value
     turning = float(np.abs(np.diff(camera.headings(camera.times_in(start, end)))).sum())
     return Evidence(
         constraint,
         turn,
         math.hypot(camera.heading_error(start), camera.heading_error(end), camera.drift * turning),
         operators=("build_ego_basis", "project_local"),
-        concerns=camera.doubts(start, end),
+        flags=camera.doubts(start, end),
     )
 
 
@@ -73,9 +73,9 @@ def pose(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("relative_se3", "compose_se3", "pose_distance"),
         margin=max(_LEAST_TOLERANCE, _TOLERANCE * length),
-        concerns=camera.doubts(start, end)
-        + scale_concerns(context)
-        + holding({Concern.UNKNOWN_AXES: not axes_known}),
+        flags=camera.doubts(start, end)
+        + scale_flags(context)
+        + flags_raised({QualityFlag.UNKNOWN_AXES: not axes_known}),
     )
 
 
@@ -123,9 +123,11 @@ def trajectory(context: Context, constraint: Constraint) -> Evidence:
         error=max(leg.error for leg in legs[::2]),
         operators=("path_integral", "project_local"),
         margin=max(_LEAST_RUN, _TOLERANCE * sum(lengths)),
-        concerns=camera.doubts(start, end, throughout=True)
-        + scale_concerns(context)
-        + holding({Concern.UNSTEADY: sum(lengths) > _LEAST_RUN and travel[1] < _MIN_STEADINESS}),
+        flags=camera.doubts(start, end, throughout=True)
+        + scale_flags(context)
+        + flags_raised(
+            {QualityFlag.UNSTEADY: sum(lengths) > _LEAST_RUN and travel[1] < _MIN_STEADINESS}
+        ),
     )
 
 
@@ -136,7 +138,7 @@ def mounting(context: Context, constraint: Constraint) -> Evidence:
     (ahead, left), steadiness = _travel_seen_by(camera, start, end)
     if math.hypot(ahead, left) < _LEAST_RUN:
         raise Refusal(Obstacle.DEGENERATE, "the camera does not travel")
-    looking = Vector(np.array([ahead, -left, 0]), camera.stance(start).child)
+    looking = Vector(np.array([ahead, -left, 0]), camera.ego_pose(start).child)
     sector, margin = classify_sector(looking, Sectors.EIGHT_WAYS)
     error = math.hypot(camera.heading_error(start), math.degrees(math.acos(min(1, steadiness))) / 2)
     return Evidence(
@@ -145,10 +147,10 @@ def mounting(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("endpoint_displacement", "project_local", "classify_sector"),
         margin=margin.value,
-        concerns=holding(
+        flags=flags_raised(
             {
-                Concern.UNSTEADY: steadiness < _MIN_STEADINESS,
-                Concern.NEAR_BOUNDARY: margin.value <= error,
+                QualityFlag.UNSTEADY: steadiness < _MIN_STEADINESS,
+                QualityFlag.NEAR_BOUNDARY: margin.value <= error,
             }
         ),
     )
@@ -164,7 +166,9 @@ def _travel_seen_by(camera: Camera, start: float, end: float) -> tuple[tuple[flo
     """The sum of its steps, ahead and left of where it then looked, and how well they agree."""
     steps = np.array(
         [
-            project_local(endpoint_displacement(camera.path, a, b), camera.stance((a + b) / 2)).xyz
+            project_local(
+                endpoint_displacement(camera.path, a, b), camera.ego_pose((a + b) / 2)
+            ).xyz
             for a, b in pairwise(_pieces(camera, start, end))
         ]
     )[:, :2]

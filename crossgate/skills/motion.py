@@ -17,9 +17,9 @@ from crossgate.operators import (
 )
 from crossgate.skills.binding import bind
 from crossgate.skills.constraint import Constraint, ObjectFrame
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.ego_frames import EgoFrame, ego_frames, likeliest
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.fronts import SURE, travel_heading
-from crossgate.skills.stances import Stance, likeliest, stances
 from crossgate.skills.tracks import camera_of, track_of
 
 # Under these, in metres and degrees, nothing has moved or turned. A world without scale is
@@ -122,11 +122,11 @@ def motion(context: Context, constraint: Constraint) -> Evidence:
     shift = endpoint_displacement(track.path, start, end)
     step_error, times = track.step_error(start, end), track.times_in(start, end)
     least_step, turn = max(_LEAST_STEP, 3 * step_error), 0.0
-    ways = [Stance(camera.stance(start), camera.heading_error(start))]
+    ways = [EgoFrame(camera.ego_pose(start), camera.heading_error(start))]
     if isinstance(frame, ObjectFrame):
         own = bind(context, frame.of).instances[0]
         if own.moving and shift.length.value > least_step:
-            ways = stances(context, frame, {frame.of: own}, objective.start)
+            ways = ego_frames(context, frame, {frame.of: own}, objective.start)
             first, last = (
                 travel_heading(context, own, t) for t in (objective.start, objective.end)
             )
@@ -159,15 +159,15 @@ def motion(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("endpoint_displacement", "build_ego_basis", "project_local", "rank_with_margin"),
         bindings=track.bindings,
-        belief=track.belief,
+        existence=track.existence,
         margin=margin,
         trust=trust,
-        concerns=track.doubts(start, end)
-        + holding(
+        flags=track.doubts(start, end)
+        + flags_raised(
             {
-                Concern.NEAR_BOUNDARY: margin <= error or undecided,
-                Concern.UNSTEADY: length < _MIN_DIRECTNESS * furthest,
-                Concern.UNSURE_FRONT: trust < SURE,
+                QualityFlag.NEAR_BOUNDARY: margin <= error or undecided,
+                QualityFlag.UNSTEADY: length < _MIN_DIRECTNESS * furthest,
+                QualityFlag.UNSURE_FRONT: trust < SURE,
             }
         ),
     )

@@ -10,7 +10,7 @@ from string import ascii_uppercase
 from crossgate.operators import Amount, Sectors, Unit, match_candidate, rank_with_margin
 from crossgate.skills.compounds import Compound
 from crossgate.skills.constraint import Quantity
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.motion import motion_named
 from crossgate.skills.names import bare, same_thing
 from crossgate.skills.units import UNIT_PATTERN, unit_spelled
@@ -132,8 +132,8 @@ def choose_option(evidence: Evidence, choices: Sequence[Choice]) -> tuple[Choice
         margin *= evidence.error
     else:
         index, margin = _nearest_amount(value, evidence, choices)
-    close = (Concern.CLOSE_OPTIONS,) if margin <= evidence.error else ()
-    return choices[index], replace(evidence, margin=margin, concerns=evidence.concerns + close)
+    close = (QualityFlag.CLOSE_OPTIONS,) if margin <= evidence.error else ()
+    return choices[index], replace(evidence, margin=margin, flags=evidence.flags + close)
 
 
 def _naming(value: str | tuple[str, ...], quantity: Quantity, choices: Sequence[Choice]) -> Choice:

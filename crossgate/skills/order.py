@@ -5,7 +5,7 @@ from crossgate.context import Context, Instance
 from crossgate.operators import Amount, Unit, rank_with_margin
 from crossgate.skills.binding import bind, once_a_context
 from crossgate.skills.constraint import Constraint
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 
 # In key frames. A glimpse can fall between two, and a detector is slow to notice a new thing.
 _LABELLED_ERROR, _DETECTED_ERROR = 0.5, 2.0
@@ -31,13 +31,14 @@ def appearance_order(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("rank_with_margin",),
         bindings={role.name: tuple(instance.id for instance in role.instances) for role in roles},
-        belief=math.prod(role.instances[0].score for role in roles),
+        existence=math.prod(role.instances[0].score for role in roles),
         margin=margin,
-        concerns=holding(
+        flags=flags_raised(
             {
-                Concern.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
-                Concern.NEAR_BOUNDARY: margin <= error,
-                Concern.AMBIGUOUS_ROLE: order_of([role.candidates for role in roles])[0] != order,
+                QualityFlag.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
+                QualityFlag.NEAR_BOUNDARY: margin <= error,
+                QualityFlag.AMBIGUOUS_ROLE: order_of([role.candidates for role in roles])[0]
+                != order,
             }
         ),
     )

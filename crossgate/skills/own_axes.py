@@ -14,10 +14,10 @@ from crossgate.operators import (
 )
 from crossgate.skills.binding import bind
 from crossgate.skills.constraint import Constraint, Dimension, WorldFrame
-from crossgate.skills.evidence import Concern, Evidence, holding
+from crossgate.skills.ego_frames import ego_frames, likeliest
+from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
 from crossgate.skills.fronts import SURE, fronts_of
 from crossgate.skills.size import object_size
-from crossgate.skills.stances import likeliest, stances
 from crossgate.skills.tracks import camera_of, track_of
 
 
@@ -32,7 +32,7 @@ def bearing_change(context: Context, constraint: Constraint) -> Evidence:
         times.append(time := camera.time_of(moment))
         center = track.path.at(track.time_of(moment)) if instance.moving else instance.box.centroid
         offset = relative_vector(center, camera.path.at(time))
-        ways = stances(context, constraint.frame, {name: instance}, moment)
+        ways = ego_frames(context, constraint.frame, {name: instance}, moment)
         ends.append(
             [classify_sector(project_local(offset, w.pose), Sectors.FOUR_WAYS) for w in ways]
         )
@@ -49,12 +49,14 @@ def bearing_change(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("relative_vector", "build_ego_basis", "project_local", "classify_sector"),
         bindings=track.bindings,
-        belief=track.belief,
+        existence=track.existence,
         margin=margin,
         trust=trust,
-        concerns=track.concerns
+        flags=track.flags
         + camera.doubts(*times)
-        + holding({Concern.NEAR_BOUNDARY: margin <= error, Concern.UNSURE_FRONT: trust < SURE}),
+        + flags_raised(
+            {QualityFlag.NEAR_BOUNDARY: margin <= error, QualityFlag.UNSURE_FRONT: trust < SURE}
+        ),
     )
 
 
@@ -75,5 +77,5 @@ def size_along_heading(context: Context, constraint: Constraint) -> Evidence:
         frame=WorldFrame(), objective=objective.model_copy(update={"dimension": side})
     )
     evidence = object_size(context, plain)
-    concerns = evidence.concerns + holding({Concern.UNSURE_FRONT: trust < SURE})
-    return replace(evidence, constraint=constraint, trust=trust, concerns=concerns)
+    flags = evidence.flags + flags_raised({QualityFlag.UNSURE_FRONT: trust < SURE})
+    return replace(evidence, constraint=constraint, trust=trust, flags=flags)

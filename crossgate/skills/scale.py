@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from crossgate.context import Basis, Context
 from crossgate.operators import Amount, Unit
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 
 
 def scale_error(context: Context) -> float:
@@ -15,8 +15,8 @@ def scale_error(context: Context) -> float:
     return context.contract.scale.error
 
 
-def scale_concerns(context: Context) -> tuple[Concern, ...]:
-    return (Concern.SCALE_NOT_MEASURED,) if context.contract.scale.basis is Basis.PRIOR else ()
+def scale_flags(context: Context) -> tuple[QualityFlag, ...]:
+    return (QualityFlag.SCALE_NOT_MEASURED,) if context.contract.scale.basis is Basis.PRIOR else ()
 
 
 def in_asked_unit(
@@ -33,6 +33,6 @@ def in_asked_unit(
         evidence,
         value=Amount(float(number), unit).to(asked),
         error=Amount(math.hypot(evidence.error, share * number), unit).to(asked),
-        rivalry=Amount(evidence.rivalry, unit).to(asked),
-        concerns=evidence.concerns + (() if known else scale_concerns(context)),
+        hypothesis_spread=Amount(evidence.hypothesis_spread, unit).to(asked),
+        flags=evidence.flags + (() if known else scale_flags(context)),
     )

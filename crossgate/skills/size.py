@@ -2,11 +2,11 @@ import numpy as np
 
 from crossgate.context import Context, Given, Instance
 from crossgate.operators import Unit
-from crossgate.skills.binding import LIKELY, bind_among, identity_concerns
+from crossgate.skills.binding import LIKELY, bind_among, identity_flags
 from crossgate.skills.constraint import Constraint, Dimension
-from crossgate.skills.evidence import Concern, Evidence, holding
+from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.hypotheses import best_hypothesis
 from crossgate.skills.names import plain_label
-from crossgate.skills.rivals import favourite
 from crossgate.skills.scale import in_asked_unit
 
 _MAX_RELATIVE_ERROR = 0.2
@@ -25,7 +25,7 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
     role = bind_among(context, name, ())
     dimension = _meaning(context, role.candidates[0], asked)[0]
     lengths = np.array([_length(candidate, dimension)[0] for candidate in role.candidates])
-    place, agreement, rivalry = favourite(lengths, role.weights)
+    place, agreement, hypothesis_spread = best_hypothesis(lengths, role.weights)
     instance = role.candidates[place]
     clear = _meaning(context, instance, asked) == (dimension, True)
     length, axis = _length(instance, dimension)
@@ -43,16 +43,17 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
         0.0 if known else extent_error,
         operators=("oriented_extent",),
         bindings={name: (instance.id,)},
-        belief=instance.score,
+        existence=instance.score,
         agreement=agreement,
-        rivalry=rivalry,
-        concerns=holding(
+        hypothesis_spread=hypothesis_spread,
+        flags=flags_raised(
             {
-                **identity_concerns([role]),
-                Concern.TRUNCATED: not known and cut_off,
-                Concern.UNSTABLE_EXTENT: not known and extent_error > _MAX_RELATIVE_ERROR * length,
-                Concern.AMBIGUOUS_ROLE: rivalry > _MAX_RELATIVE_ERROR / 2 * length,
-                Concern.AMBIGUOUS_WORDING: not clear,
+                **identity_flags([role]),
+                QualityFlag.TRUNCATED: not known and cut_off,
+                QualityFlag.UNSTABLE_EXTENT: not known
+                and extent_error > _MAX_RELATIVE_ERROR * length,
+                QualityFlag.AMBIGUOUS_ROLE: hypothesis_spread > _MAX_RELATIVE_ERROR / 2 * length,
+                QualityFlag.AMBIGUOUS_WORDING: not clear,
             }
         ),
     )

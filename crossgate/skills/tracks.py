@@ -22,7 +22,7 @@ from crossgate.operators import (
 )
 from crossgate.skills.binding import Role, bind, once_a_context, require_geometry
 from crossgate.skills.constraint import Moment, Objective
-from crossgate.skills.evidence import Concern, Obstacle, Refusal, holding
+from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
 
 # Assumed for poses: metres in each, degrees in each, and drift as a share of the motion.
 _SENSOR_ERRORS, _ESTIMATED_ERRORS = (0.005, 0.3, 0.005), (0.02, 1.0, 0.02)
@@ -46,9 +46,9 @@ class Track:
     error: float
     """Of each place."""
     drift: float
-    belief: float = 1.0
+    existence: float = 1.0
     bindings: dict[str, tuple[int, ...]] = field(default_factory=dict)
-    concerns: tuple[Concern, ...] = ()
+    flags: tuple[QualityFlag, ...] = ()
 
     def require_times(self) -> None:
         if not self.timed:
@@ -105,8 +105,8 @@ class Track:
             self.error, self.error, self.slack(start), self.slack(end), self.drift * length
         )
 
-    def doubts(self, *times: float, throughout: bool = False) -> tuple[Concern, ...]:
-        """Its concerns, and whether it has a gap at these times or anywhere between them."""
+    def doubts(self, *times: float, throughout: bool = False) -> tuple[QualityFlag, ...]:
+        """Its flags, and whether it has a gap at these times or anywhere between them."""
         known = self.path.times
         limit = _MAX_GAP_SECONDS if self.timed else _MAX_GAP_STEPS * self._usual_step
         gaps = np.flatnonzero(np.diff(known) > limit)
@@ -114,7 +114,7 @@ class Track:
         sparse = any(
             np.any((known[gaps] < end) & (known[gaps + 1] > start)) for start, end in spans
         )
-        return self.concerns + holding({Concern.SPARSE_PATH: sparse})
+        return self.flags + flags_raised({QualityFlag.SPARSE_PATH: sparse})
 
     @cached_property
     def _usual_step(self) -> float:
@@ -142,7 +142,7 @@ class Camera(Track):
         own = Frame(f"camera at {time} in {world.name}", world.unit, Axes.OPENCV)
         return Pose(self._slerp(time).as_matrix(), self.path.at(time).xyz, world, own)
 
-    def stance(self, time: float) -> Pose:
+    def ego_pose(self, time: float) -> Pose:
         """The camera's place and heading, levelled."""
         pose = self.pose(time)
         if math.hypot(*pose.forward.xyz[:2]) < _MIN_LEVEL_LENGTH:
@@ -207,12 +207,12 @@ def track_of(context: Context, names: tuple[str, ...]) -> Track:
         return camera_of(context)
     role = bind(context, names[0])
     track = instance_track(context, role.instances[0], role.name)
-    concerns: dict[Concern, object] = {
-        Concern.DOUBTFUL_OBJECT: role.doubtful,
-        Concern.AMBIGUOUS_ROLE: len(role.instances) > 1,
-        Concern.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
+    flags: dict[QualityFlag, object] = {
+        QualityFlag.DOUBTFUL_OBJECT: role.doubtful,
+        QualityFlag.AMBIGUOUS_ROLE: len(role.instances) > 1,
+        QualityFlag.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
     }
-    return replace(track, concerns=holding(concerns))
+    return replace(track, flags=flags_raised(flags))
 
 
 def role_at(context: Context, name: str, moment: Moment) -> Role:
@@ -266,7 +266,7 @@ def instance_track(context: Context, instance: Instance, name: str) -> Track:
         video=camera.video,
         error=error,
         drift=camera.drift,
-        belief=instance.score,
+        existence=instance.score,
         bindings={name: (instance.id,)},
     )
 

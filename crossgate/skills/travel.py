@@ -8,7 +8,7 @@ import numpy as np
 from crossgate.context import Context
 from crossgate.operators import Amount, Path, endpoint_displacement, interval_rate, path_integral
 from crossgate.skills.constraint import Constraint
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.scale import in_asked_unit
 from crossgate.skills.tracks import Track, track_of
 
@@ -23,14 +23,14 @@ def displacement(context: Context, constraint: Constraint) -> Evidence:
     track = track_of(context, constraint.objective.roles)
     start, end = _span(track, constraint)
     length = endpoint_displacement(track.path, start, end).length
-    error, concerns = track.step_error(start, end), track.doubts(start, end)
-    return _evidence(context, constraint, track, length, error, concerns, "endpoint_displacement")
+    error, flags = track.step_error(start, end), track.doubts(start, end)
+    return _evidence(context, constraint, track, length, error, flags, "endpoint_displacement")
 
 
 def path_length(context: Context, constraint: Constraint) -> Evidence:
     track = track_of(context, constraint.objective.roles)
-    length, error, concerns = travelled(track, *_span(track, constraint))
-    return _evidence(context, constraint, track, length, error, concerns, "path_integral")
+    length, error, flags = travelled(track, *_span(track, constraint))
+    return _evidence(context, constraint, track, length, error, flags, "path_integral")
 
 
 def distance_moved(context: Context, constraint: Constraint) -> Evidence:
@@ -38,7 +38,7 @@ def distance_moved(context: Context, constraint: Constraint) -> Evidence:
     straight, along = displacement(context, constraint), path_length(context, constraint)
     assert straight.number is not None and along.number is not None
     detour = along.number > (1 + _MAX_DETOUR) * straight.number
-    return replace(along, concerns=along.concerns + holding({Concern.AMBIGUOUS_WORDING: detour}))
+    return replace(along, flags=along.flags + flags_raised({QualityFlag.AMBIGUOUS_WORDING: detour}))
 
 
 def speed(context: Context, constraint: Constraint) -> Evidence:
@@ -48,10 +48,10 @@ def speed(context: Context, constraint: Constraint) -> Evidence:
     track = track_of(context, constraint.objective.roles)
     track.require_times()
     start, end = _span(track, constraint)
-    length, error, concerns = travelled(track, start, end)
+    length, error, flags = travelled(track, start, end)
     rate, error = interval_rate(length, start, end), error / (end - start)
     operators = ("path_integral", "interval_rate")
-    return _evidence(context, constraint, track, rate, error, concerns, *operators)
+    return _evidence(context, constraint, track, rate, error, flags, *operators)
 
 
 def velocity(context: Context, constraint: Constraint) -> Evidence:
@@ -62,9 +62,9 @@ def velocity(context: Context, constraint: Constraint) -> Evidence:
     if start == end:
         start, end = _window(track, start)
     rate = interval_rate(endpoint_displacement(track.path, start, end).length, start, end)
-    error, concerns = track.step_error(start, end) / (end - start), track.doubts(start, end)
+    error, flags = track.step_error(start, end) / (end - start), track.doubts(start, end)
     operators = ("endpoint_displacement", "interval_rate")
-    return _evidence(context, constraint, track, rate, error, concerns, *operators)
+    return _evidence(context, constraint, track, rate, error, flags, *operators)
 
 
 def acceleration(context: Context, constraint: Constraint) -> Evidence:
@@ -82,12 +82,14 @@ def acceleration(context: Context, constraint: Constraint) -> Evidence:
     a_second = interval_rate(Amount(1, track.path.frame.unit), 0, 1).unit
     rate = interval_rate(Amount(math.dist(before, after), a_second), first, last)
     error = math.hypot(*(track.step_error(a, b) / (b - a) for a, b in windows)) / (last - first)
-    concerns = track.doubts(*windows[0], *windows[1])
+    flags = track.doubts(*windows[0], *windows[1])
     operators = ("endpoint_displacement", "interval_rate")
-    return _evidence(context, constraint, track, rate, error, concerns, *operators)
+    return _evidence(context, constraint, track, rate, error, flags, *operators)
 
 
-def travelled(track: Track, start: float, end: float) -> tuple[Amount, float, tuple[Concern, ...]]:
+def travelled(
+    track: Track, start: float, end: float
+) -> tuple[Amount, float, tuple[QualityFlag, ...]]:
     """A path's length and error. It is dense enough if half its samples give much the same."""
     path, jitter = track.path, _MAX_JITTER_ERRORS * track.error
     length = path_integral(path, start, end, jitter)
@@ -95,10 +97,10 @@ def travelled(track: Track, start: float, end: float) -> tuple[Amount, float, tu
     thinned = path_integral(Path(path.times[kept], path.xyz[kept], path.frame), start, end, jitter)
     loss = abs(length.value - thinned.value)
     error = math.hypot(track.step_error(start, end), loss, track.drift * length.value)
-    concerns = track.doubts(start, end, throughout=True)
+    flags = track.doubts(start, end, throughout=True)
     if loss > _MAX_THINNING_LOSS * length.value + track.error or len(path.times) < 3:
-        concerns = tuple(dict.fromkeys((*concerns, Concern.SPARSE_PATH)))
-    return length, error, concerns
+        flags = tuple(dict.fromkeys((*flags, QualityFlag.SPARSE_PATH)))
+    return length, error, flags
 
 
 def _span(track: Track, constraint: Constraint) -> tuple[float, float]:
@@ -123,10 +125,10 @@ def _evidence(
     track: Track,
     amount: Amount,
     error: float,
-    concerns: tuple[Concern, ...],
+    flags: tuple[QualityFlag, ...],
     *operators: str,
 ) -> Evidence:
     evidence = Evidence(
-        constraint, amount.value, error, operators, track.bindings, track.belief, concerns
+        constraint, amount.value, error, operators, track.bindings, track.existence, flags
     )
     return in_asked_unit(context, evidence, amount.unit)

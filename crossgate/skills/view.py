@@ -14,12 +14,12 @@ from crossgate.operators import (
     relative_vector,
     surface_distance,
 )
-from crossgate.skills.binding import Role, role_concerns
+from crossgate.skills.binding import Role, role_flags
 from crossgate.skills.compounds import BoxValue
 from crossgate.skills.constraint import CameraFrame, Constraint, Moment
 from crossgate.skills.distance import MAX_RELATIVE_ERROR, face_error
-from crossgate.skills.evidence import Concern, Evidence, Obstacle, Refusal, holding
-from crossgate.skills.scale import in_asked_unit, scale_concerns, scale_error
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.scale import in_asked_unit, scale_error, scale_flags
 from crossgate.skills.tracks import Camera, camera_of, role_at
 
 RELATIONS = {
@@ -43,15 +43,15 @@ def camera_range(context: Context, constraint: Constraint) -> Evidence:
     target = instance.box.centroid if constraint.objective.centres else instance.surface
     gap = surface_distance(eye, target)
     error = math.hypot(face_error(instance, eye.xyz), camera.error, camera.slack(time))
-    unsure = holding({Concern.UNCERTAIN_GEOMETRY: error > MAX_RELATIVE_ERROR * gap.value})
+    unsure = flags_raised({QualityFlag.UNCERTAIN_GEOMETRY: error > MAX_RELATIVE_ERROR * gap.value})
     evidence = Evidence(
         constraint,
         gap.value,
         error,
         operators=("surface_distance",),
         bindings={role.name: (instance.id,)},
-        belief=instance.score,
-        concerns=_concerns([role]) + camera.doubts(time) + unsure,
+        existence=instance.score,
+        flags=_flags([role]) + camera.doubts(time) + unsure,
     )
     return in_asked_unit(context, evidence, gap.unit)
 
@@ -78,11 +78,11 @@ def range_change(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("relative_vector",),
         bindings={role.name: (role.instances[0].id,)},
-        belief=role.instances[0].score,
+        existence=role.instances[0].score,
         margin=margin,
-        concerns=_concerns([role])
+        flags=_flags([role])
         + camera.doubts(*times)
-        + holding({Concern.NEAR_BOUNDARY: margin <= error}),
+        + flags_raised({QualityFlag.NEAR_BOUNDARY: margin <= error}),
     )
 
 
@@ -104,12 +104,12 @@ def box_in_camera(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("oriented_extent", "relative_se3"),
         bindings={role.name: (instance.id,)},
-        belief=instance.score,
+        existence=instance.score,
         margin=_BOX_TOLERANCE * math.hypot(*box.size),
-        concerns=_concerns([role])
+        flags=_flags([role])
         + camera.doubts(time)
-        + scale_concerns(context)
-        + holding({Concern.TRUNCATED: any(instance.truncated)}),
+        + scale_flags(context)
+        + flags_raised({QualityFlag.TRUNCATED: any(instance.truncated)}),
     )
 
 
@@ -120,7 +120,7 @@ def relation(context: Context, constraint: Constraint) -> Evidence:
     if anchor.id == target.id:
         raise Refusal(Obstacle.DEGENERATE, "the two names can mean one object")
     offset = relative_vector(anchor.box.centroid, target.box.centroid)
-    level = project_local(offset, camera.stance(time))
+    level = project_local(offset, camera.ego_pose(time))
     # For a tilted camera, "farther" may be along the floor or along its line of sight.
     depth = camera.pose(time).inverse().apply(offset).xyz[2]
     sighted = Vector(np.array([depth, *level.xyz[1:]]), level.frame)
@@ -134,11 +134,11 @@ def relation(context: Context, constraint: Constraint) -> Evidence:
         error,
         operators=("relative_vector", "build_ego_basis", "project_local", "rank_with_margin"),
         bindings={role.name: (role.instances[0].id,) for role in roles},
-        belief=anchor.score * target.score,
+        existence=anchor.score * target.score,
         margin=margin,
-        concerns=_concerns(roles)
+        flags=_flags(roles)
         + camera.doubts(time)
-        + holding({Concern.NEAR_BOUNDARY: margin <= error or other != best}),
+        + flags_raised({QualityFlag.NEAR_BOUNDARY: margin <= error or other != best}),
     )
 
 
@@ -156,9 +156,9 @@ def _at_the_moment(context: Context, constraint: Constraint) -> tuple[Camera, fl
     return camera, camera.time_of(frame.at), roles
 
 
-def _concerns(roles: list[Role]) -> tuple[Concern, ...]:
+def _flags(roles: list[Role]) -> tuple[QualityFlag, ...]:
     several = any(len(role.instances) > 1 for role in roles)
-    return holding({**role_concerns(roles), Concern.AMBIGUOUS_ROLE: several})
+    return flags_raised({**role_flags(roles), QualityFlag.AMBIGUOUS_ROLE: several})
 
 
 def _center_error(instance: Instance) -> float:

@@ -11,7 +11,7 @@ import crossgate
 from crossgate import VlmSettings
 from crossgate.answering.analysis.grounding import check_grounded
 from crossgate.answering.analysis.probes import measure_trust
-from crossgate.skills.drafts import Draft
+from crossgate.skills.drafts import ConstraintSpec
 from crossgate.vlm import open_vlm
 from tests.answering.scripted import script
 from tests.support import SMALL_VLM, write_jsonl
@@ -91,7 +91,7 @@ def test_no_request_is_spent_where_it_is_off_or_cannot_help(vllm, ask):
 )
 def test_a_constraint_must_account_for_the_question(question, fields, complaint):
     with pytest.raises(ValueError, match=complaint):
-        check_grounded(Draft(**fields).as_constraint(), question, ())
+        check_grounded(ConstraintSpec(**fields).as_constraint(), question, ())
 
 
 def test_a_batch_searches_for_what_the_constraint_needs_and_formalises_once(
@@ -143,9 +143,9 @@ def test_boxes_without_frames_are_formalised_too(vllm, room_store):
 @pytest.mark.models
 def test_a_real_small_model_keeps_to_the_schema():
     with open_vlm(VlmSettings(SMALL_VLM)) as vlm:
-        reply = vlm.reply((), QUESTION, Draft.model_json_schema())
-    assert set(json.loads(reply.text)) <= set(Draft.model_fields)
-    assert Draft.model_validate_json(reply.text).quantity
+        reply = vlm.reply((), QUESTION, ConstraintSpec.model_json_schema())
+    assert set(json.loads(reply.text)) <= set(ConstraintSpec.model_fields)
+    assert ConstraintSpec.model_validate_json(reply.text).quantity
 
 
 @pytest.mark.models

@@ -6,7 +6,7 @@ import pytest
 
 import crossgate
 from crossgate import CrossgateError, correct
-from crossgate.context import Basis, Kind, Knowledge, Store
+from crossgate.context import Basis, Estimate, Kind, Store
 from crossgate.context.rescaling import rescaled
 from crossgate.operators import Pose
 from tests.support import box, cli, contents, scene, thing, write_jsonl
@@ -94,7 +94,7 @@ def test_an_added_object_keeps_its_metres_when_the_scale_is_set():
 
 
 def test_a_known_length_rescales_every_answer_and_narrows_it(room_store):
-    guess = Knowledge(Basis.PRIOR, 0.2, "guessed")
+    guess = Estimate(Basis.PRIOR, 0.2, "guessed")
     Store().save(rescaled(crossgate.load("room", store=room_store), 1.25, guess))
     questions = [*IN_METRES, "What is the floor area of the room?"]
     before = [crossgate.ask("room", question) for question in questions]

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from crossgate.context import Basis, Join, Kind, Knowledge, Observation
+from crossgate.context import Basis, ChunkAlignment, Estimate, Kind, Observation
 from crossgate.gating import decide, describe, facts_of
 from crossgate.gating.gate import UNFITTED, default_gate
-from crossgate.skills import Concern, measure, parse_question
+from crossgate.skills import QualityFlag, measure, parse_question
 from tests.support import scene, thing
 
 COUNT, SIZE = "How many sofas are there?", "How long is the sofa in cm?"
@@ -39,36 +39,38 @@ def test_exact_evidence_is_injected(question):
 
 
 FRAGMENTS = [thing("couch", (x, 9, 0), score=0.4) for x in (0, 2, 4)]
-GUESSED = Knowledge(Basis.PRIOR, 0.01, "")
+GUESSED = Estimate(Basis.PRIOR, 0.01, "")
 
 
 @pytest.mark.parametrize(
-    ("question", "context", "concern"),
+    ("question", "context", "flag"),
     [
-        (COUNT, room(*FRAGMENTS, kind=Kind.DENSE_DEPTH), Concern.FRAGMENTED),
-        (COUNT, room(kind=Kind.SPARSE_POINTS), Concern.INCOMPLETE),
-        (GAP, room(sofa={"score": 0.3}), Concern.DOUBTFUL_OBJECT),
-        (GAP, room(sofa={"size_error": (1, 1, 1)}), Concern.UNCERTAIN_GEOMETRY),
-        (GAP, room(scale=GUESSED), Concern.SCALE_NOT_MEASURED),
-        (SIZE, room(scale=GUESSED), Concern.SCALE_NOT_MEASURED),
-        (SIZE, room(sofa={"truncated": (True, False, False)}), Concern.TRUNCATED),
-        (SIZE, room(sofa={"size_error": (0.5, 0, 0)}), Concern.UNSTABLE_EXTENT),
-        (SIZE, room(thing("couch", (5, 5, 0))), Concern.AMBIGUOUS_ROLE),
-        (WHERE, room(lamp=(-0.001, 2, 0)), Concern.NEAR_BOUNDARY),
-        (WHERE, room(lamp=(-0.02, 0, 1)), Concern.DEGENERATE_FACING),
-        (WHERE, room(thing("lamp", (2, 1, 0))), Concern.AMBIGUOUS_ROLE),
+        (COUNT, room(*FRAGMENTS, kind=Kind.DENSE_DEPTH), QualityFlag.FRAGMENTED),
+        (COUNT, room(kind=Kind.SPARSE_POINTS), QualityFlag.INCOMPLETE),
+        (GAP, room(sofa={"score": 0.3}), QualityFlag.DOUBTFUL_OBJECT),
+        (GAP, room(sofa={"size_error": (1, 1, 1)}), QualityFlag.UNCERTAIN_GEOMETRY),
+        (GAP, room(scale=GUESSED), QualityFlag.SCALE_NOT_MEASURED),
+        (SIZE, room(scale=GUESSED), QualityFlag.SCALE_NOT_MEASURED),
+        (SIZE, room(sofa={"truncated": (True, False, False)}), QualityFlag.TRUNCATED),
+        (SIZE, room(sofa={"size_error": (0.5, 0, 0)}), QualityFlag.UNSTABLE_EXTENT),
+        (SIZE, room(thing("couch", (5, 5, 0))), QualityFlag.AMBIGUOUS_ROLE),
+        (WHERE, room(lamp=(-0.001, 2, 0)), QualityFlag.NEAR_BOUNDARY),
+        (WHERE, room(lamp=(-0.02, 0, 1)), QualityFlag.DEGENERATE_FACING),
+        (WHERE, room(thing("lamp", (2, 1, 0))), QualityFlag.AMBIGUOUS_ROLE),
     ],
 )
-def test_each_fallback_condition_falls_back_and_is_the_reason(question, context, concern):
+def test_each_fallback_condition_falls_back_and_is_the_reason(question, context, flag):
     decision = decided(question, context)
     assert not decision.inject
-    assert concern.value in decision.why
+    assert flag.value in decision.why
 
 
 @pytest.mark.parametrize(("residual", "inject"), [(0.02, True), (0.3, False)])
 def test_a_bad_join_between_da3_chunks_falls_back(residual, inject):
     context = room()
-    joined = replace(context, contract=replace(context.contract, joins=(Join(9, residual, 1),)))
+    joined = replace(
+        context, contract=replace(context.contract, joins=(ChunkAlignment(9, residual, 1),))
+    )
     assert decided(WHERE, joined).inject is inject
 
 
@@ -114,7 +116,7 @@ def test_a_distorted_scene_gives_only_a_count_of_what_one_frame_shows():
         evidence(COUNT, context)
         for context in (seen_in(4, 4), seen_in(4, 5), seen_in(4, 5, distorted=False))
     )
-    assert (together.value, together.concerns) == (2, ())
-    assert (apart.value, Concern.AT_LEAST in apart.concerns) == (1, True)
-    assert (sound.value, sound.concerns) == (2, (Concern.NOT_SEEN_TOGETHER,))
-    assert Concern.BROKEN_PATH in evidence(WHERE, seen_in(4, 4)).concerns
+    assert (together.value, together.flags) == (2, ())
+    assert (apart.value, QualityFlag.AT_LEAST in apart.flags) == (1, True)
+    assert (sound.value, sound.flags) == (2, (QualityFlag.NOT_SEEN_TOGETHER,))
+    assert QualityFlag.BROKEN_PATH in evidence(WHERE, seen_in(4, 4)).flags

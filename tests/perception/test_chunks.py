@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from crossgate._errors import OutOfGpuMemoryError
 from crossgate.context import Basis
 from crossgate.perception.fusion import fuse
-from crossgate.perception.geometry.chunks import Chunk, ChunkJoiner
+from crossgate.perception.geometry.chunks import Chunk, ChunkAligner
 from crossgate.perception.geometry.similarity import Similarity
 from crossgate.perception.interfaces import Frame
 from crossgate.perception.readers import open_input
@@ -59,7 +59,7 @@ class Scrambler:
 def test_da3_chunks_come_back_as_one_room_with_no_doubled_object(room_capture, size, seed):
     capture = open_input(room_capture)
     model = Scrambler(capture, seed)
-    joiner = ChunkJoiner(model, size)
+    joiner = ChunkAligner(model, size)
     views = list(joiner.estimate(model.frames()))
     assert [view.index for view in views] == list(range(24))
     assert model.worst_drift(views) < 0.01
@@ -79,14 +79,14 @@ def test_da3_chunks_come_back_as_one_room_with_no_doubled_object(room_capture, s
 
 def test_da3_chunks_of_real_depth_come_back_within_a_hundredth_of_the_path(data):
     model = Scrambler(open_input(data / "captures/scene0378_00"))
-    views = list(ChunkJoiner(model, 12).estimate(model.frames()))
+    views = list(ChunkAligner(model, 12).estimate(model.frames()))
     assert len(views) == 64
     assert model.worst_drift(views) < 0.01
 
 
 def test_da3_chunks_shrink_when_the_gpu_is_full_and_say_so(room_capture, caplog):
     model = Scrambler(open_input(room_capture), fits=7)
-    joiner = ChunkJoiner(model, 120)
+    joiner = ChunkAligner(model, 120)
     views = list(joiner.estimate(model.frames()))
     assert [view.index for view in views] == list(range(24))
     assert model.worst_drift(views) < 0.01
@@ -94,13 +94,13 @@ def test_da3_chunks_shrink_when_the_gpu_is_full_and_say_so(room_capture, caplog)
     assert "chunks hold 6" in joiner.summary().warnings[-1]
     model.fits = 3
     with pytest.raises(OutOfGpuMemoryError):
-        list(ChunkJoiner(model, 120).estimate(model.frames()))
+        list(ChunkAligner(model, 120).estimate(model.frames()))
 
 
 def test_da3_chunks_read_only_a_chunk_ahead(room_capture):
     model = Scrambler(open_input(room_capture))
     frames = model.frames()
-    next(ChunkJoiner(model, 6).estimate(frames))
+    next(ChunkAligner(model, 6).estimate(frames))
     assert next(frames).index == 6
 
 
@@ -111,7 +111,7 @@ def test_da3_chunks_that_share_nothing_are_not_guessed_into_one_world(room_captu
         chunk = model(frames)
         return replace(chunk, confidence=[c * (frames[0].index == 0) for c in chunk.confidence])
 
-    joiner = ChunkJoiner(blind_later, 8)
+    joiner = ChunkAligner(blind_later, 8)
     assert len(list(joiner.estimate(model.frames()))) == 8
     assert joiner.summary().warnings == (
         "The camera was lost at frame 8.",

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from crossgate.context import Basis, Knowledge
+from crossgate.context import Basis, Estimate
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import fuse
 from crossgate.perception.fusion.lift import DENSE, lift
@@ -17,7 +17,7 @@ from crossgate.simulation import Furniture, Room, camera_pose, living_room
 from crossgate.simulation.render import LENS, render
 from tests.support import likely_labels
 
-METRIC = GeometrySummary(Knowledge(Basis.SENSOR, 0.01, "sensor"), dense=True)
+METRIC = GeometrySummary(Estimate(Basis.SENSOR, 0.01, "sensor"), dense=True)
 RELATIVE = GeometrySummary(None, dense=True)
 LABELS = sorted(piece.label for piece in living_room().furniture)
 
@@ -78,7 +78,7 @@ def test_without_a_floor_relative_lengths_are_not_metres(views):
     assert (result.up.basis, result.scale.basis) == (Basis.PRIOR, Basis.UNKNOWN)
 
 
-def test_every_sighting_is_kept_as_an_observation(views, masks):
+def test_every_detection_is_kept_as_an_observation(views, masks):
     result = fused(views, masks)
     (sofa,) = likely(result, "sofa")
     frames = {seen.frame for seen in result.observations if seen.instance == sofa.id}
@@ -191,6 +191,6 @@ def test_depth_that_bleeds_in_at_a_masks_rim_does_not_stretch_a_small_object():
     spilled = np.zeros(depth.shape, bool)
     spilled[106:134, 146:174] = True
     view = FrameGeometry(0, np.eye(4), LENS, depth)
-    with tempfile.TemporaryFile() as shelf:
-        (sighting,) = lift(view, [Mask("cup", 0.9, spilled)], DENSE, shelf)
-        assert sighting.points[:, 2] == pytest.approx(2)
+    with tempfile.TemporaryFile() as spool:
+        (detection,) = lift(view, [Mask("cup", 0.9, spilled)], DENSE, spool)
+        assert detection.points[:, 2] == pytest.approx(2)

@@ -5,15 +5,15 @@ import pytest
 
 import crossgate
 from crossgate import CrossgateError
-from crossgate.context import Basis, Kind, Knowledge
+from crossgate.context import Basis, Estimate, Kind
 from crossgate.context.rescaling import rescaled
 from crossgate.correcting.known_length import KnownLength, with_known_length
 from crossgate.perception.fusion.scale import settle_scale
 from crossgate.simulation import camera_pose
 from tests.support import SENSED, filmed, thing
 
-GUESSED = Knowledge(Basis.PRIOR, 0.25, "camera height")
-MODELLED = Knowledge(Basis.MODEL, 0.1, "model")
+GUESSED = Estimate(Basis.PRIOR, 0.25, "camera height")
+MODELLED = Estimate(Basis.MODEL, 0.1, "model")
 SIZES = {"sofa": (2, 0.9, 0.85), "chair": (0.5, 0.5, 0.87), "door": (0.9, 0.1, 2.05)}
 
 
@@ -68,7 +68,7 @@ def test_typical_sizes_doubt_a_models_scale_but_never_a_sensors():
     ],
 )
 def test_one_known_length_sets_every_length(text):
-    unknown = room(7, Knowledge(Basis.UNKNOWN, None, ""))
+    unknown = room(7, Estimate(Basis.UNKNOWN, None, ""))
     known = with_known_length(unknown, KnownLength.parse(text))
     assert known.instances[2].box.center == pytest.approx((6, 0, 1.025), rel=1e-4)
     assert known.trajectory[2].T_world_camera[:3, 3] == pytest.approx((2, 3, 1.5), rel=1e-4)

@@ -8,12 +8,12 @@ from scipy.spatial.transform import Rotation
 import crossgate
 from crossgate import CrossgateError
 from crossgate.answering.rows import Trace
-from crossgate.context import Basis, Knowledge, Store
+from crossgate.context import Basis, Estimate, Store
 from crossgate.reporting.evidence import draw_evidence
 from crossgate.reporting.plan import backdrop, floor_plan
 from tests.support import answered, cli, route_question, scene, thing
 
-NO_SCALE = Knowledge(Basis.UNKNOWN, None, "not measured")
+NO_SCALE = Estimate(Basis.UNKNOWN, None, "not measured")
 FLAT = scene(thing("bed", (0, 0, 0)), thing("tv", (0, 4, 0)), thing("desk", (-3, 3, 0)))
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from crossgate.context import Basis, Knowledge
+from crossgate.context import Basis, Estimate
 from crossgate.simulation import camera_pose
 from tests.support import answered, filmed, injected, pose_text, thing
 
@@ -72,7 +72,7 @@ def test_a_sparse_path_gives_a_displacement_but_no_length():
         ({"timed": False}, "What is the camera's displacement from 1 s to 2 s?", "no times"),
         ({}, "What is the camera's displacement from 1 s to 20 s?", "at 20 s is not known"),
         ({}, "What is the camera's displacement from 5 s to 2 s?", "ends before"),
-        ({"scale": Knowledge(Basis.UNKNOWN, None, "")}, "How fast did the camera go?", "scale"),
+        ({"scale": Estimate(Basis.UNKNOWN, None, "")}, "How fast did the camera go?", "scale"),
     ],
 )
 def test_what_the_path_cannot_say(options, question, cause):

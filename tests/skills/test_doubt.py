@@ -2,8 +2,8 @@
 
 import pytest
 
-from crossgate.context import Basis, Kind, Knowledge
-from crossgate.skills import Concern, Refusal, measure, parse_question
+from crossgate.context import Basis, Estimate, Kind
+from crossgate.skills import QualityFlag, Refusal, measure, parse_question
 from tests.support import scene, thing
 
 GAP = "How far is the sofa from the table?"
@@ -31,15 +31,15 @@ def test_a_weak_rival_widens_the_interval_and_only_a_strong_one_takes_over():
 
 def test_the_errors_of_extent_and_scale_both_reach_the_interval():
     table = thing("table", (5, 0, 0), size_error=(0.3 * 2**0.5, 9, 9))
-    evidence = measured(GAP, SOFA, table, scale=Knowledge(Basis.MODEL, 0.1, ""))
+    evidence = measured(GAP, SOFA, table, scale=Estimate(Basis.MODEL, 0.1, ""))
     assert evidence.interval == pytest.approx((4 - 1.645 * 0.5, 4 + 1.645 * 0.5))
 
 
 def test_a_detectors_desk_may_be_the_table_but_an_annotators_is_not():
     desk = thing("desk", (3, 0, 0))
     evidence = measured(GAP, SOFA, desk)
-    assert (evidence.number, evidence.belief < 1) == (pytest.approx(2), True)
-    assert Concern.STAND_IN in evidence.concerns
+    assert (evidence.number, evidence.existence < 1) == (pytest.approx(2), True)
+    assert QualityFlag.STAND_IN in evidence.flags
     with pytest.raises(Refusal):
         measured(GAP, SOFA, desk, kind=Kind.ANNOTATED_BOXES)
     with pytest.raises(Refusal):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from crossgate.context import Basis, Kind, Knowledge, Observation
+from crossgate.context import Basis, Estimate, Kind, Observation
 from crossgate.perception.fusion import fuse
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
 from crossgate.simulation import Furniture, Room, camera_pose
@@ -41,7 +41,7 @@ def test_a_route_is_matched_to_options_and_needs_every_landmark():
 
 def test_ranks_go_by_surfaces_unless_centres_are_asked_for_and_need_no_scale():
     things = thing("lamp", (0, 0, 0)), thing("bed", (4, 0, 0), (6, 1, 1)), thing("tv", (-3, 0, 0))
-    context = scene(*things, scale=Knowledge(Basis.UNKNOWN, None, ""))
+    context = scene(*things, scale=Estimate(Basis.UNKNOWN, None, ""))
     assert injected(context, "Which is closer to the lamp, the bed or the tv?") == "bed"
     assert injected(context, "Which is farthest from the lamp?", "bed", "tv") == "tv"
     assert injected(context, "Which is closest to the lamp, centre to centre?", "bed", "tv") == "tv"

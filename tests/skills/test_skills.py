@@ -4,10 +4,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from crossgate.context import Basis, Kind, Knowledge
+from crossgate.context import Basis, Estimate, Kind
 from crossgate.skills import (
-    Concern,
     Obstacle,
+    QualityFlag,
     Refusal,
     choose_option,
     label_options,
@@ -79,7 +79,7 @@ def test_among_several_the_nearest_counts_with_a_warning():
     near = thing("tv", (0, -2, 0.6), (1, 0.2, 1.2))
     evidence = measured(GAP, SOFA, TV, near)
     assert (evidence.text, evidence.bindings["tv"]) == ("1.40", (2,))
-    assert (evidence.concerns, evidence.belief) == ((Concern.NEAREST_OF_SEVERAL,), 1)
+    assert (evidence.flags, evidence.existence) == ((QualityFlag.NEAREST_OF_SEVERAL,), 1)
     assert measured(GAP, SOFA, TV, near, kind=Kind.DENSE_DEPTH).agreement < 1
 
 
@@ -99,7 +99,7 @@ def test_what_cannot_be_measured_gets_a_typed_reason_and_never_a_zero(question, 
 
 
 def test_without_scale_there_are_counts_but_no_metres():
-    unknown = Knowledge(Basis.UNKNOWN, None, "")
+    unknown = Estimate(Basis.UNKNOWN, None, "")
     assert measured("How many sofas?", SOFA, scale=unknown).value == 1
     with pytest.raises(Refusal) as refusal:
         measured(GAP, SOFA, TV, scale=unknown)

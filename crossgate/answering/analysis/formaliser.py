@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from crossgate.answering.analysis.grounding import check_grounded, is_spatial
 from crossgate.skills import Constraint, Obstacle, Refusal
-from crossgate.skills.drafts import FIELDS, Draft, problem_in
+from crossgate.skills.drafts import FIELDS, ConstraintSpec, problem_in
 from crossgate.vlm import Vlm
 
 _TRIES, _MOST_QUOTED = 2, 600
@@ -42,9 +42,9 @@ def formalise(vlm: Vlm, question: str, options: Sequence[str]) -> Constraint:
     if options:
         prompt += f"\nOptions: {json.dumps(list(options), ensure_ascii=False)}"
     for _ in range(_TRIES):
-        reply = vlm.reply((), prompt, Draft.model_json_schema())
+        reply = vlm.reply((), prompt, ConstraintSpec.model_json_schema())
         try:
-            draft = Draft.model_validate_json(reply.text)
+            draft = ConstraintSpec.model_validate_json(reply.text)
             if draft.quantity == "none":
                 raise Refusal(Obstacle.NOT_UNDERSTOOD, "the VLM found nothing to measure in it")
             constraint = draft.as_constraint(options)

@@ -4,7 +4,7 @@ from typing import Any
 
 from crossgate.answering.analysis.formaliser import formalise
 from crossgate.skills import Constraint, Refusal
-from crossgate.skills.drafts import Draft
+from crossgate.skills.drafts import ConstraintSpec
 from crossgate.vlm import Vlm
 
 # Each has a wrong reading that passes every check, such as roles the other way round.
@@ -55,7 +55,9 @@ def measure_trust(vlm: Vlm) -> float:
             written: Constraint | None = formalise(vlm, question, ())
         except Refusal:
             written = None
-        passed += gist(written) == gist(Draft(**fields).as_constraint() if fields else None)
+        passed += gist(written) == gist(
+            ConstraintSpec(**fields).as_constraint() if fields else None
+        )
         if tried - passed == _MOST_FAILURES:
             break
     return (passed + 1) / (len(PROBES) + 2)

@@ -14,14 +14,14 @@ from crossgate.answering.analysis import sandbox
 from crossgate.answering.analysis.variations import WITHIN_ERRORS, Variables, variations
 from crossgate.context import Context
 from crossgate.operators.manual import functions_for, manual
-from crossgate.skills import Concern, Constraint, Evidence, Obstacle, Refusal
-from crossgate.skills.binding import bind, role_concerns
+from crossgate.skills import Constraint, Evidence, Obstacle, QualityFlag, Refusal
+from crossgate.skills.binding import bind, role_flags
 from crossgate.skills.constraint import CameraFrame, WorldFrame
 from crossgate.skills.drafts import problem_in
-from crossgate.skills.evidence import MIN_AGREEMENT, holding
+from crossgate.skills.ego_frames import ego_frames
+from crossgate.skills.evidence import MIN_AGREEMENT, flags_raised
 from crossgate.skills.fronts import SURE
-from crossgate.skills.scale import scale_concerns
-from crossgate.skills.stances import stances
+from crossgate.skills.scale import scale_flags
 from crossgate.skills.tracks import role_at
 from crossgate.vlm import Vlm
 
@@ -53,13 +53,13 @@ def solve(
     frame, unit = constraint.frame, constraint.objective.unit
     at = frame.at if isinstance(frame, CameraFrame) else None
     roles = [role_at(context, name, at) if at else bind(context, name) for name in constraint.names]
-    ways = stances(context, frame, {role.name: role.instances[0] for role in roles})
+    ways = ego_frames(context, frame, {role.name: role.instances[0] for role in roles})
     if not ways:
         raise Refusal(Obstacle.DEGENERATE, "the objects that fix the frame stand on one spot")
-    stance = None if isinstance(frame, WorldFrame) else ways[0]
-    scenes = variations(context, roles, stance, with_path=at is not None)
+    ego = None if isinstance(frame, WorldFrame) else ways[0]
+    scenes = variations(context, roles, ego, with_path=at is not None)
     types = ["Amount", "Box", "Point", "Unit", "Vector"]
-    types += ["Sectors"] * bool(stance) + ["Path"] * bool(at)
+    types += ["Sectors"] * bool(ego) + ["Path"] * bool(at)
     offered = [*types, *(function.__name__ for function in functions_for(types))]
     prompt = _prompt(question, options, constraint, scenes[0], types)
 
@@ -80,17 +80,17 @@ def solve(
 
     evidence = _with_spread(constraint, value, others)
     several = any(len(role.instances) > 1 for role in roles if role.name in frame.names)
-    doubts = role_concerns(roles) | {
-        Concern.AMBIGUOUS_ROLE: several,
-        Concern.NEAR_BOUNDARY: evidence.agreement < MIN_AGREEMENT,
-        Concern.UNSURE_FRONT: ways[0].chance < SURE,
+    doubts = role_flags(roles) | {
+        QualityFlag.AMBIGUOUS_ROLE: several,
+        QualityFlag.NEAR_BOUNDARY: evidence.agreement < MIN_AGREEMENT,
+        QualityFlag.UNSURE_FRONT: ways[0].chance < SURE,
     }
     return replace(
         evidence,
         bindings={role.name: tuple(one.id for one in role.instances) for role in roles},
-        belief=math.prod(role.belief for role in roles),
+        existence=math.prod(role.existence for role in roles),
         trust=ways[0].chance,
-        concerns=holding(doubts) + (scale_concerns(context) if unit else ()),
+        flags=flags_raised(doubts) + (scale_flags(context) if unit else ()),
     )
 
 

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from crossgate.context import Context
 from crossgate.operators import Box, Path
 from crossgate.skills.binding import Role
-from crossgate.skills.stances import Stance
+from crossgate.skills.ego_frames import EgoFrame
 from crossgate.skills.tracks import camera_of
 
 WITHIN_ERRORS, SHUFFLED = 16, 12
@@ -20,19 +20,19 @@ Variables = dict[str, Any]
 
 
 def variations(
-    context: Context, roles: Sequence[Role], stance: Stance | None, *, with_path: bool
+    context: Context, roles: Sequence[Role], ego: EgoFrame | None, *, with_path: bool
 ) -> list[Variables]:
     """The scene as measured, then within its errors, then shuffled.
 
-    All are in the stance's frame. Without one the world is turned at random, since a quantity
+    All are in the ego frame. Without one the world is turned at random, since a quantity
     that needs no frame must not depend on its x and y.
     """
     random, contract = np.random.default_rng(0), context.contract
-    to_frame = stance.pose.inverse() if stance else None
+    to_frame = ego.pose.inverse() if ego else None
     path = camera_of(context).path if with_path else None
 
     def version(noise: float, shuffle: float) -> Variables:
-        yaw = random.normal(0, stance.error) if stance else random.uniform(0, 360)
+        yaw = random.normal(0, ego.error) if ego else random.uniform(0, 360)
         turn = Rotation.from_euler("z", noise * yaw, degrees=True).as_matrix()
         scale = np.exp(noise * random.normal(0, contract.scale.error or 0))
         objects: dict[str, list[Box]] = {}

@@ -10,34 +10,34 @@ from crossgate.context import (
     Basis,
     Context,
     Contract,
+    Estimate,
     Instance,
     Kind,
-    Knowledge,
     Observation,
     Provenance,
     Viewpoint,
 )
 from crossgate.operators import Points
-from crossgate.perception.fusion.belief import with_beliefs
 from crossgate.perception.fusion.instance import make_instance, make_observation
-from crossgate.perception.fusion.lift import DENSE, SPARSE, Sighting, lift
-from crossgate.perception.fusion.merge import merge_sightings
+from crossgate.perception.fusion.lift import DENSE, SPARSE, Detection, lift
+from crossgate.perception.fusion.merge import merge_detections
 from crossgate.perception.fusion.motion import MAX_WITNESSES, find_movers, make_mover, without
 from crossgate.perception.fusion.pieces import join_pieces
 from crossgate.perception.fusion.scale import settle_scale
+from crossgate.perception.fusion.scoring import with_existence_scores
 from crossgate.perception.fusion.world import Views, World, find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
 
 _CLOUD_VOXEL = 0.05
-_UNKNOWN = Knowledge(Basis.UNKNOWN, None, "not measured; no geometry was recovered")
+_UNKNOWN = Estimate(Basis.UNKNOWN, None, "not measured; no geometry was recovered")
 
 
 @dataclass(frozen=True, eq=False)
 class Fused:
     kind: Kind
     summary: GeometrySummary
-    up: Knowledge = _UNKNOWN
-    scale: Knowledge = _UNKNOWN
+    up: Estimate = _UNKNOWN
+    scale: Estimate = _UNKNOWN
     floor_found: bool = False
     instances: tuple[Instance, ...] = ()
     observations: tuple[Observation, ...] = ()
@@ -80,7 +80,7 @@ def fuse(
 ) -> Fused:
     """Memory follows the size of the scene, not the number of frames.
 
-    So `views` is read several times over, and the sightings' points wait on disk.
+    So `views` is read several times over, and the detections' points wait on disk.
     """
     dense_kind = Kind.SUPPLIED_MASKS if trusted_masks else Kind.DENSE_DEPTH
     kind = dense_kind if summary.dense else Kind.SPARSE_POINTS
@@ -94,13 +94,13 @@ def fuse(
 
     tolerances = DENSE if summary.dense else SPARSE
     placed = {view.index: world.place(replace(view, depth=None)) for view in views()}
-    with tempfile.TemporaryFile() as shelf:
-        sightings = [
-            sighting
+    with tempfile.TemporaryFile() as spool:
+        detections = [
+            detection
             for view in key_views()
-            for sighting in lift(view, masks_of(view.index), tolerances, shelf)
+            for detection in lift(view, masks_of(view.index), tolerances, spool)
         ]
-        groups = merge_sightings(sightings, tolerances.touch, trust_tracks=trusted_masks)
+        groups = merge_detections(detections, tolerances.touch, trust_tracks=trusted_masks)
         # Sparse points say nothing of the space between them.
         witnesses = key_views(1 + len(key_frames) // MAX_WITNESSES) if summary.dense else ()
         moves = find_movers(groups, witnesses, tolerances)
@@ -117,7 +117,7 @@ def fuse(
             instances.append(instance)
             observations += places
     if not trusted_masks:
-        instances = with_beliefs(instances, groups + movers, key_views(), tolerances)
+        instances = with_existence_scores(instances, groups + movers, key_views(), tolerances)
         kept = {instance.id for instance in instances}
         observations = [seen for seen in observations if seen.instance in kept]
     # Only key frames have masks, so only they can be cleared of what moves.
@@ -137,9 +137,9 @@ def fuse(
 
 
 def _cleared(
-    views: Iterable[FrameGeometry], movers: Sequence[Sequence[Sighting]]
+    views: Iterable[FrameGeometry], movers: Sequence[Sequence[Detection]]
 ) -> Iterator[FrameGeometry]:
     by_frame = defaultdict(list)
-    for sighting in chain.from_iterable(movers):
-        by_frame[sighting.frame].append(sighting)
+    for detection in chain.from_iterable(movers):
+        by_frame[detection.frame].append(detection)
     return (without(view, by_frame[view.index]) for view in views)

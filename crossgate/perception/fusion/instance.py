@@ -1,4 +1,4 @@
-"""From the sightings of one object to its box, and how far that can be trusted."""
+"""From the detections of one object to its box, and how far that can be trusted."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from crossgate.operators import (
     clean_geometry,
     oriented_extent,
 )
-from crossgate.perception.fusion.lift import Sighting, Tolerances
+from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.fusion.merge import vote
 
 _TIP_SHARE = 0.02
@@ -23,15 +23,15 @@ _MASK_ERROR_SHARE = 0.05
 
 
 def surface_of(
-    group: Sequence[Sighting], tolerances: Tolerances, *, keep_strays: bool = False
+    group: Sequence[Detection], tolerances: Tolerances, *, keep_strays: bool = False
 ) -> Cloud:
-    cloud = aggregate_geometry((Cloud(sighting.points) for sighting in group), tolerances.voxel)
+    cloud = aggregate_geometry((Cloud(detection.points) for detection in group), tolerances.voxel)
     return cloud if keep_strays else clean_geometry(cloud, tolerances.gap)
 
 
 def make_instance(
     number: int,
-    group: Sequence[Sighting],
+    group: Sequence[Detection],
     tolerances: Tolerances,
     *,
     trusted: bool,
@@ -48,33 +48,33 @@ def make_instance(
         box=box,
         size_error=tuple(np.hypot(np.hypot(slack, mask_error), tolerances.surface_error).tolist()),
         truncated=tuple(truncated.tolist()),
-        views=len({sighting.frame for sighting in group}),
+        views=len({detection.frame for detection in group}),
         points=cloud.xyz,
     )
 
 
-def make_observation(number: int, sighting: Sighting) -> Observation:
+def make_observation(number: int, detection: Detection) -> Observation:
     return Observation(
         instance=number,
-        frame=sighting.frame,
-        label=sighting.label,
-        score=sighting.score,
-        box_xyxy=sighting.box_xyxy,
-        center=tuple(np.median(sighting.points, axis=0).tolist()),
-        point_count=len(sighting.points),
-        touches_edge=bool(sighting.at_edge.any()),
+        frame=detection.frame,
+        label=detection.label,
+        score=detection.score,
+        box_xyxy=detection.box_xyxy,
+        center=tuple(np.median(detection.points, axis=0).tolist()),
+        point_count=len(detection.points),
+        touches_edge=bool(detection.at_edge.any()),
     )
 
 
-def _judge_axes(box: Box, group: Sequence[Sighting]) -> tuple[Points, NDArray[np.bool_]]:
+def _judge_axes(box: Box, group: Sequence[Detection]) -> tuple[Points, NDArray[np.bool_]]:
     """For each axis: the length that rests on a single view, and whether an end was never seen."""
     lengths = np.tile(box.size, 2)
     shortfalls, end_seen = [], np.zeros(6, bool)
-    for sighting in group:
-        local = box.to_local(sighting.points)
+    for detection in group:
+        local = box.to_local(detection.points)
         along = np.hstack([local, -local])
         tips = along >= np.quantile(along, 1 - _TIP_SHARE, axis=0)
-        cut_share = tips[sighting.at_edge].sum(axis=0) / tips.sum(axis=0)
+        cut_share = tips[detection.at_edge].sum(axis=0) / tips.sum(axis=0)
         shortfalls.append(np.maximum(0, lengths / 2 - along.max(axis=0)))
         end_seen |= (shortfalls[-1] <= 0.1 * lengths) & (cut_share < 0.5)
     slack = np.sort(shortfalls, axis=0)[1] if len(group) > 1 else lengths / 4

@@ -39,7 +39,7 @@ SPARSE = Tolerances(voxel=0.02, gap=0.4, touch=0.08, surface_error=0.2, min_poin
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """One mask of one frame, in the world."""
 
     frame: int
@@ -47,7 +47,7 @@ class Sighting:
     score: float
     track: int | None
     box_xyxy: tuple[float, float, float, float]
-    shelf: IO[bytes]
+    spool: IO[bytes]
     place: int
     """Where in `shelf` its points are, each with whether it lies at the edge of the frame."""
     size: int
@@ -62,16 +62,16 @@ class Sighting:
         return self._stored()[:, 3] > 0
 
     def _stored(self) -> Points:
-        self.shelf.seek(self.place)
-        return np.frombuffer(self.shelf.read(self.size * _ROW_BYTES)).reshape(self.size, -1)
+        self.spool.seek(self.place)
+        return np.frombuffer(self.spool.read(self.size * _ROW_BYTES)).reshape(self.size, -1)
 
 
 def lift(
-    view: FrameGeometry, masks: Sequence[Mask], tolerances: Tolerances, shelf: IO[bytes]
-) -> list[Sighting]:
+    view: FrameGeometry, masks: Sequence[Mask], tolerances: Tolerances, spool: IO[bytes]
+) -> list[Detection]:
     if view.depth is None:
         return []
-    sightings = []
+    detections = []
     for mask, pixels in _distinct(masks, view.depth.shape):
         inner = _without_bleeding(pixels, view.depth, tolerances)
         if not inner.any():
@@ -89,12 +89,14 @@ def lift(
             float((rows.max() + 1) / height),
         )
         at_edge = (np.abs(project(view, points)[0] - 0.5) > 0.5 - _EDGE_SHARE).any(axis=1)
-        place = shelf.seek(0, os.SEEK_END)
-        shelf.write(np.column_stack([points, at_edge]).astype(np.float64).tobytes())
-        sightings.append(
-            Sighting(view.index, mask.label, mask.score, mask.track, box, shelf, place, len(points))
+        place = spool.seek(0, os.SEEK_END)
+        spool.write(np.column_stack([points, at_edge]).astype(np.float64).tobytes())
+        detections.append(
+            Detection(
+                view.index, mask.label, mask.score, mask.track, box, spool, place, len(points)
+            )
         )
-    return sightings
+    return detections
 
 
 def _without_bleeding(

@@ -1,4 +1,4 @@
-"""Deciding which sightings are of one object."""
+"""Deciding which detections are of one object."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from crossgate.perception.fusion.lift import Sighting
+from crossgate.perception.fusion.lift import Detection
 
 # How many times the usual tolerance, and how much overlap, each pass accepts. Sure merges shape
 # the groups before doubtful ones. The last allows for the drift and depth error of far views.
@@ -19,48 +19,48 @@ _SPANNING_OVERLAP = 0.25
 _Numbers = list[int]
 
 
-def vote(group: Sequence[Sighting]) -> tuple[str, float]:
-    """The label that the sightings favour, and its share of their scores."""
+def vote(group: Sequence[Detection]) -> tuple[str, float]:
+    """The label that the detections favour, and its share of their scores."""
     votes: dict[str, float] = defaultdict(float)
-    for sighting in group:
-        votes[sighting.label] += sighting.score
+    for detection in group:
+        votes[detection.label] += detection.score
     label = max(votes, key=lambda name: votes[name])
     return label, votes[label] / (sum(votes.values()) or 1)
 
 
-def one_a_frame(group: Iterable[Sighting]) -> list[Sighting]:
-    """The largest sighting of each frame, in the order of the frames."""
-    by_size = sorted(group, key=lambda sighting: (sighting.frame, sighting.size))
-    return list({sighting.frame: sighting for sighting in by_size}.values())
+def one_a_frame(group: Iterable[Detection]) -> list[Detection]:
+    """The largest detection of each frame, in the order of the frames."""
+    by_size = sorted(group, key=lambda detection: (detection.frame, detection.size))
+    return list({detection.frame: detection for detection in by_size}.values())
 
 
-def merge_sightings(
-    sightings: Sequence[Sighting], touch: float, *, trust_tracks: bool = False
-) -> list[list[Sighting]]:
-    """Group sightings that share a track or, unless tracks are the last word, much surface."""
+def merge_detections(
+    detections: Sequence[Detection], touch: float, *, trust_tracks: bool = False
+) -> list[list[Detection]]:
+    """Group detections that share a track or, unless tracks are the last word, much surface."""
     by_track: dict[tuple[str | None, int], _Numbers] = defaultdict(list)
-    for number, sighting in enumerate(sightings):
-        key = (None, number) if sighting.track is None else (sighting.label, sighting.track)
+    for number, detection in enumerate(detections):
+        key = (None, number) if detection.track is None else (detection.label, detection.track)
         by_track[key].append(number)
     groups = list(by_track.values())
     for widening, overlaps in _PASSES if groups and not trust_tracks else ():
-        surfaces = _Surfaces(sightings, widening * touch)
+        surfaces = _Surfaces(detections, widening * touch)
         for least in overlaps:
             before = None
             while before != len(groups):
                 before = len(groups)
-                groups = _merge_once(groups, sightings, surfaces, least, loose=widening > 1)
-    return [[sightings[number] for number in sorted(group)] for group in groups]
+                groups = _merge_once(groups, detections, surfaces, least, loose=widening > 1)
+    return [[detections[number] for number in sorted(group)] for group in groups]
 
 
 class _Surfaces:
-    """Which cells of a grid each sighting covers."""
+    """Which cells of a grid each detection covers."""
 
-    def __init__(self, sightings: Sequence[Sighting], cell: float) -> None:
+    def __init__(self, detections: Sequence[Detection], cell: float) -> None:
         cells: dict[tuple[float, ...], int] = {}
         covered = []
-        for sighting in sightings:
-            own = dict.fromkeys(map(tuple, np.floor(sighting.points / cell).tolist()))
+        for detection in detections:
+            own = dict.fromkeys(map(tuple, np.floor(detection.points / cell).tolist()))
             covered.append(np.array([cells.setdefault(key, len(cells)) for key in own], np.int32))
         owner = np.repeat(np.arange(len(covered), dtype=np.int32), list(map(len, covered)))
         self._covers = _incidence(owner, np.concatenate(covered), (len(covered), len(cells)))
@@ -87,14 +87,14 @@ def _incidence(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> s
 
 def _merge_once(
     groups: list[_Numbers],
-    sightings: Sequence[Sighting],
+    detections: Sequence[Detection],
     surfaces: _Surfaces,
     least: float,
     *,
     loose: bool,
 ) -> list[_Numbers]:
-    labels = [vote([sightings[number] for number in group])[0] for group in groups]
-    frames = [{sightings[number].frame for number in group} for group in groups]
+    labels = [vote([detections[number] for number in group])[0] for group in groups]
+    frames = [{detections[number].frame for number in group} for group in groups]
     overlaps = surfaces.overlaps(groups)
     candidates = []
     for (a, b), share in overlaps.items():
@@ -115,16 +115,16 @@ def _merge_once(
             if loose or labels[a] != labels[b]:
                 continue
             spanning = _spanning(groups[a], groups[b], surfaces)
-            if len({sightings[number].frame for number in spanning} - apart) <= len(apart):
+            if len({detections[number].frame for number in spanning} - apart) <= len(apart):
                 continue
-        both = {sightings[number]: number for number in groups[a] + groups[b]}
-        merged.append([both[sighting] for sighting in one_a_frame(both)])
+        both = {detections[number]: number for number in groups[a] + groups[b]}
+        merged.append([both[detection] for detection in one_a_frame(both)])
         used |= {a, b}
     return merged + [group for number, group in enumerate(groups) if number not in used]
 
 
 def _spanning(a: _Numbers, b: _Numbers, surfaces: _Surfaces) -> _Numbers:
-    """The sightings of either group that lie, in good part, on the other."""
+    """The detections of either group that lie, in good part, on the other."""
     spanning = []
     for own, other in ((a, b), (b, a)):
         overlaps = surfaces.overlaps([other, *([number] for number in own)])

@@ -1,4 +1,4 @@
-"""Objects that move: telling them from still ones, and keeping each frame's sighting apart."""
+"""Objects that move: telling them from still ones, and keeping each frame's detection apart."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from crossgate.context import Instance, Observation
 from crossgate.operators import Box, Cloud, Points, oriented_extent
 from crossgate.perception.fusion.camera import project
 from crossgate.perception.fusion.instance import make_instance, make_observation
-from crossgate.perception.fusion.lift import Sighting, Tolerances
+from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.fusion.merge import vote
 from crossgate.perception.interfaces import FrameGeometry
 
@@ -25,7 +25,9 @@ _BOX_MARGIN = 0.02
 
 
 def find_movers(
-    groups: Sequence[Sequence[Sighting]], witnesses: Iterable[FrameGeometry], tolerances: Tolerances
+    groups: Sequence[Sequence[Detection]],
+    witnesses: Iterable[FrameGeometry],
+    tolerances: Tolerances,
 ) -> list[bool]:
     """Whether each object moved: other frames see right through where its surface was.
 
@@ -39,7 +41,7 @@ def find_movers(
     ]
     if not tested:
         return [False] * len(groups)
-    clouds = (sighting.points for _, sighting in tested)
+    clouds = (detection.points for _, detection in tested)
     points = np.concatenate([cloud[_spread(len(cloud), _POINTS)] for cloud in clouds])
     votes = np.zeros(len(tested), int)
     for view in witnesses:
@@ -70,30 +72,30 @@ def _seen_through(view: FrameGeometry, points: Points, tolerances: Tolerances) -
 
 def make_mover(
     number: int,
-    group: Sequence[Sighting],
+    group: Sequence[Detection],
     views: Mapping[int, FrameGeometry],
     tolerances: Tolerances,
     *,
     trusted: bool,
 ) -> tuple[Instance, list[Observation]]:
-    """Its shape is that of its fullest sighting, and each observation says where that was."""
-    fullest = max(group, key=lambda sighting: (not sighting.at_edge.any(), len(sighting.points)))
+    """Its shape is that of its fullest detection, and each observation says where that was."""
+    fullest = max(group, key=lambda detection: (not detection.at_edge.any(), len(detection.points)))
     instance = replace(
         make_instance(number, [fullest], tolerances, trusted=trusted),
         label=vote(group)[0],
-        views=len({sighting.frame for sighting in group}),
+        views=len({detection.frame for detection in group}),
         moving=True,
     )
     first, boxes = group.index(fullest), {}
-    # Outward in time from that sighting, since each box says which way round the next one lies.
+    # Outward in time from that detection, since each box says which way round the next one lies.
     for run in (group[first:], group[first::-1]):
         box = instance.box
-        for sighting in run:
-            eye = views[sighting.frame].T_world_camera[:3, 3]
-            box = boxes[sighting] = _whole(oriented_extent(Cloud(sighting.points)), box, eye)
+        for detection in run:
+            eye = views[detection.frame].T_world_camera[:3, 3]
+            box = boxes[detection] = _whole(oriented_extent(Cloud(detection.points)), box, eye)
     return instance, [
-        replace(make_observation(number, sighting), center=tuple(boxes[sighting].center.tolist()))
-        for sighting in group
+        replace(make_observation(number, detection), center=tuple(boxes[detection].center.tolist()))
+        for detection in group
     ]
 
 
@@ -109,13 +111,13 @@ def _whole(seen: Box, neighbour: Box, eye: Points) -> Box:
     return Box(seen.center + seen.R_world_box @ shift, size, seen.R_world_box)
 
 
-def without(view: FrameGeometry, sightings: Iterable[Sighting]) -> FrameGeometry:
-    """The view with no depth where it shows any of these sightings."""
+def without(view: FrameGeometry, detections: Iterable[Detection]) -> FrameGeometry:
+    """The view with no depth where it shows any of these detections."""
     if view.depth is None:
         return view
     depth = view.depth.copy()
-    for sighting in sightings:
-        corners = np.reshape(sighting.box_xyxy, (2, 2)) + np.c_[[-_BOX_MARGIN, _BOX_MARGIN]]
+    for detection in detections:
+        corners = np.reshape(detection.box_xyxy, (2, 2)) + np.c_[[-_BOX_MARGIN, _BOX_MARGIN]]
         (left, top), (right, bottom) = (corners.clip(0, 1) * depth.shape[::-1]).round().astype(int)
         depth[top:bottom, left:right] = 0
     return replace(view, depth=depth)

@@ -8,7 +8,7 @@ import numpy as np
 
 from crossgate.operators import Box, oriented_extent
 from crossgate.perception.fusion.instance import surface_of
-from crossgate.perception.fusion.lift import Sighting, Tolerances
+from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.fusion.merge import one_a_frame, vote
 
 _SHARED_VOLUME = 0.25
@@ -17,7 +17,7 @@ _MOST_APART = 1 / 3
 
 class _Piece(NamedTuple):
     label: str
-    group: list[Sighting]
+    group: list[Detection]
     core: Box | None
 
     def is_one_with(self, other: "_Piece") -> bool:
@@ -30,7 +30,7 @@ class _Piece(NamedTuple):
         )
 
 
-def join_pieces(groups: Sequence[list[Sighting]], tolerances: Tolerances) -> list[list[Sighting]]:
+def join_pieces(groups: Sequence[list[Detection]], tolerances: Tolerances) -> list[list[Detection]]:
     """Groups of one kind that fill the same space are one thing, unless frames tell them apart."""
     joined: list[_Piece] = []
     for group in sorted(groups, key=len, reverse=True):
@@ -42,7 +42,7 @@ def join_pieces(groups: Sequence[list[Sighting]], tolerances: Tolerances) -> lis
     return [piece.group for piece in joined]
 
 
-def _core(group: Sequence[Sighting], tolerances: Tolerances) -> Box | None:
+def _core(group: Sequence[Detection], tolerances: Tolerances) -> Box | None:
     """The part of the group's box that is too deep inside for error to explain an overlap."""
     box = oriented_extent(surface_of(group, tolerances))
     size = box.size - 2 * tolerances.touch

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from crossgate.context import Basis, Context, Instance, Kind, Knowledge
+from crossgate.context import Basis, Context, Estimate, Instance, Kind
 from crossgate.context.rescaling import rescaled
 from crossgate.skills.binding import LIKELY
 from crossgate.skills.typical import Typical, typical_length, typical_top
@@ -30,11 +30,11 @@ def settle_scale(context: Context) -> Context:
     if scale.basis is Basis.PRIOR:
         shift, error = _pooled([(0, scale.error), (shift, error)])
         method = f"not measured; from a usual camera height and the usual size of: {things}"
-        return rescaled(context, math.exp(shift), Knowledge(Basis.PRIOR, error, method))
+        return rescaled(context, math.exp(shift), Estimate(Basis.PRIOR, error, method))
     if abs(shift) <= _DISAGREEMENT * error:
         return context
     method = f"{scale.method}, and at odds with the usual size of: {things}"
-    doubted = Knowledge(Basis.MODEL, math.hypot(scale.error, shift), method)
+    doubted = Estimate(Basis.MODEL, math.hypot(scale.error, shift), method)
     return replace(context, contract=replace(context.contract, scale=doubted))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crossgate.context import Basis, Knowledge
+from crossgate.context import Basis, Estimate
 from crossgate.operators import Cloud, Points, aggregate_geometry
 from crossgate.perception.fusion.camera import unproject
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
@@ -32,8 +32,8 @@ class World:
     R_world_input: Points
     origin: Points
     factor: float
-    up: Knowledge
-    scale: Knowledge
+    up: Estimate
+    scale: Estimate
     floor_found: bool
 
     def place(self, view: FrameGeometry) -> FrameGeometry:
@@ -77,19 +77,19 @@ def find_world(
     measured = summary.scale if summary.scale and summary.scale.error is not None else None
     if floor is None:
         origin = cameras[0]
-        up_known = Knowledge(Basis.PRIOR, up_error, how)
+        up_known = Estimate(Basis.PRIOR, up_error, how)
         factor = _TYPICAL_DEPTH / typical_depth
-        guessed = Knowledge(Basis.UNKNOWN, None, "not measured; lengths are not metres")
+        guessed = Estimate(Basis.UNKNOWN, None, "not measured; lengths are not metres")
     else:
         up, level = floor
         heights = cameras @ up - level
         origin = cameras[0] - heights[0] * up
         basis = measured.basis if measured else Basis.MODEL
-        up_known = Knowledge(
+        up_known = Estimate(
             basis, 1.0 if summary.dense else 3.0, "from a plane fitted to the floor"
         )
         factor = _CAMERA_HEIGHT / float(np.median(heights))
-        guessed = Knowledge(
+        guessed = Estimate(
             Basis.PRIOR,
             _CAMERA_HEIGHT_ERROR,
             f"not measured; assumes that the camera was {_CAMERA_HEIGHT} m above the floor",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crossgate._errors import OutOfGpuMemoryError
 from crossgate._progress import log
-from crossgate.context import Basis, Join, Knowledge
+from crossgate.context import Basis, ChunkAlignment, Estimate
 from crossgate.perception.fusion.camera import unproject
 from crossgate.perception.geometry.similarity import Similarity, fit_similarity
 from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
@@ -19,7 +19,7 @@ _FIT_POINTS = 40_000
 _MIN_FIT_POINTS = 100
 # Assumed for a metric model indoors. Disagreement between its chunks is added to it.
 _METRIC_ERROR = 0.1
-_RELATIVE = Knowledge(Basis.UNKNOWN, None, "not measured; this model's lengths are not metres")
+_RELATIVE = Estimate(Basis.UNKNOWN, None, "not measured; this model's lengths are not metres")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +33,12 @@ class Chunk:
     metres_per_unit: float | None = None
 
 
-class ChunkJoiner:
+class ChunkAligner:
     """Runs `predict` on chunks that overlap by half, and fits each onto the one before."""
 
     def __init__(self, predict: Callable[[Sequence[Frame]], Chunk], size: int) -> None:
         self._predict, self._size = predict, size
-        self._joins: list[Join] = []
+        self._joins: list[ChunkAlignment] = []
         self._metres_per_unit: list[float] = []
         self._warnings: list[str] = []
 
@@ -59,7 +59,9 @@ class ChunkJoiner:
                     given += len(waiting) + sum(1 for _ in stream)
                     break
                 to_world, residual = fitted
-                self._joins.append(Join(fresh[0].index, residual, to_world.scale / last_scale))
+                self._joins.append(
+                    ChunkAlignment(fresh[0].index, residual, to_world.scale / last_scale)
+                )
             if not chunk.views:
                 continue
             previous, last_scale = _moved(chunk, to_world), to_world.scale
@@ -79,7 +81,7 @@ class ChunkJoiner:
             # Each chunk guesses the scale anew, so all of them have a vote.
             factor = float(np.median(self._metres_per_unit))
             error = float(np.hypot(_METRIC_ERROR, np.std(np.log(self._metres_per_unit))))
-            scale = Knowledge(Basis.MODEL, error, "estimated by a metric depth model")
+            scale = Estimate(Basis.MODEL, error, "estimated by a metric depth model")
         return GeometrySummary(scale, True, tuple(self._warnings), factor, tuple(self._joins))
 
     def _run(self, shared: list[Frame], waiting: list[Frame]) -> tuple[Chunk, list[Frame]]:

@@ -15,7 +15,7 @@ from PIL import Image
 
 from crossgate._errors import CrossgateError
 from crossgate._progress import track
-from crossgate.context import Basis, Knowledge
+from crossgate.context import Basis, Estimate
 from crossgate.perception.images import DEPTH_SIDE, fit_within
 from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
 
@@ -28,7 +28,7 @@ _MAX_ERROR_PIXELS = 1.5
 # Only shared points carry scale from one frame to the next.
 _LEAST_POINTS = 100
 _REPAIR_SLACK = 1.25
-NO_METRES = Knowledge(Basis.UNKNOWN, None, "not measured; the reconstruction is distorted")
+NO_METRES = Estimate(Basis.UNKNOWN, None, "not measured; the reconstruction is distorted")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from crossgate._errors import CrossgateError, SetupError
 from crossgate._models import Checkpoint, device, fetch_checkpoint, inference, loading
-from crossgate.perception.geometry.chunks import Chunk, ChunkJoiner
+from crossgate.perception.geometry.chunks import Chunk, ChunkAligner
 from crossgate.perception.images import DEPTH_SIDE, fit_within, resample
 from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
 
@@ -82,7 +82,7 @@ class Da3Geometry:
 
     def __init__(self, models: Sequence[str], chunk: int) -> None:
         self._models, self._chunk = models, chunk
-        self._joiner = ChunkJoiner(self._predict, chunk)
+        self._aligner = ChunkAligner(self._predict, chunk)
 
     @cached_property
     def _checkpoints(self) -> list[Checkpoint]:
@@ -108,11 +108,11 @@ class Da3Geometry:
                 raise CrossgateError(f"{checkpoint.name} is no metric model, so gives no metres.")
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
-        self._joiner = ChunkJoiner(self._predict, self._chunk)
-        return self._joiner.estimate(frames)
+        self._aligner = ChunkAligner(self._predict, self._chunk)
+        return self._aligner.estimate(frames)
 
     def summary(self) -> GeometrySummary:
-        return self._joiner.summary()
+        return self._aligner.summary()
 
     def _predict(self, frames: Sequence[Frame]) -> Chunk:
         pose_net, *metric_nets = map(_load, self._checkpoints)

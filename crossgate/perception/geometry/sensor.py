@@ -1,10 +1,10 @@
 from collections.abc import Iterable, Iterator
 
-from crossgate.context import Basis, Knowledge
+from crossgate.context import Basis, Estimate
 from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
 from crossgate.perception.readers import Capture
 
-_SCALE = Knowledge(Basis.SENSOR, 0.01, "measured by the capture's depth sensor")
+_SCALE = Estimate(Basis.SENSOR, 0.01, "measured by the capture's depth sensor")
 
 
 class SensorGeometry:

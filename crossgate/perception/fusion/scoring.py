@@ -8,7 +8,7 @@ import numpy as np
 from crossgate.context import Instance
 from crossgate.operators import Points
 from crossgate.perception.fusion.camera import project
-from crossgate.perception.fusion.lift import Sighting, Tolerances
+from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.fusion.merge import vote
 from crossgate.perception.interfaces import FrameGeometry
 
@@ -18,14 +18,14 @@ _USUAL_DETECTION_RATE = 0.5
 _GHOST_DETECTION_RATE = 0.15
 
 
-def with_beliefs(
+def with_existence_scores(
     instances: Sequence[Instance],
-    groups: Sequence[Sequence[Sighting]],
+    groups: Sequence[Sequence[Detection]],
     key_views: Iterable[FrameGeometry],
     tolerances: Tolerances,
 ) -> list[Instance]:
     """Each with its score, less the ghosts that many views should have seen and did not."""
-    frames = [{sighting.frame for sighting in group} for group in groups]
+    frames = [{detection.frame for detection in group} for group in groups]
     samples = [i.points[:: 1 + len(i.points) // _VISIBILITY_POINTS] for i in instances]
     misses = np.zeros(len(instances))
     for view in key_views:
@@ -41,15 +41,15 @@ def with_beliefs(
         ]
     rates = (one.views / (one.views + n) for one, n in zip(instances, misses, strict=True))
     return [
-        replace(instance, score=_belief(group, rate))
+        replace(instance, score=_existence_score(group, rate))
         for instance, group, rate in zip(instances, groups, rates, strict=True)
         if rate >= _GHOST_DETECTION_RATE
     ]
 
 
-def _belief(group: Sequence[Sighting], detection_rate: float) -> float:
-    # A detector's score says little, so one sighting counts for at most an even chance.
-    support = 1 - np.prod([1 - sighting.score / 2 for sighting in group])
+def _existence_score(group: Sequence[Detection], detection_rate: float) -> float:
+    # A detector's score says little, so one detection counts for at most an even chance.
+    support = 1 - np.prod([1 - detection.score / 2 for detection in group])
     consistency = min(1.0, detection_rate / _USUAL_DETECTION_RATE)
     return float(support * consistency * np.sqrt(vote(group)[1]))
 

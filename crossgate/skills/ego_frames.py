@@ -20,7 +20,7 @@ from crossgate.skills.constraint import (
 from crossgate.skills.fronts import fronts_of
 from crossgate.skills.tracks import camera_of
 
-Cast = Mapping[str, Instance]
+Assignment = Mapping[str, Instance]
 """One instance for each name."""
 
 _MIN_ARM = 1e-3
@@ -31,7 +31,7 @@ _YAW_ERROR = 3.0
 _Result = TypeVar("_Result")
 
 
-class Stance(NamedTuple):
+class EgoFrame(NamedTuple):
     pose: Pose
     """`T_world_ego`. With a compass, its forward is north."""
     error: float
@@ -39,30 +39,30 @@ class Stance(NamedTuple):
     chance: float = 1.0
 
 
-def stances(
-    context: Context, frame: ReferenceFrame, cast: Cast, at: Moment = START
-) -> list[Stance]:
+def ego_frames(
+    context: Context, frame: ReferenceFrame, assignment: Assignment, at: Moment = START
+) -> list[EgoFrame]:
     """Likeliest first. An unsure front gives several, and two objects on one spot give none."""
     if isinstance(frame, FacingFrame):
-        origin, toward = cast[frame.origin], cast[frame.toward]
+        origin, toward = assignment[frame.origin], assignment[frame.toward]
         if together(origin, toward):
             return []
         facing = relative_vector(origin.box.centroid, toward.box.centroid)
         pose = build_ego_basis(origin.box.centroid, -facing if frame.away else facing)
-        found = [Stance(pose, arm_error(origin, toward))]
+        found = [EgoFrame(pose, arm_error(origin, toward))]
     elif isinstance(frame, CameraFrame):
         camera = camera_of(context)
         time = camera.time_of(frame.at)
-        found = [Stance(camera.stance(time), camera.heading_error(time))]
+        found = [EgoFrame(camera.ego_pose(time), camera.heading_error(time))]
     elif isinstance(frame, ObjectFrame):
-        own = cast[frame.of]
+        own = assignment[frame.of]
         error = math.degrees(math.atan2(max(own.size_error[:2]), max(own.box.size[:2])))
         found = [
-            Stance(_facing(own.box.centroid, *way), math.hypot(_YAW_ERROR, error), chance)
+            EgoFrame(_facing(own.box.centroid, *way), math.hypot(_YAW_ERROR, error), chance)
             for way, chance in fronts_of(context, own, at)
         ]
     else:
-        return [Stance(_facing(Point(np.zeros(3), context.frame), 1, 0), 0)]
+        return [EgoFrame(_facing(Point(np.zeros(3), context.frame), 1, 0), 0)]
     if frame.compass is None:
         return found
     angle = -math.radians(frame.compass.bearing)

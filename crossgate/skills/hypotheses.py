@@ -10,21 +10,21 @@ from crossgate.operators import Points
 TOLERANCES = np.arange(1, 11) / 20
 
 
-class Favourite(NamedTuple):
+class BestHypothesis(NamedTuple):
     place: int
     agreement: float
-    rivalry: float
+    hypothesis_spread: float
 
 
-def favourite(values: Points, weights: Points) -> Favourite:
+def best_hypothesis(values: Points, weights: Points) -> BestHypothesis:
     """The value that scores best if the truth is one of them. `weights` add up to 1."""
     if len(values) == 1:
-        return Favourite(0, 1.0, 0.0)
+        return BestHypothesis(0, 1.0, 0.0)
     # Only the likeliest are tried, which keeps the work linear.
     tried = np.argsort(-weights, kind="stable")[:20]
     gaps = values[tried, None] - values
     scores = (np.abs(gaps[..., None]) <= TOLERANCES * values[:, None]).mean(axis=2) @ weights
     best = int(np.argmax(scores))
-    return Favourite(
+    return BestHypothesis(
         int(tried[best]), float(scores[best]), float(np.sqrt(gaps[best] ** 2 @ weights))
     )
