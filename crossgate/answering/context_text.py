@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from crossgate.context import Context, Instance, Viewpoint
+from crossgate.context import LIKELY, Context, Instance, Viewpoint
 from crossgate.operators import Points
 from crossgate.skills import Constraint
-from crossgate.skills.binding import LIKELY, once_a_context
-from crossgate.skills.names import labels_mentioned
+from crossgate.skills.binding import once_a_context
+from crossgate.vocabulary.names import labels_mentioned
 
 _MAX_OBJECTS, _MAX_VIEWS = 200, 64
 _OPENING = (

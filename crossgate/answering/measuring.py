@@ -15,7 +15,7 @@ from crossgate.skills import (
     measure,
     parse_question,
 )
-from crossgate.skills.names import describes
+from crossgate.vocabulary.names import describes
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The spatial context: its values, its Parquet tables and the store that keeps them."""
 
 from crossgate.context.model import (
+    LIKELY,
     Basis,
     ChunkAlignment,
     Context,
@@ -18,6 +19,7 @@ from crossgate.context.tables import FORMAT_VERSION
 
 __all__ = [
     "FORMAT_VERSION",
+    "LIKELY",
     "Basis",
     "Context",
     "Contract",

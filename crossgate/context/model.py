@@ -8,6 +8,8 @@ import numpy as np
 
 from crossgate.operators import Box, Cloud, Frame, Points, Unit
 
+LIKELY = 0.5
+"""An instance with this score is likelier real than not."""
 _MAX_JOIN_RESIDUAL = 0.1
 
 

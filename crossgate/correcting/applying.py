@@ -7,12 +7,11 @@ import numpy as np
 
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of
-from crossgate.context import Context, Given, Instance
+from crossgate.context import LIKELY, Context, Given, Instance
 from crossgate.correcting.known_length import KnownLength, scaled_by
 from crossgate.correcting.matching import Shift, find_again, shift_from
 from crossgate.correcting.records import Record
 from crossgate.operators import Box, Cloud, Points, oriented_extent
-from crossgate.skills.binding import LIKELY
 
 # A place that was read off a plan, in metres, and a size that was taken from like objects.
 _PLACING_ERROR, _BORROWED_SHARE = 0.1, 0.3

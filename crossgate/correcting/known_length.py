@@ -8,12 +8,11 @@ from statistics import median
 import numpy as np
 
 from crossgate._errors import CrossgateError
-from crossgate.context import Basis, Context, Estimate, Given, Instance
+from crossgate.context import LIKELY, Basis, Context, Estimate, Given, Instance
 from crossgate.context.rescaling import rescaled
 from crossgate.operators import Amount, Unit
-from crossgate.skills.binding import LIKELY
-from crossgate.skills.names import bare, labels_meant
 from crossgate.skills.units import UNIT_PATTERN, unit_spelled
+from crossgate.vocabulary.names import bare, labels_meant
 
 _CAMERA = "camera"
 _CAMERA_WOBBLE = 0.05

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from crossgate._errors import CrossgateError
-from crossgate.context import Basis, Context, Instance
+from crossgate.context import LIKELY, Basis, Context, Instance
 from crossgate.correcting.applying import Editor, usual_size
 from crossgate.correcting.known_length import KnownLength
 from crossgate.correcting.matching import world_of
 from crossgate.correcting.records import Anchor, Record
-from crossgate.skills.binding import LIKELY
-from crossgate.skills.names import labels_meant, same_thing
 from crossgate.skills.size import floor_level
+from crossgate.vocabulary.names import labels_meant, same_thing
 
 USAGE = {
     "list": "",

@@ -16,7 +16,7 @@ from crossgate.flows.settings import BuildSettings
 from crossgate.perception.interfaces import Segmenter
 from crossgate.perception.readers import Source, open_input
 from crossgate.perception.versions import STAGE_VERSIONS
-from crossgate.skills.names import worth_searching
+from crossgate.vocabulary.names import worth_searching
 
 
 @lru_cache(maxsize=4)

@@ -7,12 +7,12 @@ from statistics import fmean, median
 
 import numpy as np
 
-from crossgate.context import Context, Given, Instance, Kind
+from crossgate.context import LIKELY, Context, Given, Instance, Kind
 from crossgate.skills import Constraint, Evidence, QualityFlag, Quantity
-from crossgate.skills.binding import LIKELY, once_a_context
+from crossgate.skills.binding import once_a_context
 from crossgate.skills.constraint import Objective
 from crossgate.skills.hypotheses import TOLERANCES
-from crossgate.skills.typical import oddness
+from crossgate.vocabulary.priors import length_z_score
 
 REASONED = "reasoned"
 SUPPORTS = (REASONED, "precision", "belief", "agreement")
@@ -34,7 +34,7 @@ DOUBTS = {
 _SAME_TASK = {Quantity.FARTHEST: Quantity.CLOSEST, Quantity.MAIN_ROOM_AREA: Quantity.AREA}
 _WITH_OPTIONS = " with options"
 _TOLERANCES: list[float] = TOLERANCES.tolist()
-_MAX_ODDNESS = 4
+_MAX_Z_SCORE = 4
 _LEAST_CHANCE = 0.005
 _SIGNS_OF_FAULTS = ("too_small", "too_large", "few_views", "cut_off", "many", "not_seen_together")
 _HALF_WEAK = 0.5
@@ -103,10 +103,10 @@ def _by_scene_weakness(features: dict[str, float]) -> dict[str, float]:
 def _object_doubts(instances: list[Instance]) -> dict[str, float]:
     if not instances:
         return {}
-    odd = [oddness(instance) or 0.0 for instance in instances]
+    odd = [length_z_score(one.label, float(one.box.size.max())) for one in instances]
     return {
-        "too_small": fmean(min(max(0, -z - 1), _MAX_ODDNESS) for z in odd),
-        "too_large": fmean(min(max(0, z - 1), _MAX_ODDNESS) for z in odd),
+        "too_small": fmean(min(max(0, -z - 1), _MAX_Z_SCORE) for z in odd),
+        "too_large": fmean(min(max(0, z - 1), _MAX_Z_SCORE) for z in odd),
         "few_views": fmean(2 / i.views if i.views else 0 for i in instances),
         "cut_off": fmean(sum(instance.truncated) / 2 for instance in instances),
     }

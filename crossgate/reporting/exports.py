@@ -9,9 +9,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from crossgate._errors import CrossgateError
-from crossgate.context import Context, Store
+from crossgate.context import LIKELY, Context, Store
 from crossgate.perception.images import open_image
-from crossgate.skills.binding import LIKELY
 
 _GREY = (170, 170, 170)
 _VERTEX = np.dtype([("xyz", "<f4", 3), ("rgb", "u1", 3), ("instance", "<i4")])

@@ -2,12 +2,11 @@
 
 import shlex
 
-from crossgate.context import Context, Store
+from crossgate.context import LIKELY, Context, Store
 from crossgate.correcting import correct
 from crossgate.reporting.frames import shots_of
 from crossgate.reporting.pages import render
 from crossgate.reporting.plan import floor_plan
-from crossgate.skills.binding import LIKELY
 
 _WIDTHS = {"wide": 680, "narrow": 350}
 

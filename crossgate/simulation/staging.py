@@ -5,11 +5,10 @@ import itertools
 import numpy as np
 
 from crossgate._errors import CrossgateError
-from crossgate.context import Context
+from crossgate.context import LIKELY, Context
 from crossgate.operators import Box, Cloud, Points, oriented_extent
 from crossgate.simulation.render import camera_pose
 from crossgate.simulation.room import Furniture, Room
-from crossgate.skills.binding import LIKELY
 
 MAX_OBJECTS, MAX_SIDE = 1000, 100
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from crossgate.context import Context, Kind
+from crossgate.context import LIKELY, Context, Kind
 from crossgate.context.rescaling import rescaled
 from crossgate.operators import (
     Cloud,
@@ -19,7 +19,7 @@ from crossgate.operators import (
     floor_polygon,
     polygon_area,
 )
-from crossgate.skills.binding import LIKELY, once_a_context, require_geometry
+from crossgate.skills.binding import once_a_context, require_geometry
 from crossgate.skills.constraint import Constraint, Quantity
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.scale import in_asked_unit, scale_error

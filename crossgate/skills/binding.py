@@ -13,12 +13,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate.context import Basis, Context, Given, Instance
+from crossgate.context import LIKELY, Basis, Context, Given, Instance
 from crossgate.operators import Points, deduplicate
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
-from crossgate.skills.names import labels_meant, lookalikes
-
-LIKELY = 0.5
+from crossgate.vocabulary.names import labels_meant, lookalikes
 
 _MIN_SCORE = 0.1
 _MAX_READINGS = 2000

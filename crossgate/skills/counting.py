@@ -1,9 +1,9 @@
 import math
 from collections import defaultdict
 
-from crossgate.context import Context, Given, Instance, Kind
+from crossgate.context import LIKELY, Context, Given, Instance, Kind
 from crossgate.operators import cardinality
-from crossgate.skills.binding import LIKELY, bind_among, identity_flags
+from crossgate.skills.binding import bind_among, identity_flags
 from crossgate.skills.constraint import Constraint
 from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
 

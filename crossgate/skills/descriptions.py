@@ -15,7 +15,7 @@ from crossgate.skills.constraint import Constraint, Quantity, WorldFrame
 from crossgate.skills.ego_frames import ego_frames
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.fronts import SURE
-from crossgate.skills.names import QUALIFIER, bare, labels_meant
+from crossgate.vocabulary.names import QUALIFIER, bare, labels_meant
 
 Picker = Callable[[Context, str, Sequence[Instance]], tuple[Instance | None, float]]
 """Chooses the candidate that a description means, or none, and says how far to trust that."""

@@ -24,9 +24,9 @@ from crossgate.skills.evidence import (
     flags_raised,
 )
 from crossgate.skills.fronts import SURE
-from crossgate.skills.names import same_thing
 from crossgate.skills.options import on_the_compass
 from crossgate.skills.tracks import role_at
+from crossgate.vocabulary.names import same_thing
 
 _MAX_ARM_ERROR = 25.0
 # A walker stops beside a landmark, and not at its centre.

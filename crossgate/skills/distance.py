@@ -13,9 +13,9 @@ from crossgate.skills.binding import Role, bind_among, once_a_context, role_flag
 from crossgate.skills.constraint import Constraint, Quantity
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.hypotheses import BestHypothesis, best_hypothesis
-from crossgate.skills.names import describes
 from crossgate.skills.scale import in_asked_unit
 from crossgate.skills.tracks import role_at
+from crossgate.vocabulary.names import describes
 
 MAX_RELATIVE_ERROR = 0.25
 

@@ -18,10 +18,10 @@ from crossgate.skills.constraint import (
     ObjectFrame,
     Quantity,
 )
-from crossgate.skills.names import bare
 from crossgate.skills.parser.making import make, sectors_of
 from crossgate.skills.parser.timed import make_timed
 from crossgate.skills.parser.times import MOMENT, Interval, moment_in
+from crossgate.vocabulary.names import bare
 
 FIELDS = """\
 quantity, and the objects that it takes:

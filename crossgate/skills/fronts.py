@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossgate.context import Context, Instance
+from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Cloud, Points, oriented_extent
-from crossgate.skills.binding import LIKELY, once_a_context
+from crossgate.skills.binding import once_a_context
 from crossgate.skills.constraint import START, Moment
 from crossgate.skills.evidence import Obstacle, Refusal
-from crossgate.skills.names import plain_label
 from crossgate.skills.tracks import instance_track
+from crossgate.vocabulary.priors import FrontPrior, front_prior
 
 SURE = 0.8
 """A result that rests on a front needs this chance."""
@@ -23,34 +23,6 @@ class Front(NamedTuple):
     chance: float
 
 
-class _Habit(NamedTuple):
-    """The most log-odds that each cue can give. They are set by judgement, and not fitted."""
-
-    wide: float = 0
-    """Above zero the front is a long side, and below zero an end."""
-    backrest: float = 0
-    wall: float = 2.5
-    views: float = 1
-
-
-_VEHICLE = _Habit(wide=-5, wall=0, views=0)
-_WALKER = _Habit(wall=0, views=0)
-_HABITS = {
-    name: habit
-    for habit, names in (
-        (_Habit(wide=3, backrest=4, views=0), "sofa, loveseat, bench"),
-        (_Habit(backrest=5, wall=0.5, views=0), "chair, armchair"),
-        (_Habit(wide=-2, backrest=3), "toilet"),
-        (_Habit(wide=-3, backrest=2, wall=2, views=0), "bed"),
-        (_Habit(wide=5, views=2), "tv, monitor, picture, painting, mirror, whiteboard, clock"),
-        (_Habit(wide=3), "cabinet, bookshelf, shelf, dresser, wardrobe, desk, fireplace, piano"),
-        (_Habit(wide=2), "microwave, sink, radiator"),
-        (_Habit(), "refrigerator, stove, oven, dishwasher, washing machine, nightstand"),
-        (_VEHICLE, "car, bus, truck, van, bicycle, motorcycle, train, boat, airplane"),
-        (_WALKER, "person, man, woman, child, boy, girl, dog, cat, horse, cow, sheep, bird"),
-    )
-    for name in names.split(", ")
-}
 _CLEAR_ASPECT, _LEAST_DEPTH = 1.5, 0.3
 # A flat top leans this far toward the camera, as its near part gets more points.
 _FALSE_LEAN, _CLEAR_LEAN = 0.35, 0.65
@@ -68,14 +40,14 @@ _LEAST_STEP = 0.2
 
 def fronts_of(context: Context, instance: Instance, at: Moment = START) -> list[Front]:
     """Four ways that it may face, likeliest first, or the one that a user gave."""
-    habit = _habit(instance)
+    prior = front_prior(instance.label)
     if instance.front and not (instance.moving and at != START):
         return [Front(np.array(instance.front), 1.0)]
-    if instance.moving and (instance.front or habit in (_VEHICLE, _WALKER)):
+    if instance.moving and (instance.front or (prior and prior.travels)):
         return _from_travel(context, instance, at)
-    if habit is None:
+    if prior is None:
         raise Refusal(Obstacle.NO_FRONT, f"a {instance.label} has no front that could be told")
-    return _from_cues(context, instance, habit)
+    return _from_cues(context, instance, prior)
 
 
 def sure_front(context: Context, instance: Instance) -> Points | None:
@@ -89,30 +61,25 @@ def sure_front(context: Context, instance: Instance) -> Points | None:
     return front.direction if front.chance >= SURE else None
 
 
-def _habit(instance: Instance) -> _Habit | None:
-    label = plain_label(instance.label)
-    return _HABITS.get(label) or _HABITS.get(plain_label(label.rpartition(" ")[2]))
-
-
 @once_a_context
-def _from_cues(context: Context, instance: Instance, habit: _Habit) -> list[Front]:
+def _from_cues(context: Context, instance: Instance, prior: FrontPrior) -> list[Front]:
     sides = instance.box.sides
     depths = np.array([instance.box.reach(np.append(side, 0)) for side in sides]) + 1e-6
     widths = np.roll(depths, 1)
-    walls = _walls(context, instance, depths) if habit.wall else np.zeros(4)
+    walls = _walls(context, instance, depths) if prior.wall else np.zeros(4)
     viewed = _viewed(context, instance)
     # What stands on a side that it was seen from is no wall, but a cupboard above it or a shelf.
     walls = walls * (1 - np.clip(2 * viewed, 0, 1))
     odds = (
-        habit.wide / 2 * np.clip(np.log(widths / depths) / math.log(_CLEAR_ASPECT), -1, 1)
-        - habit.backrest * _lean(instance, depths)
-        + habit.wall * (np.roll(walls, 2) - 1.5 * walls)
-        + habit.views * viewed
+        prior.wide / 2 * np.clip(np.log(widths / depths) / math.log(_CLEAR_ASPECT), -1, 1)
+        - prior.backrest * _lean(instance, depths)
+        + prior.wall * (np.roll(walls, 2) - 1.5 * walls)
+        + prior.views * viewed
     )
     oddity = _ODDITY if context.contract.kind.is_labelled else _DETECTED_ODDITY
     # What moves may have turned, and the shape of a part, such as a lone backrest, misleads.
     is_part = np.any((instance.box.size[:2] > _LEAST_DEPTH) & instance.truncated[:2]) or (
-        habit.backrest and depths.min() < _LEAST_DEPTH
+        prior.backrest and depths.min() < _LEAST_DEPTH
     )
     oddity = _DOUBT if instance.moving or is_part else oddity
     chances = (1 - oddity) * np.exp(odds) / np.exp(odds).sum() + oddity / 4
@@ -188,9 +155,8 @@ def _from_travel(context: Context, instance: Instance, at: Moment) -> list[Front
         given = math.degrees(math.atan2(instance.front[1], instance.front[0]))
         heading, chance = given + heading - travel_heading(context, instance, START), 0.9
     rest = 1 - chance
-    others = (
-        (0.04 * rest, 0.92 * rest, 0.04 * rest) if _habit(instance) is _VEHICLE else (rest / 3,) * 3
-    )
+    drives = (prior := front_prior(instance.label)) and prior.travels == "driving"
+    others = (0.04 * rest, 0.92 * rest, 0.04 * rest) if drives else (rest / 3,) * 3
     angles = np.radians(heading + np.array([0, 90, 180, 270]))
     ways = np.column_stack([np.cos(angles), np.sin(angles)])
     return sorted(map(Front, ways, (chance, *others)), key=lambda front: -front.chance)

@@ -12,8 +12,8 @@ from crossgate.skills.compounds import Compound
 from crossgate.skills.constraint import Quantity
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.motion import motion_named
-from crossgate.skills.names import bare, same_thing
 from crossgate.skills.units import UNIT_PATTERN, unit_spelled
+from crossgate.vocabulary.names import bare, same_thing
 
 MAX_OPTIONS = len(ascii_uppercase)
 

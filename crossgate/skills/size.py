@@ -1,21 +1,19 @@
 import numpy as np
 
-from crossgate.context import Context, Given, Instance
+from crossgate.context import LIKELY, Context, Given, Instance
 from crossgate.operators import Unit
-from crossgate.skills.binding import LIKELY, bind_among, identity_flags
+from crossgate.skills.binding import bind_among, identity_flags
 from crossgate.skills.constraint import Constraint, Dimension
 from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
 from crossgate.skills.hypotheses import best_hypothesis
-from crossgate.skills.names import plain_label
 from crossgate.skills.scale import in_asked_unit
+from crossgate.vocabulary.priors import is_lengthwise
 
 _MAX_RELATIVE_ERROR = 0.2
 _UP = np.array([0.0, 0.0, 1.0])
 _SAME_SHARE = 0.1
 _FLAT_SHARE = 0.3
 _ON_THE_FLOOR = 0.15
-# These have a length, and their width runs across it. A sofa's width runs along its front.
-_LENGTHWISE = {"bed", "mattress", "table", "rug", "carpet", "mat", "bathtub", "car", "bus", "truck"}
 
 
 def object_size(context: Context, constraint: Constraint) -> Evidence:
@@ -74,7 +72,7 @@ def _meaning(context: Context, instance: Instance, asked: Dimension) -> tuple[Di
         return Dimension.LONGER_SIDE, height < longer * (1 + _SAME_SHARE)
     if asked is Dimension.HIGH:
         return Dimension.HEIGHT, _bottom(instance) < floor_level(context) + _ON_THE_FLOOR
-    if plain_label(instance.label).rpartition(" ")[2] in _LENGTHWISE:
+    if is_lengthwise(instance.label):
         return Dimension.SHORTER_SIDE, True
     is_panel = shorter < _FLAT_SHARE * min(longer, height)
     return Dimension.LONGER_SIDE, is_panel or shorter > longer * (1 - _SAME_SHARE)

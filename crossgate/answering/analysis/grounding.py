@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from crossgate.skills import Constraint, Quantity
 from crossgate.skills.constraint import CameraFrame
-from crossgate.skills.names import COMMON_THINGS, QUALIFIER, labels_mentioned, plain_label
 from crossgate.skills.parser.times import take_interval
 from crossgate.skills.units import UNIT_PATTERN, unit_spelled
+from crossgate.vocabulary.names import COMMON_THINGS, QUALIFIER, labels_mentioned, plain_label
 
 _POINT = r"north|south|east|west"
 _FAR = r"far|distan|gap|apart|away|clos|near|between|separat|clearance"

@@ -7,10 +7,9 @@ from statistics import median
 
 import numpy as np
 
-from crossgate.context import Basis, Context, Estimate, Instance, Kind
+from crossgate.context import LIKELY, Basis, Context, Estimate, Instance, Kind
 from crossgate.context.rescaling import rescaled
-from crossgate.skills.binding import LIKELY
-from crossgate.skills.typical import Typical, typical_length, typical_top
+from crossgate.vocabulary.priors import SizePrior, size_prior
 
 _LEAST_VIEWS = 3
 # What no number of objects averages away: one room's furniture errs together, as do its masks.
@@ -55,16 +54,16 @@ def _cues(context: Context) -> dict[str, tuple[float, float]]:
 
 
 def _cue(context: Context, instance: Instance) -> tuple[float, float] | None:
-    def against(typical: Typical, length: float, error: float) -> tuple[float, float] | None:
+    def against(typical: SizePrior, length: float, error: float) -> tuple[float, float] | None:
         if length <= 0:
             return None
         return math.log(typical.metres / length), math.hypot(typical.spread, error / length)
 
-    box, top = instance.box, typical_top(instance.label)
+    box, top = instance.box, size_prior(instance.label, "top")
     if top and context.contract.floor_found:
         height = box.center[2] + box.size[2] / 2
         return against(top, height, instance.size_error[2] / math.sqrt(2))
-    if (longest := typical_length(instance.label)) and not any(instance.truncated):
+    if (longest := size_prior(instance.label, "longest")) and not any(instance.truncated):
         return against(longest, box.size.max(), instance.size_error[box.size.argmax()])
     return None
 

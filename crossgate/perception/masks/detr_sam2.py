@@ -4,7 +4,7 @@ from typing import Any
 
 from crossgate._models import device, inference, loading
 from crossgate.perception.interfaces import Frame, FrameMasks, Mask
-from crossgate.skills.names import labels_meant
+from crossgate.vocabulary.names import labels_meant
 
 # Fixed revisions let the cache be keyed without asking the hub.
 _DETR = ("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b")

@@ -9,7 +9,7 @@ from crossgate._models import Checkpoint, device, fetch_checkpoint, inference, l
 from crossgate.perception.images import DEPTH_SIDE, fit_within
 from crossgate.perception.interfaces import Frame, FrameMasks, Mask
 from crossgate.perception.masks.sam3_memory import forget_the_past, retire_lost_tracks
-from crossgate.skills.names import plain_label
+from crossgate.vocabulary.names import plain_label
 
 DEFAULT_MODEL = "facebook/sam3"
 

@@ -2,7 +2,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from crossgate.perception.interfaces import Frame, FrameMasks
 from crossgate.perception.readers import Capture
-from crossgate.skills.names import labels_meant
+from crossgate.vocabulary.names import labels_meant
 
 
 class SuppliedMasks:

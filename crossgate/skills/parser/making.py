@@ -12,8 +12,8 @@ from crossgate.skills.constraint import (
     WorldFrame,
     unit_of,
 )
-from crossgate.skills.names import bare, same_thing
 from crossgate.skills.options import amount_in, sectors_offered
+from crossgate.vocabulary.names import bare, same_thing
 
 # In a benchmark's fixed sentence a name may be any words. It is measured only if it is a label.
 NAME = r"[^?]{1,160}?"

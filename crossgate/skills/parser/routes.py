@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from crossgate.skills.constraint import Constraint, FacingFrame, Quantity
-from crossgate.skills.names import bare
 from crossgate.skills.parser.making import NAME, make
+from crossgate.vocabulary.names import bare
 
 _ROUTE = re.compile(
     rf"you are a robot beginning (?:at|by) (?P<start>{NAME}),? (?:and )?"

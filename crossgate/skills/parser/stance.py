@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from crossgate.operators import Sectors
 from crossgate.skills.constraint import Constraint, FacingFrame, Quantity
-from crossgate.skills.names import same_thing
 from crossgate.skills.parser.making import make, sectors_of
 from crossgate.skills.parser.sentence import Sentence
+from crossgate.vocabulary.names import same_thing
 
 # The clauses may come in any order.
 _STANDING = re.compile(r"(?:FROM AT|FROM WHERE|AT|FROM|SEATED) N(\d+)")

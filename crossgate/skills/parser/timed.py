@@ -5,11 +5,11 @@ from typing import Any
 
 from crossgate.skills.constraint import END, START, CameraFrame, Constraint, ObjectFrame, Quantity
 from crossgate.skills.motion import motion_named
-from crossgate.skills.names import bare
 from crossgate.skills.options import relation_named
 from crossgate.skills.parser.making import make
 from crossgate.skills.parser.times import Interval
 from crossgate.skills.view import RELATIONS
+from crossgate.vocabulary.names import bare
 
 _AT_AN_INSTANT = {Quantity.RANGE, Quantity.BOX, Quantity.RELATION}
 _FROM_THE_CAMERA = {

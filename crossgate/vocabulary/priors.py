@@ -1,0 +1,52 @@
+"""What a kind of thing is usually like: its size, its width, and where its front is."""
+
+import math
+from typing import Literal, NamedTuple
+
+from crossgate.vocabulary.names import plain_label
+from crossgate.vocabulary.tables import PRIORS
+
+
+class SizePrior(NamedTuple):
+    """A log-normal distribution."""
+
+    metres: float
+    spread: float
+    """One standard deviation of the logarithm, which is about a share of the length."""
+
+
+class FrontPrior(NamedTuple):
+    """The most log-odds that each cue can give."""
+
+    wide: float = 0
+    backrest: float = 0
+    wall: float = 2.5
+    views: float = 1
+    travels: str | None = None
+
+
+_FRONTS = {
+    name: FrontPrior(**{cue: value for cue, value in row.items() if cue != "of"})
+    for row in PRIORS["fronts"]
+    for name in row["of"]
+}
+
+
+def size_prior(label: str, of: Literal["longest", "top"]) -> SizePrior | None:
+    known = PRIORS["sizes"].get(plain_label(label), {}).get(of)
+    return SizePrior(*known) if known else None
+
+
+def length_z_score(label: str, longest: float) -> float:
+    """By how many standard deviations a longest side is longer than usual. 0 if none is known."""
+    usual = size_prior(label, "longest")
+    return math.log(max(longest, 1e-3) / usual.metres) / usual.spread if usual else 0.0
+
+
+def is_lengthwise(label: str) -> bool:
+    return plain_label(label).rpartition(" ")[2] in PRIORS["lengthwise"]
+
+
+def front_prior(label: str) -> FrontPrior | None:
+    label = plain_label(label)
+    return _FRONTS.get(label) or _FRONTS.get(plain_label(label.rpartition(" ")[2]))

@@ -1,0 +1,16 @@
+"""The vocabulary's data."""
+
+import tomllib
+from pathlib import Path
+
+from crossgate._files import key_of
+
+NAMES, PRIORS = (
+    tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    for name in ("names.toml", "priors.toml")
+)
+
+
+def fusion_digest() -> str:
+    """A key for the tables that fusion reads."""
+    return key_of(NAMES["synonyms"], NAMES["kinds"], PRIORS["sizes"])
