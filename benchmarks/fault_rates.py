@@ -21,8 +21,9 @@ from crossgate.context.importers import read_contexts
 from crossgate.operators import Points
 from crossgate.perception.fusion.camera import project, unproject
 from crossgate.perception.interfaces import FrameGeometry
-from crossgate.perception.readers import Capture, open_input
-from crossgate.skills.names import labels_meant, lookalikes
+from crossgate.perception.readers import open_input
+from crossgate.perception.readers.capture import Capture
+from crossgate.vocabulary.names import labels_meant, lookalikes
 
 SLACK = 0.15
 tallies: dict[str, list[float]] = defaultdict(list)

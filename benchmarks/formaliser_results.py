@@ -7,12 +7,14 @@ import sys
 from typing import Any
 
 from crossgate import VlmSettings
-from crossgate.answering import Answer, Answerer, Question
+from crossgate.answering import Answer, Question
 from crossgate.answering.analysis.probes import gist
 from crossgate.context import Store
-from crossgate.skills import Constraint, Obstacle
-from crossgate.skills.drafts import ConstraintSpec
-from crossgate.vlm import open_vlm
+from crossgate.pipeline.answering import AnswerSettings, open_answerer
+from crossgate.query.constraint import Constraint
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.evidence import Obstacle
+from crossgate.skills.spec import ConstraintSpec
 
 
 def draft(quantity: str, *objects: str, **fields: Any) -> ConstraintSpec:
@@ -68,8 +70,7 @@ if __name__ == "__main__":
     store = Store(sys.argv[1])
     name = [*sys.argv[2:], "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"][0]
     context, valid, right, wrong = store.load("crossgate-demo"), 0, 0, []
-    with open_vlm(settings := VlmSettings(name)) as vlm:
-        answerer = Answerer.set_up(store.root, vlm, settings)
+    with open_answerer(AnswerSettings(VlmSettings(name)), store) as answerer:
         analyst = answerer.analyst
         assert analyst is not None
         for text, truth in CASES.items():
@@ -79,7 +80,9 @@ if __name__ == "__main__":
             is_valid = (
                 isinstance(reading, Constraint) or reading.obstacle is Obstacle.NOT_UNDERSTOOD
             )
-            is_right = is_valid and gist(written) == gist(truth and truth.as_constraint())
+            is_right = is_valid and gist(written) == gist(
+                truth and truth.as_constraint(default_skills())
+            )
             valid, right = valid + is_valid, right + is_right
             if written and not is_right:
                 prepared = answerer.prepare(question, context)

@@ -10,12 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+from arranging import arranged_room
 
 import crossgate
 from crossgate.context import Provenance
 from crossgate.operators import Points
 from crossgate.simulation import Room
-from crossgate.simulation.arranging import arranged_room
 from crossgate.simulation.filming import Filming
 
 _SIDES, _POINTS = ("front", "left", "back", "right"), ("north", "west", "south", "east")

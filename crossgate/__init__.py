@@ -1,35 +1,13 @@
 """Measure a scene from video, and give a VLM the numbers only when they can be trusted.
 
-The names in `__all__` are the public interface. Everything below them may change.
+The public interface is the names in `__all__`, and those of `crossgate.operators` and
+`crossgate.plugins`. Everything else may change.
 """
 
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crossgate._api import (
-        Answer,
-        BuildError,
-        Context,
-        Correction,
-        CrossgateError,
-        VlmSettings,
-        answer,
-        ask,
-        build,
-        calibrate,
-        correct,
-        diagnose,
-        export,
-        from_arrays,
-        guide,
-        import_boxes,
-        load,
-        measure,
-        report,
-        scenes,
-        score,
-        simulate,
-    )
+    from crossgate._api import *  # noqa: F403
 
 __all__ = [
     "Answer",
@@ -51,6 +29,7 @@ __all__ = [
     "load",
     "measure",
     "report",
+    "save",
     "scenes",
     "score",
     "simulate",
@@ -58,6 +37,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from crossgate._version import version
+
+        return version()
     # Importing one subpackage should not import them all.
     if name not in __all__:
         raise AttributeError(f"module 'crossgate' has no attribute {name!r}")

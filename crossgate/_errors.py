@@ -7,6 +7,10 @@ class CrossgateError(Exception):
     """Bad input, a store problem or a model problem. The message is written for the user."""
 
 
+class ArgumentError(CrossgateError, TypeError):
+    """A public function was given a value of the wrong type."""
+
+
 class DamagedContextError(CrossgateError):
     """A stored context cannot be read. Building or importing it again replaces it."""
 
@@ -20,6 +24,10 @@ class DamagedContextError(CrossgateError):
 
 class SetupError(CrossgateError):
     """A fault of the machine, such as a full disk or a missing model. It would stop any input."""
+
+
+class PluginError(SetupError):
+    """A plug-in cannot be found or loaded, or does not follow its protocol."""
 
 
 class BuildError(CrossgateError):

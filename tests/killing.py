@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import crossgate
@@ -14,7 +15,7 @@ _CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "shutil.rmtree"}
 _processes = multiprocessing.get_context("forkserver")
 # Each run starts with these imported, which is most of what a short one costs.
 _processes.set_forkserver_preload(
-    ["prefect.flow_engine", "openai", "crossgate._api", "crossgate.flows.build", __name__]
+    ["prefect.flow_engine", "openai", "crossgate._api", "crossgate.flows.launch", __name__]
 )
 
 
@@ -46,14 +47,17 @@ def _exit_code(target, *arguments):
 
 
 def _die_on(scene, inputs, options):
-    from crossgate.flows import stages
+    from crossgate.pipeline import stages
 
     def fuse(plan):
         if plan.scene == scene:
             os.kill(os.getpid(), signal.SIGKILL)
         stages.fuse_context(plan)
 
-    stages.STAGES["fusion"], tempfile.tempdir = fuse, str(Path(options["store"]).parent)
+    stages.STAGES[-1], tempfile.tempdir = (
+        replace(stages.FUSION, run=fuse),
+        str(Path(options["store"]).parent),
+    )
     crossgate.build(inputs, **options)
 
 

@@ -5,7 +5,7 @@ is raised as `CrossgateError`.
 """
 
 from crossgate._api.asking import answer, ask
-from crossgate._api.building import build, import_boxes, simulate
+from crossgate._api.building import build, import_boxes, save, simulate
 from crossgate._api.checking import correct, export, load, report, scenes
 from crossgate._api.judging import calibrate, diagnose, score
 from crossgate._api.measuring import from_arrays, guide, measure
@@ -14,28 +14,3 @@ from crossgate.answering import Answer
 from crossgate.context import Context
 from crossgate.correcting import Correction
 from crossgate.vlm import VlmSettings
-
-__all__ = [
-    "Answer",
-    "BuildError",
-    "Context",
-    "Correction",
-    "CrossgateError",
-    "VlmSettings",
-    "answer",
-    "ask",
-    "build",
-    "calibrate",
-    "correct",
-    "diagnose",
-    "export",
-    "from_arrays",
-    "guide",
-    "import_boxes",
-    "load",
-    "measure",
-    "report",
-    "scenes",
-    "score",
-    "simulate",
-]

@@ -2,51 +2,51 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
+from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike, user_path
-from crossgate.answering import Answer, Answerer, Mode, Question
+from crossgate.answering import Answer, Question
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
+from crossgate.correcting import load_corrected
 from crossgate.flows.runtime import Runtime
-from crossgate.flows.scenes import context_for, locate
-from crossgate.flows.settings import BuildSettings
-from crossgate.gating import Gate, default_gate, read_gate
-from crossgate.vlm import VlmSettings, batch_file, open_vlm
+from crossgate.pipeline.answering import AnswerSettings, open_answerer
+from crossgate.pipeline.scenes import context_or_request, locate
+from crossgate.skills.skill import Skill
+from crossgate.vlm import VlmClient, VlmSettings
 
 
+@checked
 def ask(
     scene: PathLike | Context,
     question: str,
     *,
     options: Iterable[str] = (),
-    vlm: str | VlmSettings = "none",
+    vlm: str | VlmSettings | VlmClient = "none",
     profile: str = "auto",
     mode: str = "skills",
     gate: PathLike | None = None,
     plot: PathLike | None = None,
+    skills: Iterable[str | Skill] = (),
     store: PathLike | None = None,
 ) -> Answer:
     """Answer one question about a context, a stored scene, or an input, which is built first."""
-    if isinstance(options, str):
-        raise TypeError("options must be a list of strings, not one string")
-    asked = Question(
-        scene.scene if isinstance(scene, Context) else os.fspath(scene), question, tuple(options)
-    )
-    source = Store(store)
-    settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
-    found = scene if isinstance(scene, Context) else locate(asked.scene, source)
-    arm, judge = Mode.named(mode), _gate(gate)
+    settings, source = AnswerSettings.asked(locals()), Store(store)
+    name = scene.scene if isinstance(scene, Context) else os.fspath(scene)
+    asked = Question(name, question, tuple(options))
+    found = scene if isinstance(scene, Context) else locate(name, source)
     if plot is not None:
         check_suffix(user_path(plot), [".png"])
         check_writable(user_path(plot), [])
-    with open_vlm(settings) as model:
-        answerer = Answerer.set_up(source.root, model, settings, arm, judge)
+    with open_answerer(settings, source) as answerer:
         if isinstance(found, Context):
             context = found
         else:
-            wanted = answerer.names_in([asked])
-            context = context_for(found, source, profile, wanted, with_frames=bool(model))
+            wanted, has_vlm = answerer.names_in([asked]), bool(answerer.vlm)
+            context = context_for(found, source, settings.profile, wanted, with_frames=has_vlm)
         row = answerer.answer(asked, context)
         if row.route == "error":
             raise CrossgateError(row.reason)
@@ -57,12 +57,13 @@ def ask(
     return row
 
 
+@checked
 def answer(
     questions: PathLike,
     *,
     out: PathLike | None = None,
     videos: PathLike | None = None,
-    vlm: str | VlmSettings = "none",
+    vlm: str | VlmSettings | VlmClient = "none",
     profile: str = "auto",
     mode: str = "skills",
     fallback_answers: PathLike | None = None,
@@ -70,50 +71,29 @@ def answer(
     workers: int | None = None,
     ray: str | None = None,
     server: str | None = None,
+    skills: Iterable[str | Skill] = (),
     store: PathLike | None = None,
 ) -> list[Answer]:
     """Answer a file of questions, in order. One that fails gets the route `error`.
 
     Rows are kept beside `out` as they finish, and a rerun does only the failed and missing ones.
     """
-    from crossgate.answering.layouts import question_files
-    from crossgate.answering.reading import read_fallback_answers, read_questions
-    from crossgate.answering.writing import check_distinct, check_output, write_answers
-    from crossgate.flows.batch import Batch
-    from crossgate.flows.journal import journal_folder, open_journal
+    settings, runtime = AnswerSettings.asked(locals()), Runtime(workers, ray, server)
+    from crossgate.flows.launch import run_batch
+    from crossgate.pipeline.batch import open_batch
 
-    arm, judge, rows = Mode.named(mode), _gate(gate), read_questions(user_path(questions))
-    recorded = read_fallback_answers(user_path(fallback_answers)) if fallback_answers else {}
-    settings, profile = _vlm_settings(vlm), BuildSettings(profile=profile).profile
-    files = question_files(user_path(questions))
-    files += [user_path(path) for path in (fallback_answers, gate) if path]
-    if batch := batch_file(settings):
-        check_distinct(batch, files)
-        files.append(batch)
-    if out is not None:
-        check_output(user_path(out), files)
-    folder = None if videos is None else user_path(videos)
-    if folder and not folder.is_dir():
-        raise CrossgateError(f"--videos must be a folder, and {folder} is not one.")
-    runtime, target = Runtime(workers, ray, server), None if out is None else user_path(out)
-    with open_vlm(settings) as model:
-        answerer = Answerer.set_up(Store(store).root, model, settings, arm, judge, recorded)
-        with open_journal(answerer, target) as journal:
-            where = {
-                "questions": str(user_path(questions)),
-                "store": str(answerer.store_root),
-                "videos": folder and str(folder),
-            }
-            journal.start({"files": [str(file) for file in files], "profile": profile, **where})
-            answers = Batch(rows, answerer, folder, profile, journal, runtime).run()
-            if target:
-                write_answers(answers, target, scratch=journal_folder(target))
-    return answers
+    path, target = user_path(questions), None if out is None else user_path(out)
+    with open_batch(path, target, Store(store), settings) as batch:
+        return run_batch(batch, path, target, settings, runtime)
 
 
-def _gate(path: PathLike | None) -> Gate:
-    return default_gate() if path is None else read_gate(user_path(path))
+def context_for(found: str | Path, store: Store, *given: Any, with_frames: bool = False) -> Context:
+    """Like `context_or_request`, but what is missing is built."""
+    result = context_or_request(found, store, *given, with_frames=with_frames)
+    if isinstance(result, Context):
+        return result
 
+    from crossgate.flows.launch import build_one
 
-def _vlm_settings(vlm: str | VlmSettings) -> VlmSettings:
-    return VlmSettings(vlm) if isinstance(vlm, str) else vlm
+    build_one(result).raise_failures()
+    return load_corrected(result.scene, store)

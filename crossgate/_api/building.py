@@ -3,22 +3,27 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike, user_path
 from crossgate._progress import track
-from crossgate.context import Store
+from crossgate.context import Context, Store
 from crossgate.flows.runtime import Runtime
-from crossgate.flows.settings import DEFAULT_FRAMES, settings_from
+from crossgate.perception.interfaces import Geometry, Reader, Segmenter
+from crossgate.perception.layouts import pictures_among
+from crossgate.pipeline.settings import DEFAULT_FRAMES, BuildSettings
 
 
+@checked
 def build(
     *inputs: PathLike,
     store: PathLike | None = None,
     frames: int = DEFAULT_FRAMES,
     labels: str | Iterable[str] | None = None,
     profile: str = "auto",
-    geometry: str = "auto",
-    segmenter: str = "auto",
+    geometry: str | Geometry = "auto",
+    segmenter: str | Segmenter = "auto",
+    reader: str | Reader = "auto",
     chunk: int | None = None,
     decoder: str = "pyav",
     known_length: str | None = None,
@@ -36,35 +41,41 @@ def build(
     `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm". If an input is bad, the
     others are built and then `BuildError` is raised.
     """
-    from crossgate.flows.build import build_inputs
-    from crossgate.flows.inputs import find_inputs
-    from crossgate.flows.stills import gather_stills
-    from crossgate.perception.layouts import pictures_among
+    settings = BuildSettings.asked(locals())
+    from crossgate.flows.launch import run_build
+    from crossgate.pipeline.inputs import find_inputs
+    from crossgate.pipeline.stills import gather_stills
+    from crossgate.pipeline.triage import requests_for
 
-    settings = settings_from(
-        frames=frames,
-        labels=labels,
-        profile=profile,
-        geometry=geometry,
-        segmenter=segmenter,
-        chunk=chunk,
-        decoder=decoder,
-        known_length=known_length,
-    )
-    runtime, given = Runtime(workers, ray, server), find_inputs(inputs)
+    runtime, given = Runtime(workers, ray, server), find_inputs(inputs, settings.reader)
     paths = [user_path(path) for path in inputs]
-    are_stills = bool(paths) and pictures_among(filter(Path.is_file, paths)) == paths
+    are_stills = (
+        reader == "auto" and bool(paths) and pictures_among(filter(Path.is_file, paths)) == paths
+    )
     if are_stills:
         given.found = [(gather_stills(paths, Store(store)), None)]
     if name is not None:
         if len(given.found) > 1 or not (are_stills or len(inputs) == 1):
             raise CrossgateError("--name names one scene, so give exactly one input with it.")
         given.found = [(path, name) for path, _ in given.found]
-    tally = build_inputs(given, Store(store), settings, runtime, replace=replace, settle=settle)
-    tally.raise_failures()
-    return tally.scenes
+    report = requests_for(given, Store(store), settings, replace=replace)
+    run_build(report, Store(store), settings, runtime, settle, paths).raise_failures()
+    return report.scenes
 
 
+@checked
+def save(context: Context, *, store: PathLike | None = None, replace: bool = False) -> str:
+    """Store a context that `from_arrays` made, under its name. Returns that name."""
+    if context.provenance.settings.get("arrays") != context.provenance.key:
+        raise CrossgateError(
+            "Only an uncorrected context from from_arrays can be saved. To move others, copy "
+            "their store."
+        )
+    Store(store).save(context, replace=replace)
+    return context.scene
+
+
+@checked
 def import_boxes(
     file: PathLike, *, format: str, store: PathLike | None = None, replace: bool = False
 ) -> list[str]:
@@ -80,6 +91,7 @@ def import_boxes(
     return [context.scene for context in contexts]
 
 
+@checked
 def simulate(
     *names: str,
     out: PathLike,
@@ -90,7 +102,7 @@ def simulate(
     store: PathLike | None = None,
 ) -> list[str]:
     """Film stored box scenes, or all of them, with faults. The contexts go to the store `out`."""
-    from crossgate.flows.simulate import simulate_all
+    from crossgate.pipeline.simulate import simulate_all
     from crossgate.simulation.filming import Filming
 
     filming = Filming.asked(severity, faults or {}, like.lower(), seed)

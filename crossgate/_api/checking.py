@@ -4,24 +4,28 @@ import os
 from collections.abc import Sequence
 
 from crossgate import correcting
+from crossgate._arguments import checked
 from crossgate._files import PathLike, output, user_path
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import Correction, load_corrected
-from crossgate.flows.scenes import stored_context
-from crossgate.perception.layouts import is_recording
+from crossgate.perception.readers import is_recording
+from crossgate.pipeline.scenes import stored_context
 
 
+@checked
 def scenes(*, store: PathLike | None = None) -> list[str]:
     """The names of the stored scenes."""
     return Store(store).scenes()
 
 
+@checked
 def load(scene: str, *, store: PathLike | None = None) -> Context:
     """A stored scene's context, with its corrections."""
     return load_corrected(scene, Store(store))
 
 
+@checked
 def correct(
     scene: str,
     action: str = "list",
@@ -43,39 +47,50 @@ def correct(
     return correcting.correct(Store(store), scene, action.strip().lower(), texts, given)
 
 
+@checked
 def report(
-    source: PathLike,
+    source: PathLike | Context,
     *,
     out: PathLike,
     questions: PathLike | None = None,
     store: PathLike | None = None,
 ) -> None:
-    """Write one offline page about a stored scene, or about a file of answers."""
-    target, home, path = user_path(out), Store(store), user_path(source)
+    """Write one offline page about a context, a stored scene, or a file of answers."""
+    target, home = user_path(out), Store(store)
     check_suffix(target, (".html", ".htm"))
     check_writable(target, [])
-    is_batch = os.fspath(source) not in home and not is_recording(path) and path.is_file()
-    if questions is not None or is_batch:
-        from crossgate.flows.journal import questions_of_run
+    if not isinstance(source, Context) and (questions is not None or _is_batch(source, home)):
+        from crossgate.pipeline.journal import questions_of_run
         from crossgate.reporting.batch import batch_page
 
+        path = user_path(source)
         asked = questions_of_run(path) if questions is None else user_path(questions)
         page = batch_page(path, asked, home)
     else:
         from crossgate.reporting.scene import scene_page
 
-        page = scene_page(stored_context(os.fspath(source), None, home), home)
+        page = scene_page(_context(source, home), home)
     with output(target) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
 
 
-def export(scene: str, *, out: PathLike, store: PathLike | None = None) -> None:
+@checked
+def export(scene: str | Context, *, out: PathLike, store: PathLike | None = None) -> None:
     """Write a scene for Rerun (.rrd), its cloud (.ply), or its camera's path (.tum or .txt)."""
     from crossgate.reporting.exports import WRITERS
 
     target, home = user_path(out), Store(store)
     check_suffix(target, WRITERS)
     check_writable(target, [])
-    context = stored_context(scene, None, home)
+    context = _context(scene, home)
     with output(target) as draft:
         WRITERS[target.suffix.lower()](context, home, draft)
+
+
+def _is_batch(source: PathLike, store: Store) -> bool:
+    path = user_path(source)
+    return os.fspath(source) not in store and path.is_file() and not is_recording(path)
+
+
+def _context(scene: PathLike | Context, store: Store) -> Context:
+    return scene if isinstance(scene, Context) else stored_context(os.fspath(scene), None, store)

@@ -1,13 +1,17 @@
 """Judging answers, and fitting the gate to them."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike, output, user_path
 from crossgate._progress import log
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Store
-from crossgate.flows.scenes import stored_context
+from crossgate.pipeline.scenes import stored_context
+from crossgate.skills.catalog import skills_with
+from crossgate.skills.skill import Skill
 
 if TYPE_CHECKING:
     from crossgate.evaluation.calibration import Calibration
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from crossgate.evaluation.scoring import Scores
 
 
+@checked
 def score(questions: PathLike, answers: PathLike, *, against: PathLike | None = None) -> "Scores":
     """Score a file of answers by its benchmark's rules, and compare it `against` another."""
     from crossgate.evaluation.scoring import score_run
@@ -23,6 +28,7 @@ def score(questions: PathLike, answers: PathLike, *, against: PathLike | None = 
     return score_run(user_path(questions), user_path(answers), baseline)
 
 
+@checked
 def diagnose(
     questions: PathLike, *, true: PathLike, predicted: PathLike, store: PathLike | None = None
 ) -> "list[Finding]":
@@ -34,12 +40,14 @@ def diagnose(
     return diagnose_runs(*files, lambda q: stored_context(q.scene, q.video, source))
 
 
+@checked
 def calibrate(
     questions: PathLike,
     *,
     out: PathLike,
     fallback_answers: PathLike | None = None,
     plot: PathLike | None = None,
+    skills: Iterable[str | Skill] = (),
     store: PathLike | None = None,
 ) -> "Calibration":
     """Fit a gate to labelled questions on stored scenes. Returns its cross-validated results."""
@@ -57,7 +65,8 @@ def calibrate(
         check_suffix(user_path(plot), (".png", ".svg", ".pdf"))
         check_writable(user_path(plot), [*inputs, user_path(out)])
     recorded = read_fallback_answers(inputs[-1]) if fallback_answers else {}
-    samples = gather(read_cases(path), recorded, lambda q: stored_context(q.scene, q.video, source))
+    cases, in_use = read_cases(path), skills_with(skills)
+    samples = gather(cases, recorded, lambda q: stored_context(q.scene, q.video, source), in_use)
     gate, results = fit_gate(samples, path.name), cross_validate(samples)
     if not (gate.kinds or gate.video_only):
         raise CrossgateError(f"Too few questions of {path} could be measured to fit anything.")

@@ -2,27 +2,29 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike
 from crossgate.answering import Answer, Answerer, Question
 from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
-from crossgate.skills import label_options
+from crossgate.perception.interfaces import ByFrame
+from crossgate.query.options import label_options
+from crossgate.skills.catalog import default_skills, skills_with
+from crossgate.skills.skill import Skill
 
-if TYPE_CHECKING:
-    from crossgate.perception.arrays import ByFrame
 
-
+@checked
 def from_arrays(
-    points: "ByFrame",
-    poses: "ByFrame",
-    masks: "Mapping[str, ByFrame]",
+    points: ByFrame,
+    poses: ByFrame,
+    masks: Mapping[str, ByFrame],
     *,
     up: str | None = None,
     scale_error: float | None = 0.1,
-    times: "ByFrame | None" = None,
+    times: ByFrame | None = None,
     exact_masks: bool = False,
     name: str = "scene",
 ) -> Context:
@@ -39,11 +41,13 @@ def from_arrays(
     return context_from(name, points, poses, masks, times, up, scale_error, exact_masks)
 
 
+@checked
 def measure(
     scene: str | Context,
     quantity: str,
     *objects: str,
     options: Iterable[str] = (),
+    skills: Iterable[str | Skill] = (),
     store: PathLike | None = None,
     **fields: Any,
 ) -> Answer:
@@ -52,29 +56,32 @@ def measure(
     The result's `skill_answer` is the value, `low` and `high` its interval, and `confidence` its
     expected score. Trust it if `route` is "evidence"; otherwise `reason` says why not.
     """
-    from crossgate.skills.drafts import ConstraintSpec, problem_in
+    from crossgate.skills.spec import ConstraintSpec, problem_in
 
     context = scene if isinstance(scene, Context) else load_corrected(scene, Store(store))
     question = Question(context.scene, f"{quantity}: {', '.join(objects)}", tuple(options))
+    in_use = skills_with(skills)
     try:
-        draft = ConstraintSpec(quantity=quantity.strip().lower(), objects=list(objects), **fields)  # type: ignore[arg-type]
-        constraint = draft.as_constraint([one.text for one in label_options(question.options)])
+        spec = ConstraintSpec(quantity=quantity.strip().lower(), objects=list(objects), **fields)
+        constraint = spec.as_constraint(
+            in_use, [one.text for one in label_options(question.options)]
+        )
     except ValueError as error:
         raise CrossgateError(f"This cannot be measured: {problem_in(error)}.") from error
-    return Answerer(Path()).answer(question, context, constraint)
+    return Answerer(Path(), skills=in_use).answer(question, context, constraint)
 
 
 def guide() -> str:
     """A description of this library for an agent's prompt, made from its docstrings."""
     from crossgate.operators.manual import entry, manual
-    from crossgate.skills.drafts import FIELDS
+    from crossgate.skills.spec import spec_manual
 
     return "\n".join(
         [
             "`import crossgate` measures a 3D scene. Lengths are metres, and z is up.",
             entry(from_arrays),
             entry(measure),
-            FIELDS,
+            spec_manual(default_skills()),
             "crossgate.ask(context, question, options=[...]) reads a question, and gives the same.",
             "Each of `context.instances` has a label, a score, a box and a surface.",
             "For anything else, `from crossgate.operators import ...`:",

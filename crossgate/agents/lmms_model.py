@@ -1,5 +1,6 @@
 """crossgate as a model of lmms-eval. It gets each prompt and its visuals, and no other field."""
 
+import inspect
 import json
 import re
 import tempfile
@@ -20,7 +21,7 @@ _AROUND = re.compile(
     r"^\s*These are frames of a video\.|<image>"
     r"|\n\s*(?:Please a|A)nswer\b[^?]*\Z|\nDo not resp[^?]*\Z"
 )
-_PASSED_ON = ("out", "profile", "mode", "gate", "workers", "ray", "server", "store")
+_PASSED_ON = inspect.signature(_api.answer).parameters.keys() - {"questions", "skills"}
 
 
 class Crossgate(lmms):  # type: ignore[misc]

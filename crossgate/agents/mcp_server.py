@@ -15,12 +15,12 @@ from crossgate.answering.rows import Trace
 from crossgate.context import Context, Instance
 from crossgate.correcting import Correction
 from crossgate.correcting.requests import USAGE
-from crossgate.gating.filter import fact_of
+from crossgate.reporting.pages import as_png
 from crossgate.reporting.plan import floor_plan as draw_plan
-from crossgate.reporting.sketch import as_png
 from crossgate.skills.binding import inventory
-from crossgate.skills.drafts import FIELDS, ConstraintSpec
+from crossgate.skills.catalog import default_skills
 from crossgate.skills.fronts import sure_front
+from crossgate.skills.spec import spec_for, spec_manual
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -34,6 +34,8 @@ _INSTRUCTIONS = (
 
 def make_server(store: Path) -> MCPServer:
     server = MCPServer("crossgate", instructions=_INSTRUCTIONS, log_level="WARNING")
+    skills = default_skills()
+    spec: Any = spec_for(*skills)
 
     def tool(more: str = "") -> Callable[[Callable[_Arguments, _Result]], None]:
         def register(function: Callable[_Arguments, _Result]) -> None:
@@ -84,8 +86,8 @@ def make_server(store: Path) -> MCPServer:
         """Answer a plainly worded question on counts, distances, sizes, directions or motion."""
         return _row(_api.ask(_api.load(scene, store=store), question, options=options or ()))
 
-    @tool(FIELDS)
-    def measure(scene: str, what: ConstraintSpec) -> _Reply:
+    @tool(spec_manual(skills))
+    def measure(scene: str, what: spec) -> _Reply:
         """Run one skill, where a question's wording is not understood."""
         fields = what.model_dump(exclude={"quantity", "objects"})
         return _row(_api.measure(scene, what.quantity, *what.objects, store=store, **fields))
@@ -128,8 +130,7 @@ def _row(row: Answer) -> _Reply:
     trace = Trace.of(row)
     why = row.reason.partition(", because ")[2]
     sentence = f"Nothing was measured, because {why}"
-    if trace.constraint and trace.value:
-        fact = fact_of(trace.constraint, trace.value, trace.objects or ())
+    if fact := trace.sentence:
         doubt = "." if row.route == "evidence" else f", but do not rely on it, because {why}"
         sentence = f"{fact[0].upper()}{fact[1:]}{doubt}"
     return {**vars(row), "sentence": sentence}

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from crossgate.context import Context
-from crossgate.skills import Obstacle, QualityFlag
+from crossgate.skills.evidence import Obstacle, QualityFlag
 
 _SCALE = "Give one length that you know: crossgate correct {scene} scale OBJECT=2.1m"
 _CHECK = (

@@ -14,9 +14,12 @@ from crossgate.answering.prompt import Form, read_reply, write_prompt
 from crossgate.answering.rows import Answer, Outcome, Question, Trace
 from crossgate.context import Context
 from crossgate.gating import Decision, Gate, decide, default_gate, describe, facts_of
-from crossgate.skills import Constraint, Refusal, label_options
+from crossgate.query.constraint import Constraint
+from crossgate.query.options import label_options
+from crossgate.skills.catalog import Skills, default_skills
 from crossgate.skills.descriptions import kinds_to_search
-from crossgate.vlm import Picture, Reply, Vlm, VlmSettings
+from crossgate.skills.evidence import Refusal
+from crossgate.vlm import Picture, Reply, Vlm
 
 _FAILURES = {"unreadable": "could not be read", "cut_off": "was cut off"}
 
@@ -61,30 +64,8 @@ class Answerer:
     """Accepted evidence with a higher confidence is the answer, and no VLM is asked."""
     mode: Mode = Mode.SKILLS
     gate: Gate = field(default_factory=default_gate)
+    skills: Skills = field(default_factory=default_skills)
     analyst: Analyst | None = None
-
-    @classmethod
-    def set_up(
-        cls,
-        store_root: Path,
-        vlm: Vlm | None,
-        settings: VlmSettings,
-        mode: Mode = Mode.SKILLS,
-        gate: Gate | None = None,
-        fallback_answers: Mapping[str, str | None] | None = None,
-    ) -> "Answerer":
-        analyst = None
-        # A file of requests has one round, and formalising takes another before it.
-        if vlm and settings.formalise and not vlm.is_offline and mode is Mode.SKILLS:
-            analyst = Analyst(vlm, store_root, solver=settings.solver)
-        if settings.solver:
-            from crossgate.answering.analysis.sandbox import check_sandbox
-
-            if analyst is None:
-                raise CrossgateError("--solver needs a local or served --vlm that formalises.")
-            check_sandbox()
-        recorded, judge = fallback_answers or {}, gate or default_gate()
-        return cls(store_root, vlm, recorded, settings.skip_above, mode, judge, analyst)
 
     def __post_init__(self) -> None:
         stands_in = self.mode is Mode.VIDEO and self.fallback_answers
@@ -98,7 +79,9 @@ class Answerer:
         return self.call(prepared) if isinstance(prepared, Call) else prepared
 
     def read(self, question: Question) -> Constraint | Refusal:
-        return read_question(question.whole_text, label_options(question.options), self.analyst)
+        return read_question(
+            question.whole_text, label_options(question.options), self.skills, self.analyst
+        )
 
     def names_in(self, questions: Iterable[Question]) -> set[str]:
         """What must be searched for: the objects that they name, and the kinds they describe."""
@@ -110,7 +93,9 @@ class Answerer:
         self, question: Question, context: Context, given: Constraint | None = None
     ) -> Answer | Call:
         choices = label_options(question.options)
-        measured = measure_question(question.whole_text, choices, context, self.analyst, given)
+        measured = measure_question(
+            question.whole_text, choices, context, self.skills, self.analyst, given
+        )
         evidence, constraint = measured.evidence, measured.constraint
         decision, advice = self._decide(measured, context)
         trace = Trace(
@@ -119,6 +104,8 @@ class Answerer:
             constraint=constraint,
             objects=evidence.bindings if evidence else None,
             value=evidence.text if evidence else None,
+            sentence=evidence.sentence if evidence else None,
+            operators=measured.operators if evidence else None,
             cause=decision.cause,
             by_vlm=measured.by_vlm or None,
         )

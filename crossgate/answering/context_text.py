@@ -8,7 +8,7 @@ import numpy as np
 
 from crossgate.context import LIKELY, Context, Instance, Viewpoint
 from crossgate.operators import Points
-from crossgate.skills import Constraint
+from crossgate.query.constraint import Constraint
 from crossgate.skills.binding import once_a_context
 from crossgate.vocabulary.names import labels_mentioned
 

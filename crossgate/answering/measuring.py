@@ -5,16 +5,12 @@ from dataclasses import dataclass
 
 from crossgate.answering.analysis import Analyst
 from crossgate.context import Context
-from crossgate.skills import (
-    Choice,
-    Constraint,
-    Evidence,
-    Obstacle,
-    Refusal,
-    choose_option,
-    measure,
-    parse_question,
-)
+from crossgate.operators.recording import recording
+from crossgate.query.constraint import Constraint
+from crossgate.query.options import Choice
+from crossgate.skills.catalog import Skills
+from crossgate.skills.choosing import choose_option
+from crossgate.skills.evidence import Evidence, Obstacle, Refusal
 from crossgate.vocabulary.names import describes
 
 
@@ -27,14 +23,15 @@ class Measured:
     """Why there is no evidence."""
     by_vlm: bool = False
     """Whether a VLM wrote the constraint."""
+    operators: tuple[str, ...] = ()
 
 
 def read_question(
-    text: str, choices: Sequence[Choice], analyst: Analyst | None
+    text: str, choices: Sequence[Choice], skills: Skills, analyst: Analyst | None = None
 ) -> Constraint | Refusal:
     """By the rules or, where they do not cover it, by the VLM."""
     try:
-        return parse_question(text, choices)
+        return skills.parse(text, choices)
     except Refusal as refusal:
         return analyst.read(text, [choice.text for choice in choices]) if analyst else refusal
 
@@ -43,6 +40,7 @@ def measure_question(
     text: str,
     choices: Sequence[Choice],
     context: Context,
+    skills: Skills,
     analyst: Analyst | None = None,
     given: Constraint | None = None,
 ) -> Measured:
@@ -52,18 +50,20 @@ def measure_question(
         if isinstance(constraint, Refusal):
             return Measured(None, refusal=constraint)
         try:
-            if analyst:
-                evidence = analyst.measure(context, constraint, text, options, by_vlm=by_vlm)
-            else:
-                evidence = measure(context, constraint)
-            if not choices:
-                return Measured(constraint, evidence, evidence.text, by_vlm=by_vlm)
-            choice, evidence = choose_option(evidence, choices)
-            return Measured(constraint, evidence, choice.letter, by_vlm=by_vlm)
+            with recording() as ran:
+                if analyst:
+                    evidence = analyst.measure(context, constraint, text, options, by_vlm=by_vlm)
+                else:
+                    evidence = skills.measure(context, constraint)
+                answer, skill = evidence.text, skills[constraint.objective.quantity]
+                if choices:
+                    choice, evidence = choose_option(evidence, choices, skill)
+                    answer = choice.letter
+            return Measured(constraint, evidence, answer, None, by_vlm, tuple(ran))
         except Refusal as refusal:
             return Measured(constraint, refusal=refusal, by_vlm=by_vlm)
 
-    by_rules = run(given or read_question(text, choices, None), by_vlm=False)
+    by_rules = run(given or read_question(text, choices, skills), by_vlm=False)
     # A rule takes words that it does not know for part of a name, as in "the fridge reach".
     unknown = by_rules.refusal and by_rules.refusal.name
     misread = unknown and describes(unknown, context.contract.searched)

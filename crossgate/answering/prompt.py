@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crossgate.operators import Amount, Unit
-from crossgate.skills import Choice, Constraint, Quantity
-from crossgate.skills.options import NUMBER_WORDS
-from crossgate.skills.units import UNIT_PATTERN, plural, unit_spelled, write
+from crossgate.query.constraint import Constraint
+from crossgate.query.options import NUMBER_WORDS, Choice
+from crossgate.query.units import UNIT_PATTERN, plural, unit_spelled, write
 
 # Questions that no skill covers can still ask for a number.
 _ASKS_FOR_NUMBER = re.compile(rf"\bhow many\b|\bin (?:square |cubic )?(?:{UNIT_PATTERN}|seconds)\b")
@@ -34,8 +34,7 @@ class Form:
         if constraint is None:
             return cls(choices, numeric=bool(_ASKS_FOR_NUMBER.search(question.casefold())))
         objective = constraint.objective
-        numeric = objective.unit is not None or objective.quantity is Quantity.COUNT
-        return cls(choices, numeric, objective.unit)
+        return cls(choices, objective.is_amount, objective.unit)
 
 
 def write_prompt(question: str, form: Form, evidence: str | None) -> str:

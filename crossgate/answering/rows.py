@@ -1,6 +1,7 @@
 """A question, and the row that answers it."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -9,8 +10,8 @@ from pydantic import BaseModel
 
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of
-from crossgate.skills import Constraint
-from crossgate.skills.options import MAX_OPTIONS
+from crossgate.query.constraint import Constraint
+from crossgate.query.options import MAX_OPTIONS
 
 MAX_QUESTION_LENGTH, MAX_IMAGES = 10_000, 48
 
@@ -72,6 +73,10 @@ class Trace(BaseModel):
     """The instances that each name was taken to mean."""
     value: str | None = None
     """What was measured, before any option was picked."""
+    sentence: str | None = None
+    """That value in the skill's own words."""
+    operators: tuple[str, ...] | None = None
+    """Those that ran for it, in order of first use."""
     cause: str | None = None
     """Why it fell back, in words that rows with one kind of cause share."""
 
@@ -121,3 +126,7 @@ class Answer:
             route="error",
             reason=str(error),
         )
+
+
+def route_counts(rows: Iterable[Answer]) -> str:
+    return ", ".join(f"{n} {route}" for route, n in Counter(r.route for r in rows).most_common())

@@ -1,72 +1,37 @@
-"""The commands that build, now or on a schedule."""
+"""The commands that make contexts, now or on a schedule."""
 
 import os
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
 from crossgate import _api
-from crossgate._errors import BuildError
+from crossgate._errors import BuildError, CrossgateError
 from crossgate._files import user_path
-from crossgate.cli import display, options
+from crossgate.cli import display
+from crossgate.cli.options import options_of
 from crossgate.context import Store
-from crossgate.flows.inputs import check_there
 from crossgate.flows.runtime import Runtime
 from crossgate.flows.schedule import DEFAULT_SERVER, DEFAULT_SETTLE, Timing, serve
-from crossgate.flows.settings import DEFAULT_FRAMES, BuildSettings, settings_from
+from crossgate.pipeline.settings import BuildSettings
+from crossgate.vlm import VlmSettings
 
 _MOST_DESCRIBED = 20
-
 Inputs = Annotated[
     list[str],
     Argument(metavar="INPUT...", help="Videos, captures, folders of them, globs or manifests."),
 ]
-Frames = Annotated[int, Option(metavar="N", help="How many frames to find objects in.")]
-Labels = Annotated[
-    str | None, Option(metavar="A,B", help="What to look for, instead of the indoor list.")
-]
-Chunk = Annotated[
-    int | None, Option(metavar="N", help="Frames that DA3 sees at once: 120, or 16 on a CPU.")
-]
-KnownLength = Annotated[
-    str | None,
-    Option(metavar="NAME=LENGTH", help="Set the scale: 'sofa=2.1m', or 'camera=150cm' high."),
-]
-Settle = Annotated[
-    float,
-    Option(metavar="SECONDS", min=0, help="Leave an input that changed this lately for next time."),
-]
 
 
-def build(
-    command: typer.Context,
-    inputs: Inputs,
-    frames: Frames = DEFAULT_FRAMES,
-    labels: Labels = None,
-    profile: options.Profile = "auto",
-    geometry: options.Geometry = "auto",
-    segmenter: options.Segmenter = "auto",
-    chunk: Chunk = None,
-    decoder: options.Decoder = "pyav",
-    known_length: KnownLength = None,
-    name: Annotated[str | None, Option(help="The scene's name, instead of the input's.")] = None,
-    replace: options.Replace = False,
-    settle: Settle = 0,
-    workers: options.Workers = None,
-    ray: options.Ray = None,
-    server: options.Server = None,
-    store: options.Store = None,
-) -> None:
+@options_of(_api.build)
+def build(inputs: Inputs, **options: Any) -> None:
     """Measure videos or RGB-D captures into contexts. A bad one is set aside."""
-    given = {key: value for key, value in command.params.items() if key != "inputs"}
     try:
-        _describe(_api.build(*inputs, **given), store)
+        _describe(_api.build(*inputs, **options), options["store"])
     except BuildError as error:
-        _describe(error.scenes, store)
+        _describe(error.scenes, options["store"])
         raise
 
 
@@ -78,36 +43,52 @@ def _describe(scenes: Sequence[str], store: Path | None) -> None:
             display.summary(_api.load(scene, store=store))
 
 
+@options_of(_api.build, without="name replace", settle=DEFAULT_SETTLE)
 def schedule(
-    command: typer.Context,
     inputs: Inputs,
     cron: Annotated[str | None, Option(help="When to run, as in '0 2 * * *'.")] = None,
     every: Annotated[str | None, Option(help="Or how often, as in 30m, 6h or 1d.")] = None,
     timezone: Annotated[str, Option(help="Of --cron, as in Europe/Paris.")] = "UTC",
     deployment: Annotated[str, Option(metavar="NAME", help="Its name in Prefect.")] = "crossgate",
-    frames: Frames = DEFAULT_FRAMES,
-    labels: Labels = None,
-    profile: options.Profile = "auto",
-    geometry: options.Geometry = "auto",
-    segmenter: options.Segmenter = "auto",
-    chunk: Chunk = None,
-    decoder: options.Decoder = "pyav",
-    known_length: KnownLength = None,
-    settle: Settle = DEFAULT_SETTLE,
-    workers: options.Workers = None,
-    ray: options.Ray = None,
     server: Annotated[
         str | None, Option(metavar="URL", help=f"$PREFECT_API_URL, or else {DEFAULT_SERVER}.")
     ] = None,
-    store: options.Store = None,
+    **options: Any,
 ) -> None:
     """Serve `build` as a Prefect deployment. Each run builds what is new or changed."""
+    from crossgate.pipeline.inputs import check_there
+
+    server = server or os.environ.get("PREFECT_API_URL") or DEFAULT_SERVER
     serve(
         deployment,
         Timing(cron, every, timezone),
         [str(check_there(user_path(path))) for path in inputs],
-        Store(store),
-        settings_from(**{one.name: command.params[one.name] for one in fields(BuildSettings)}),
-        Runtime(workers, ray, server or os.environ.get("PREFECT_API_URL") or DEFAULT_SERVER),
-        settle,
+        Store(options["store"]),
+        BuildSettings.asked(options),
+        Runtime(options["workers"], options["ray"], server),
+        options["settle"],
     )
+
+
+@options_of(_api.import_boxes)
+def import_boxes(file: Path, **options: Any) -> None:
+    """Store 3D boxes that were made elsewhere as contexts."""
+    for scene in _api.import_boxes(file, **options):
+        display.say(scene)
+
+
+@options_of(_api.build, only="profile geometry segmenter decoder store")
+def doctor(
+    vlm: Annotated[str, Option(metavar="V", help="The VLM to check, as for `ask`.")] = "none",
+    vlm_model: Annotated[str | None, Option(metavar="NAME")] = None,
+    **options: Any,
+) -> None:
+    """Check the device, packages, plug-ins, weights, server and disk before a long run."""
+    from crossgate.pipeline.doctor import examine
+
+    settings, problems = BuildSettings.asked(options), 0
+    for finding in examine(settings, VlmSettings(vlm, model=vlm_model), Store(options["store"])):
+        display.say(f"{finding.status:<9}{finding.topic:<10}{finding.text}")
+        problems += finding.status == "problem"
+    if problems:
+        raise CrossgateError(f"{problems} problem(s) would stop a run with these options.")

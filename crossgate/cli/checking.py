@@ -1,19 +1,20 @@
 """The commands that show what was measured, and put it right."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from crossgate import _api
 from crossgate._progress import log
-from crossgate.cli import display, options
+from crossgate.cli import display
+from crossgate.cli.options import StoreOption, options_of
 from crossgate.context import Store
 
 
 def show(
     scene: Annotated[str | None, Argument(help="Leave it out to list the scenes.")] = None,
-    store: options.Store = None,
+    store: StoreOption = None,
 ) -> None:
     """List the stored scenes, or what was measured in one."""
     if scene is not None:
@@ -26,40 +27,33 @@ def show(
         display.say(name)
 
 
+@options_of(_api.report)
 def report(
     source: Annotated[str, Argument(metavar="SCENE_OR_ANSWERS")],
     out: Annotated[Path, Option(metavar="FILE.html", help="One page, which works offline.")],
-    questions: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Of those answers, if not the file their run read."),
-    ] = None,
-    store: options.Store = None,
+    **options: Any,
 ) -> None:
     """Write a page about a scene, or about a file of answers."""
-    _api.report(source, out=out, questions=questions, store=store)
+    _api.report(source, out=out, **options)
     log.info("Wrote %s.", out)
 
 
 def export(
     scene: str,
     out: Annotated[Path, Option(metavar="FILE", help="A .rrd, .ply, .tum or .txt file.")],
-    store: options.Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Write a scene for Rerun, its cloud as PLY, or its camera's path in TUM format."""
     _api.export(scene, out=out, store=store)
     log.info("Wrote %s.", out)
 
 
+@options_of(_api.correct)
 def correct(
     scene: str,
     action: Annotated[str, Argument(help="One of those above.")] = "list",
     words: Annotated[list[str] | None, Argument(metavar="[ARGUMENT]...")] = None,
-    at: Annotated[str | None, Option(metavar="X,Y[,Z]", help="An added object's centre.")] = None,
-    size: Annotated[
-        str | None, Option(metavar="X,Y,Z", help="Its metres. Without, those of its like.")
-    ] = None,
-    toward: Annotated[str | None, Option(metavar="OBJECT|X,Y", help="What a front faces.")] = None,
-    store: options.Store = None,
+    **options: Any,
 ) -> None:
     """Put a scene right. An object goes by its number, or by a name that only it has.
 
@@ -73,9 +67,7 @@ def correct(
     front OBJECT --toward OBJECT|X,Y
     undo [NUMBER]
     """
-    corrections = _api.correct(
-        scene, action, *words or (), at=at, size=size, toward=toward, store=store
-    )
+    corrections = _api.correct(scene, action, *words or (), **options)
     if not corrections:
         log.info("%s has no corrections.", scene)
     for correction in corrections:

@@ -7,11 +7,11 @@ from functools import partial
 from crossgate._progress import printable
 from crossgate.answering import Answer
 from crossgate.context import Context
-from crossgate.skills import Refusal
-from crossgate.skills.area import measure_floor
+from crossgate.query.options import spelled_out
+from crossgate.query.units import interval_text
 from crossgate.skills.binding import inventory
-from crossgate.skills.options import spelled_out
-from crossgate.skills.units import interval_text
+from crossgate.skills.evidence import Refusal
+from crossgate.skills.floor import measure_floor
 
 
 def say(line: str = "") -> None:

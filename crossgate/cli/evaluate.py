@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from crossgate import _api
 from crossgate._errors import CrossgateError
 from crossgate._progress import log
-from crossgate.cli import display, options
+from crossgate.cli import display
+from crossgate.cli.options import Json, options_of
 
 if TYPE_CHECKING:
     from crossgate.evaluation.calibration import Calibration
@@ -22,22 +23,18 @@ if TYPE_CHECKING:
 _Labelled = Annotated[Path, Argument(help="Questions with their true answers.")]
 
 
+@options_of(_api.calibrate)
 def calibrate(
     questions: _Labelled,
     out: Annotated[Path, Option(metavar="GATE.json", help="Where to write the gate.")],
-    fallback_answers: Annotated[
-        Path | None, Option(metavar="FILE", help="Video-only answers, by id, to some or all.")
-    ] = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw coverage and reliability: .png, .svg, .pdf.")
     ] = None,
-    json: Annotated[bool, Option("--json", help="Print the results as JSON.")] = False,
-    store: options.Store = None,
+    json: Json = False,
+    **options: Any,
 ) -> None:
     """Fit the gate to your own labelled questions, on stored scenes."""
-    results = _api.calibrate(
-        questions, out=out, fallback_answers=fallback_answers, plot=plot, store=store
-    )
+    results = _api.calibrate(questions, out=out, plot=plot, **options)
     log.info("Wrote %s. Pass it to `ask` or `answer` with --gate.", out)
     if json:
         print(json_module.dumps(asdict(results)))
@@ -47,18 +44,16 @@ def calibrate(
         display.say("All questions are on one scene, so the gate could not be cross-validated.")
 
 
+@options_of(_api.simulate, without="faults")
 def simulate(
     out: Annotated[Path, Option(metavar="STORE", help="Another store, for the results.")],
     scenes: Annotated[
         list[str] | None, Argument(metavar="[SCENE]...", help="Without any, every scene.")
     ] = None,
-    severity: Annotated[float, Option(help="0 is faultless, and 1 like real captures.")] = 1.0,
     fault: Annotated[
         list[str] | None, Option(metavar="NAME=RATE", help="Set one fault. Repeat it for each.")
     ] = None,
-    like: Annotated[str, Option(help="The stack to imitate: paper, rgbd or video.")] = "paper",
-    seed: int = 0,
-    store: options.Store = None,
+    **options: Any,
 ) -> None:
     """Film stored box scenes with a simulated camera and faulty perception."""
     rates = {}
@@ -67,39 +62,35 @@ def simulate(
             rates[name] = float(rate)
         except ValueError:
             raise CrossgateError(f"--fault {name} needs a number, as in missed=0.5.") from None
-    for scene in _api.simulate(
-        *scenes or (), out=out, severity=severity, faults=rates, like=like, seed=seed, store=store
-    ):
+    for scene in _api.simulate(*scenes or (), out=out, faults=rates, **options):
         display.say(scene)
 
 
+@options_of(_api.score)
 def score(
     questions: _Labelled,
     answers: Annotated[Path, Argument(help="Rows with id and prediction.")],
-    against: Annotated[
-        Path | None, Option(metavar="ANSWERS", help="Another run, to compare question by question.")
-    ] = None,
-    json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    json: Json = False,
     # Unused, but a script can then give every command the same store.
     store: Annotated[Path | None, Option(hidden=True)] = None,
+    **options: Any,
 ) -> None:
     """Score answers by their benchmark's rules."""
-    scores = _api.score(questions, answers, against=against)
+    scores = _api.score(questions, answers, **options)
     if json:
         print(json_module.dumps(asdict(scores)))
     else:
-        _show_scores(scores, compared=against is not None)
+        _show_scores(scores, compared=options["against"] is not None)
 
 
+@options_of(_api.diagnose)
 def diagnose(
     questions: _Labelled,
-    true: Annotated[Path, Option(metavar="ANSWERS", help="A run on the true contexts.")],
-    predicted: Annotated[Path, Option(metavar="ANSWERS", help="A run on predicted contexts.")],
-    json: Annotated[bool, Option("--json", help="Print each error as a line of JSON.")] = False,
-    store: options.Store = None,
+    json: Json = False,
+    **options: Any,
 ) -> None:
     """Sort two runs' errors by their source. The store must hold the true contexts."""
-    findings = _api.diagnose(questions, true=true, predicted=predicted, store=store)
+    findings = _api.diagnose(questions, **options)
     if json:
         for finding in findings:
             print(json_module.dumps(vars(finding)))

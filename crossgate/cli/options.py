@@ -1,54 +1,115 @@
-"""Options that several commands share."""
+"""Each option's help, once. A command takes its options and their defaults from its function."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
-Store = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="Where contexts are kept: $CROSSGATE_STORE or ./crossgate-store."),
-]
-Replace = Annotated[
-    bool, Option("--replace", help="Overwrite a scene of this name made from another input.")
-]
+from crossgate.vlm import VlmSettings
 
-Workers = Annotated[int | None, Option(metavar="N", help="Build this many inputs at once, on Ray.")]
-Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Build on this running Ray cluster.")]
-Server = Annotated[
-    str | None, Option(metavar="URL", help="A Prefect server, in place of a temporary one.")
-]
+_Command = TypeVar("_Command", bound=Callable[..., None])
 
-Profile = Annotated[str, Option(help="auto, paper (SAM3 and DA3) or cpu (DETR, SAM 2.1, COLMAP).")]
-Geometry = Annotated[str, Option(help="auto, sensor, colmap, or da3[:MODEL[,METRIC_MODEL]].")]
-Segmenter = Annotated[str, Option(help="auto, detr-sam2, supplied, or sam3[:MODEL].")]
-Decoder = Annotated[str, Option(help="pyav, or decord for the frames of published runs.")]
 
-Vlm = Annotated[
-    str, Option(metavar="V", help="hf:MODEL, a server's URL, requests:FILE, results:FILE or none.")
-]
-Model = Annotated[str | None, Option(metavar="NAME", help="The model, if the server has several.")]
-Frames = Annotated[
-    int | None, Option(metavar="N", help="The most frames to show: 8 locally, else 64.")
-]
-Form = Annotated[str, Option(help="Send a server the frames as images or as a video.")]
-Decoding = Annotated[str, Option(help="greedy, or paper for Thinking models.")]
-MaxTokens = Annotated[int | None, Option(metavar="N", help="The longest reply.")]
-Timeout = Annotated[float, Option(metavar="SECONDS", help="How long to wait for each reply.")]
-Mode = Annotated[
-    str,
-    Option(help="What the VLM gets beside the video: skills, screened, context, or just video."),
-]
-Gate = Annotated[
-    Path | None, Option(metavar="FILE", help="A gate from `calibrate`, in place of the default.")
-]
-SkipAbove = Annotated[
-    float | None,
-    Option(metavar="CONFIDENCE", help="Above this, the measurement answers without the VLM."),
-]
-Formalise = Annotated[
-    bool, Option(help="Let the VLM say what to measure where the rules cannot, and which object.")
-]
-Solver = Annotated[
-    bool, Option("--solver", help="Let the VLM write code, run in a sandbox, where no skill fits.")
-]
+def _option(kind: Any, metavar: str | None, text: str, *flags: str) -> Any:
+    return Annotated[kind, Option(*flags, metavar=metavar, help=text)]
+
+
+_STORE = "Where contexts are kept: $CROSSGATE_STORE or ./crossgate-store."
+StoreOption = Annotated[Path | None, Option(metavar="DIR", help=_STORE)]
+_TEXT, _COUNT, _FILE = str | None, int | None, Path | None
+_OPTIONS = {
+    "store": StoreOption,
+    "replace": _option(bool, None, "Overwrite a scene made from another input.", "--replace"),
+    "name": _option(_TEXT, None, "The scene's name, instead of the input's."),
+    "frames": _option(int, "N", "How many frames to find objects in."),
+    "labels": _option(_TEXT, "A,B", "What to look for, instead of the indoor list."),
+    "profile": _option(str, None, "auto, paper (SAM3 and DA3) or cpu (DETR, SAM 2.1, COLMAP)."),
+    "geometry": _option(str, None, "auto, sensor, colmap, da3[:MODEL[,METRIC]] or a plug-in."),
+    "segmenter": _option(str, None, "auto, detr-sam2, supplied, sam3[:MODEL] or a plug-in."),
+    "reader": _option(str, None, "auto, or the one reader to use, such as module:Name."),
+    "chunk": _option(_COUNT, "N", "Frames that DA3 sees at once: 120, or 16 on a CPU."),
+    "decoder": _option(str, None, "pyav, or decord for the frames of published runs."),
+    "known_length": _option(_TEXT, "NAME=LENGTH", "Set the scale: sofa=2.1m, or camera=150cm."),
+    "settle": Annotated[
+        float,
+        Option(metavar="SECONDS", min=0, help="Leave what changed this lately for next time."),
+    ],
+    "workers": _option(_COUNT, "N", "Build this many inputs at once, on Ray."),
+    "ray": _option(_TEXT, "ADDRESS", "Build on this running Ray cluster."),
+    "server": _option(_TEXT, "URL", "A Prefect server, in place of a temporary one."),
+    "mode": _option(str, None, "What the VLM gets: skills, screened, context, or just video."),
+    "gate": _option(_FILE, "FILE", "A gate from `calibrate`, in place of the default."),
+    "skills": _option(list[str], "module:Name", "A further skill. Repeat it for each.", "--skill"),
+    "videos": _option(_FILE, "DIR", "Where to find scenes that are not yet built."),
+    "fallback_answers": _option(_FILE, "FILE", "Video-only answers, by id, to fall back on."),
+    "questions": _option(_FILE, "FILE", "Of those answers, if not the file their run read."),
+    "against": _option(_FILE, "ANSWERS", "Another run, to compare question by question."),
+    "true": _option(Path, "ANSWERS", "A run on the true contexts."),
+    "predicted": _option(Path, "ANSWERS", "A run on predicted contexts."),
+    "format": _option(str, None, "boxes or vsi-meta."),
+    "severity": _option(float, None, "0 is faultless, and 1 like real captures."),
+    "like": _option(str, None, "The stack to imitate: paper, rgbd or video."),
+    "seed": int,
+    "at": _option(_TEXT, "X,Y[,Z]", "An added object's centre."),
+    "size": _option(_TEXT, "X,Y,Z", "Its metres. Without, those of its like."),
+    "toward": _option(_TEXT, "OBJECT|X,Y", "What a front faces."),
+    "vlm": _option(str, "V", "hf:MODEL, a URL, requests:FILE, results:FILE, a plug-in or none."),
+}
+# By the field of VlmSettings that each sets.
+_VLM_OPTIONS = {
+    "model": _option(_TEXT, "NAME", "The model, if the server has several."),
+    "frames": _option(_COUNT, "N", "The most frames to show: 8 locally, else 64."),
+    "form": _option(str, None, "Send a server the frames as images or as a video."),
+    "decoding": _option(str, None, "greedy, or paper for Thinking models."),
+    "max_tokens": _option(_COUNT, "N", "The longest reply."),
+    "concurrency": _option(int, "N", "How many requests a server is sent at once."),
+    "timeout": _option(float, "SECONDS", "How long to wait for each reply."),
+    "skip_above": _option(
+        float | None, "CONFIDENCE", "Above this, do not ask the VLM.", "--skip-vlm-above"
+    ),
+    "formalise": _option(
+        bool, None, "Let the VLM say what to measure.", "--formalise/--no-formalise"
+    ),
+    "solver": _option(bool, None, "Let the VLM write code, run in a sandbox.", "--solver"),
+}
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def options_of(
+    function: Callable[..., Any], *, only: str = "", without: str = "", **defaults: object
+) -> Callable[[_Command], _Command]:
+    """Give a command, through its `**options`, the keywords that it does not declare itself."""
+
+    def extend(command: _Command) -> _Command:
+        own = [*inspect.signature(command).parameters.values()][:-1]
+        skipped = {*without.split(), *(one.name for one in own)}
+        more = [
+            one.replace(annotation=_OPTIONS[name], default=defaults.get(name, one.default))
+            for name, one in inspect.signature(function).parameters.items()
+            if one.kind is one.KEYWORD_ONLY
+            and name not in skipped
+            and name in (only.split() or [name])
+        ]
+        if has_vlm := any(one.name == "vlm" for one in more):
+            more += [
+                more[0].replace(
+                    name=f"vlm_{name}", annotation=kind, default=getattr(VlmSettings, name)
+                )
+                for name, kind in _VLM_OPTIONS.items()
+            ]
+
+        @wraps(command)
+        def run(**given: Any) -> None:
+            if has_vlm:
+                named = {name: given.pop(f"vlm_{name}") for name in _VLM_OPTIONS}
+                given["vlm"] = VlmSettings(given["vlm"], **named)
+            command(**given)
+
+        run.__signature__ = inspect.Signature([*own, *more])  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in (*own, *more)}
+        return run  # type: ignore[return-value]
+
+    return extend

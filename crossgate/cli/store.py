@@ -7,9 +7,11 @@ from typer import Argument, Option
 
 from crossgate._errors import CrossgateError
 from crossgate._progress import log
-from crossgate.cli import display, options
+from crossgate.cli import display
+from crossgate.cli.options import StoreOption
 from crossgate.context import Store
-from crossgate.flows import upkeep
+from crossgate.pipeline import maintenance
+from crossgate.pipeline.settings import BuildSettings
 
 app = typer.Typer(
     help="List, verify and prune the store.", no_args_is_help=True, rich_markup_mode=None
@@ -17,11 +19,11 @@ app = typer.Typer(
 
 
 @app.command("list")
-def list_scenes(store: options.Store = None) -> None:
+def list_scenes(store: StoreOption = None) -> None:
     """Each scene's kind, objects, size on disk and input."""
     rows = [
         (e.scene, e.kind, "" if e.objects is None else e.objects, f"{e.size / 1e6:.1f}", e.input)
-        for e in upkeep.list_scenes(Store(store))
+        for e in maintenance.list_scenes(Store(store))
     ]
     display.table(("scene", "kind", "objects", "MB", "input"), rows)
 
@@ -30,17 +32,21 @@ def list_scenes(store: options.Store = None) -> None:
 def verify(
     scenes: Annotated[list[str] | None, Argument(help="Leave them out to check all.")] = None,
     repair: Annotated[bool, Option("--repair", help="Make damaged files again.")] = False,
-    store: options.Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Check every stored byte against its checksum, and name what is damaged."""
     target = Store(store)
-    damage = upkeep.verify(target, scenes or ())
+    damage = maintenance.verify(target, scenes or ())
     for scene, files in damage.items():
         for file in files:
             display.say(f"{scene}: {file} is missing or damaged")
     if damage and repair:
-        upkeep.repair(target, damage)
-        damage = upkeep.verify(target, damage)
+        from crossgate.flows.launch import run_build
+        from crossgate.pipeline.report import BuildReport
+
+        requests = list(maintenance.repair_requests(target, damage))
+        run_build(BuildReport(requests), target, BuildSettings())
+        damage = maintenance.verify(target, damage)
     if damage:
         advice = "" if repair else " Mend them with --repair."
         raise CrossgateError(f"{len(damage)} scene(s) are damaged.{advice}")
@@ -50,15 +56,15 @@ def verify(
 @app.command()
 def prune(
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
-    store: options.Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Remove the stages that no scene uses, and what killed runs left."""
-    count, size = upkeep.prune(Store(store), dry_run=dry_run)
+    count, size = maintenance.prune(Store(store), dry_run=dry_run)
     display.say(f"{'Would remove' if dry_run else 'Removed'} {count} folders, {size / 1e6:.1f} MB.")
 
 
 @app.command()
-def remove(scenes: list[str], store: options.Store = None) -> None:
+def remove(scenes: list[str], store: StoreOption = None) -> None:
     """Remove scenes. `prune` then frees their stages."""
     target = Store(store)
     if unknown := [scene for scene in scenes if scene not in target]:

@@ -10,7 +10,7 @@ from crossgate.operators import Box, Cloud, Frame, Points, Unit
 
 LIKELY = 0.5
 """An instance with this score is likelier real than not."""
-_MAX_JOIN_RESIDUAL = 0.1
+_MAX_ALIGNMENT_RESIDUAL = 0.1
 
 
 class Basis(StrEnum):
@@ -50,6 +50,8 @@ class Given(StrEnum):
 
 @dataclass(frozen=True)
 class Estimate:
+    """How up or scale is known, how well, and by what `method`, in words."""
+
     basis: Basis
     error: float | None
     """One standard deviation: degrees for up, a share of any length for scale."""
@@ -86,8 +88,8 @@ class Contract:
 
     @property
     def is_broken(self) -> bool:
-        """Whether objects may be doubled and displaced, by distortion or across a bad join."""
-        return self.distorted or any(join.residual > _MAX_JOIN_RESIDUAL for join in self.joins)
+        """Whether objects may be doubled and displaced, by distortion or across misaligned chunks."""
+        return self.distorted or any(join.residual > _MAX_ALIGNMENT_RESIDUAL for join in self.joins)
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class Instance:
     id: int
     label: str
     score: float
-    """Belief, from 0 to 1, that this is a real object with this label."""
+    """The chance, from 0 to 1, that this is a real object with this label."""
     box: Box
     size_error: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """One standard deviation along each box axis, apart from the error of scale."""

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -66,8 +66,8 @@ class Store:
 
     def __contains__(self, scene: str) -> bool:
         try:
-            # A receipt comes last, so one without a pointer shows that the pointer was lost.
-            return self._pointer(scene).is_file() or self.receipt_path(scene).is_file()
+            # A manifest comes last, so one without a pointer shows that the pointer was lost.
+            return self._pointer(scene).is_file() or self.manifest_path(scene).is_file()
         except CrossgateError:
             return False
 
@@ -129,7 +129,7 @@ class Store:
                 with self.writing(pointer, scene) as draft:
                     draft.write_text(folder.name)
                 if not stages_of(context.provenance.settings):
-                    self.receipt_path(scene).unlink(missing_ok=True)
+                    self.manifest_path(scene).unlink(missing_ok=True)
             self.drop_old_tables(scene)
 
     def drop_old_tables(self, scene: str) -> None:
@@ -142,7 +142,7 @@ class Store:
         with self.working_on(scene):
             self.discard(self._pointer(scene).parent, scene)
 
-    def receipt_path(self, scene: str) -> Path:
+    def manifest_path(self, scene: str) -> Path:
         return self._pointer(scene).with_name("input.json")
 
     def corrections_path(self, scene: str) -> Path:
@@ -151,11 +151,13 @@ class Store:
     def stage(self, kind: str, key: str) -> Path:
         return self.root / "stages" / kind / key
 
-    def damaged_stages(self, made_with: Mapping[str, str], *, thorough: bool) -> Iterator[Path]:
+    def damaged_stages(
+        self, made_with: Mapping[str, str], kinds: Collection[str] | None = None, *, thorough: bool
+    ) -> Iterator[Path]:
         """One file for each. Only frames are needed after a build, so only they can be missed."""
         for stage in stages_of(made_with):
             folder, kind = self.root / stage, stage.split("/")[1]
-            if kind == "frames" or folder.is_dir():
+            if (kinds is None or kind in kinds) and (kind == "frames" or folder.is_dir()):
                 # Each label's masks are a stage of their own.
                 parts = sorted(folder.glob("*/")) if kind == "masks" else [folder]
                 yield from filter(None, (damaged_file(one, thorough=thorough) for one in parts))

@@ -11,7 +11,7 @@ from crossgate._errors import CrossgateError
 from crossgate.context import LIKELY, Basis, Context, Estimate, Given, Instance
 from crossgate.context.rescaling import rescaled
 from crossgate.operators import Amount, Unit
-from crossgate.skills.units import UNIT_PATTERN, unit_spelled
+from crossgate.query.units import UNIT_PATTERN, unit_spelled
 from crossgate.vocabulary.names import bare, labels_meant
 
 _CAMERA = "camera"

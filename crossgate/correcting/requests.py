@@ -13,7 +13,7 @@ from crossgate.correcting.applying import Editor, usual_size
 from crossgate.correcting.known_length import KnownLength
 from crossgate.correcting.matching import world_of
 from crossgate.correcting.records import Anchor, Record
-from crossgate.skills.size import floor_level
+from crossgate.skills.extents import floor_level
 from crossgate.vocabulary.names import labels_meant, same_thing
 
 USAGE = {

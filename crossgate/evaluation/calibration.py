@@ -20,7 +20,8 @@ from crossgate.evaluation.fitting import Sample, fit_gate
 from crossgate.evaluation.marking import mark
 from crossgate.gating import Decision, Gate, decide, facts_of
 from crossgate.gating.features import task_of
-from crossgate.skills import Refusal, parse_question
+from crossgate.skills.catalog import Skills
+from crossgate.skills.evidence import Refusal
 
 _FOLDS = 10
 
@@ -55,6 +56,7 @@ def gather(
     cases: Sequence[Case],
     video_answers: Mapping[str, str | None],
     context_of: Callable[[Question], Context],
+    skills: Skills,
 ) -> list[Sample]:
     """A question whose scene is not stored still tells how well the VLM does."""
     ids = [str(case.question.id) for case in cases if case.question.id is not None]
@@ -72,7 +74,7 @@ def gather(
         except CrossgateError as error:
             context = None
             missing.append(error)
-        samples += [_sample(case, video_answers, context) for case in own]
+        samples += [_sample(case, video_answers, context, skills) for case in own]
     if len(missing) == len(by_scene):
         raise missing[0]
     if missing:
@@ -80,13 +82,15 @@ def gather(
     return samples
 
 
-def _sample(case: Case, video_answers: Mapping[str, str | None], context: Context | None) -> Sample:
+def _sample(
+    case: Case, video_answers: Mapping[str, str | None], context: Context | None, skills: Skills
+) -> Sample:
     text, key = case.question.whole_text, case.question.id
     task = facts = video_credit = None
     credit = 0.0
     with suppress(Refusal):
-        task = task_of(parse_question(text, case.choices), has_options=bool(case.choices))
-    if context and (measured := measure_question(text, case.choices, context)).evidence:
+        task = task_of(skills.parse(text, case.choices), has_options=bool(case.choices))
+    if context and (measured := measure_question(text, case.choices, context, skills)).evidence:
         facts = facts_of(measured.evidence, context)
         credit = mark(case, Recorded(prediction=measured.skill_answer)).credit
     if key is not None and str(key) in video_answers:
@@ -105,11 +109,6 @@ def cross_validate(samples: Sequence[Sample]) -> Calibration:
         gate = fit_gate([sample for sample in samples if sample.scene not in held_out], "")
         judged += [(s, _decision(s, gate)) for s in samples if s.scene in held_out]
     return summarise(judged, folds)
-
-
-def judge(samples: Sequence[Sample], gate: Gate) -> Calibration:
-    """The same figures for a gate that was fitted elsewhere."""
-    return summarise([(sample, _decision(sample, gate)) for sample in samples if sample.stored], 0)
 
 
 def _decision(sample: Sample, gate: Gate) -> Decision | None:

@@ -12,7 +12,7 @@ from crossgate._files import validate
 from crossgate.answering import Question, reading
 from crossgate.answering.layouts import Entry, Layout, read_entries
 from crossgate.answering.reading import Recorded
-from crossgate.skills import Choice, label_options
+from crossgate.query.options import Choice, label_options
 
 _TRUTH_COLUMNS = ("ground_truth", "answer", "gt", "gt_answer")
 _DSI_TASKS = {

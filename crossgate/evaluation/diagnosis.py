@@ -13,7 +13,8 @@ from crossgate.evaluation.cases import Case, answers_to, read_cases
 from crossgate.evaluation.marking import Mark, mark
 from crossgate.evaluation.mistakes import CENTRE_DISTANCE, mistakes
 from crossgate.evaluation.scoring import task_of
-from crossgate.skills import Obstacle, QualityFlag, Refusal, measure, parse_question
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
 
 _NOT_THE_CONTEXTS_FAULT = {
     Obstacle.NOT_UNDERSTOOD,
@@ -86,13 +87,13 @@ def diagnose_runs(
 def _explain(case: Case, answer: Mark, context: Context) -> tuple[Source, str]:
     """Why the answer was wrong although the context was true."""
     try:
-        constraint = parse_question(case.question.whole_text, case.choices)
+        constraint = default_skills().parse(case.question.whole_text, case.choices)
         if answer.reading is not None:
             # An option that is no pose raises ValueError.
             with suppress(Refusal, ValueError):
                 for rule in mistakes(case, answer.reading, constraint, context):
                     return Source.MEASUREMENT if rule == CENTRE_DISTANCE else Source.FRAME, rule
-        evidence = measure(context, constraint)
+        evidence = default_skills().measure(context, constraint)
     except Refusal as refusal:
         blameless = refusal.obstacle in _NOT_THE_CONTEXTS_FAULT
         return Source.UNEXPLAINED if blameless else Source.MISSING, refusal.why

@@ -98,7 +98,7 @@ def _fit_tasks(kind: Kind, samples: Sequence[Sample]) -> dict[str, TaskFit]:
 def _solve(
     x: Points, task: NDArray[np.int_], credit: Points, names: list[str], tasks: int
 ) -> Points:
-    """Logistic regression on fractional credit. Each weight keeps the sign that reason gives it."""
+    """Hierarchical ridge logistic regression on fractional credit, with the signs constrained."""
     start = np.array([0, *(name == REASONED for name in names)], float)
     shared_pull = np.r_[_PULL_ON_INTERCEPT, [_PULL_ON_SHARED] * len(names)]
     task_pull = np.r_[_PULL_ON_INTERCEPT, [_PULL_ON_TASK] * len(names)]

@@ -18,12 +18,12 @@ from crossgate.operators import (
     relative_se3,
     relative_vector,
 )
-from crossgate.skills import Constraint, Quantity, measure
+from crossgate.query.constraint import CameraFrame, Constraint, FacingFrame
+from crossgate.query.options import amount_in, sector_named, sequence_in
 from crossgate.skills.binding import bind
+from crossgate.skills.builtin.pose import given_pose
+from crossgate.skills.catalog import default_skills
 from crossgate.skills.compounds import PoseValue
-from crossgate.skills.constraint import CameraFrame, FacingFrame
-from crossgate.skills.heading import given_pose
-from crossgate.skills.options import amount_in, sector_named, sequence_in
 from crossgate.skills.tracks import camera_of
 
 CENTRE_DISTANCE = "centre distance"
@@ -38,18 +38,18 @@ def mistakes(
     texts = {choice.letter: choice.text for choice in case.choices}
     text, truth = (texts.get(str(value), str(value)) for value in (said, case.truth))
     quantity = constraint.objective.quantity
-    if quantity is Quantity.DISTANCE and _is_centre_distance(text, constraint, context):
+    if quantity == "distance" and _is_centre_distance(text, constraint, context):
         yield CENTRE_DISTANCE
-    elif quantity is Quantity.DIRECTION:
+    elif quantity == "direction":
         yield from _directions(sector_named(text), sector_named(truth), constraint, context)
-    elif quantity is Quantity.ROUTE:
+    elif quantity == "route":
         turns, right_turns = sequence_in(text), sequence_in(truth)
         if len(turns) == len(right_turns) and all(
             turn in (right, _mirrored(right))
             for turn, right in zip(turns, right_turns, strict=True)
         ):
             yield "left-right turn swaps"
-    elif quantity is Quantity.POSE and texts:
+    elif quantity == "pose" and texts:
         for name, pose in _poses(constraint, context):
             if min(texts.values(), key=pose.misfit) == text:
                 yield name
@@ -64,7 +64,7 @@ def _is_centre_distance(text: str, constraint: Constraint, context: Context) -> 
     if objective.centres or not (given and objective.unit):
         return False
     centred = Constraint(objective=objective.model_copy(update={"centres": True}))
-    length, unit = measure(context, centred).number, given[1] or objective.unit
+    length, unit = default_skills().measure(context, centred).number, given[1] or objective.unit
     assert length is not None
     if unit.base is not objective.unit.base:
         return False
@@ -79,7 +79,7 @@ def _directions(said: str, truth: str, constraint: Constraint, context: Context)
     turned = Constraint(
         frame=frame.model_copy(update={"away": not frame.away}), objective=objective
     )
-    if said == measure(context, turned).value:
+    if said == default_skills().measure(context, turned).value:
         yield "reversed facing"
     origin, target = (
         bind(context, name).instances[0].box.centroid for name in (frame.origin, *objective.roles)
@@ -92,7 +92,7 @@ def _directions(said: str, truth: str, constraint: Constraint, context: Context)
 
 def _poses(constraint: Constraint, context: Context) -> Iterator[tuple[str, PoseValue]]:
     frame, camera = constraint.frame, camera_of(context)
-    right = measure(context, constraint).value
+    right = default_skills().measure(context, constraint).value
     assert isinstance(frame, CameraFrame) and isinstance(right, PoseValue)
     assert constraint.objective.end is not None
     start, end = (camera.pose(camera.time_of(m)) for m in (frame.at, constraint.objective.end))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from crossgate.operators import Points
 
@@ -16,12 +17,10 @@ class Bin(NamedTuple):
 
 
 def auroc(confidence: Points, credit: Points) -> float | None:
-    """How often an answer with half marks or more has more confidence than one with less."""
-    good, bad = confidence[credit >= _GOOD], np.sort(confidence[credit < _GOOD])
-    if not (len(good) and len(bad)):
-        return None
-    below = np.searchsorted(bad, good, "left") + np.searchsorted(bad, good, "right")
-    return float(below.mean() / 2 / len(bad))
+    """The area under the ROC curve for half marks or more, from the Mann-Whitney U statistic."""
+    good, bad = confidence[credit >= _GOOD], confidence[credit < _GOOD]
+    pairs = len(good) * len(bad)
+    return float(mannwhitneyu(good, bad, method="asymptotic").statistic / pairs) if pairs else None
 
 
 def bins(confidence: Points, credit: Points) -> list[Bin]:
@@ -33,6 +32,6 @@ def bins(confidence: Points, credit: Points) -> list[Bin]:
 
 
 def calibration_error(confidence: Points, credit: Points) -> float | None:
-    """The mean gap between confidence and credit, over ten bins."""
+    """The expected calibration error: the mean gap between confidence and credit, in ten bins."""
     gaps = [n * abs(expected - got) for n, expected, got in bins(confidence, credit)]
     return sum(gaps) / len(credit) if gaps else None

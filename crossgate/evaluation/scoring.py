@@ -1,4 +1,4 @@
-"""A run's scores by task, with intervals from resampling whole scenes."""
+"""A run's scores by task, with intervals from a cluster bootstrap over scenes."""
 
 import re
 from collections import defaultdict

@@ -1,1 +1,1 @@
-"""The order of work. Only `prefect_flows` imports Prefect, and only when there is work to do."""
+"""All that imports Prefect or Ray. `launch` decides, without them, whether they are needed."""

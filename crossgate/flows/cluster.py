@@ -4,89 +4,128 @@ import logging
 import math
 import socket
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from itertools import islice
 from logging.handlers import BufferingHandler
 from typing import Any
+from uuid import UUID
 
 import ray
+from prefect import get_client, task
+from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import ObjectNotFound
 from prefect_ray import RayTaskRunner
 from prefect_ray.context import remote_options
 
-from crossgate._errors import SetupError, first_line
-from crossgate._progress import log
-from crossgate.flows.build_one import Outcome, Outcomes, build_one
-from crossgate.flows.orders import Order
-from crossgate.flows.prefect_flows import as_task
+from crossgate._errors import CrossgateError, PluginError, SetupError, first_line
+from crossgate._progress import log, printable
+from crossgate._registry import passed
 from crossgate.flows.runtime import Runtime, environment
+from crossgate.flows.tasks import logging_to_prefect, run_step
+from crossgate.pipeline.building import Outcome, Outcomes, build_scene
+from crossgate.pipeline.request import BuildRequest
+from crossgate.pipeline.settings import PARTS
 
 _RETRIES = 2
 _POLL_SECONDS, _KNOCK_SECONDS = 0.05, 10
 # Ray would run its workers at a low priority, which starves them on a busy machine.
 _ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
 _MOST_WARNINGS = 10_000
+_LAST_TASKS, _REPORTING_SECONDS = 32, 30
 
 
-@dataclass(frozen=True)
-class Cluster:
-    workers: int
-    share: dict[str, float]
-    """What Ray sets aside for each worker."""
-    task_runner: Any
+class _SceneFailedError(CrossgateError):
+    """Fails a scene's task, and still carries its outcome and warnings back."""
 
-    def build(self, orders: Sequence[Order]) -> Outcomes:
-        """Only as many are handed out as there are workers, or Ray would start more processes."""
-        waiting = iter(orders)
-        running: dict[Any, tuple[Order, Any]] = {}
+    def __str__(self) -> str:
+        return printable(self.args[0].failure)
+
+
+def build_on_ray(requests: Sequence[BuildRequest], runtime: Runtime) -> Outcomes:
+    """Only as many are handed out as there are workers, or Ray would start more processes."""
+    waiting, pickled = iter(requests), cache(_pickled)
+    running: dict[Any, tuple[BuildRequest, Any]] = {}
+    ended: deque[UUID] = deque(maxlen=_LAST_TASKS)
+    scene_task = task(name="scene", task_run_name="scene: {request.scene}", cache_policy=NO_CACHE)(
+        _on_worker
+    )
+    with _connect(runtime) as (workers, share), RayTaskRunner() as runner:
         try:
             while True:
-                for order in islice(waiting, self.workers - len(running)):
-                    future = self._submit(order)
-                    running[future.wrapped_future] = order, future
+                for request in islice(waiting, workers - len(running)):
+                    choices = (getattr(request.settings, option) for option in PARTS)
+                    objects = {name: pickled(name) for name in choices if name in passed}
+                    # Left to itself, Ray ends a GPU's worker after each task, and its models too.
+                    with remote_options(**share, max_calls=0, max_retries=_RETRIES):
+                        future = runner.submit(scene_task, {"request": request, "objects": objects})
+                    running[future.wrapped_future] = request, future
                 if not running:
-                    return
+                    return _await_last_states(ended if runtime.is_watched else ())
                 # Ctrl-C inside Ray's own wait comes out as a SystemError.
                 while not (finished := ray.wait(list(running), timeout=0)[0]):
                     time.sleep(_POLL_SECONDS)
-                order, future = running.pop(finished[0])
-                yield order, _outcome(order, future)
+                request, future = running.pop(finished[0])
+                ended.append(future.task_run_id)
+                yield request, _outcome(request, future)
         finally:
             for unfinished in running:
                 ray.cancel(unfinished)
 
-    def _submit(self, order: Order) -> Any:
-        # Left to itself, Ray ends a GPU's worker after each task, and its models with it.
-        with remote_options(**self.share, max_calls=0, max_retries=_RETRIES):
-            return as_task(build_on_worker, order.scene).submit(order)
+
+def _await_last_states(task_runs: Iterable[UUID]) -> None:
+    """Workers report states in the background, and would be stopped before they had."""
+    deadline = time.monotonic() + _REPORTING_SECONDS
+    with get_client(sync_client=True) as client:
+        for task_run in task_runs:
+            while time.monotonic() < deadline:
+                with suppress(ObjectNotFound):
+                    if client.read_task_run(task_run).end_time:
+                        break
+                time.sleep(5 * _POLL_SECONDS)
 
 
-def build_on_worker(order: Order) -> tuple[Outcome, list[str]]:
-    """Gives its warnings too, as nobody reads a worker's log."""
+def _pickled(name: str) -> bytes:
+    with passed[name].blamed(PluginError):
+        return bytes(ray.cloudpickle.dumps(passed[name]))
+
+
+def _on_worker(request: BuildRequest, objects: dict[str, bytes]) -> tuple[Outcome, list[str]]:
+    """Its stages are tasks within it. It gives its warnings too, for the user's terminal."""
+    passed.update({name: ray.cloudpickle.loads(objects[name]) for name in objects.keys() - passed})
     heard = BufferingHandler(_MOST_WARNINGS)
     heard.setLevel(logging.WARNING)
     log.addHandler(heard)
     try:
-        return build_one(order), [record.getMessage() for record in heard.buffer]
+        with logging_to_prefect():
+            outcome = build_scene(request, run_step)
+        warnings = [record.getMessage() for record in heard.buffer]
     finally:
         log.removeHandler(heard)
+    if outcome.failure:
+        raise _SceneFailedError(outcome, warnings)
+    return outcome, warnings
 
 
-def _outcome(order: Order, future: Any) -> Outcome:
+def _outcome(request: BuildRequest, future: Any) -> Outcome:
+    outcome: Outcome
     try:
-        result: tuple[Outcome, list[str]] = future.result()
+        outcome, warnings = future.result()
+    except _SceneFailedError as error:
+        outcome, warnings = error.args
     # Ray and Prefect each report a lost worker in their own ways.
     except Exception as error:
-        return Outcome(failure=f"No worker could finish {order.path}: {first_line(error)}")
-    outcome, warnings = result
+        outcome = Outcome(failure=f"No worker could finish {request.path}: {first_line(error)}")
+        warnings = []
     for warning in warnings:
         log.warning("%s", warning)
     return outcome
 
 
 @contextmanager
-def connect(runtime: Runtime) -> Iterator[Cluster]:
+def _connect(runtime: Runtime) -> Iterator[tuple[int, dict[str, float]]]:
     with environment(_ENVIRONMENT), ExitStack() as stack:
         if not ray.is_initialized():
             stack.callback(ray.shutdown)
@@ -100,7 +139,7 @@ def connect(runtime: Runtime) -> Iterator[Cluster]:
             )
         workers, share = divide([node["Resources"] for node in nodes], runtime.workers)
         log.info("Building on %d Ray worker(s).", workers)
-        yield Cluster(workers, share, RayTaskRunner())
+        yield workers, share
 
 
 def _start(runtime: Runtime) -> None:

@@ -23,6 +23,8 @@ _STARTUP_SECONDS = 180
 
 @dataclass(frozen=True)
 class Runtime:
+    """Where a run's work is done."""
+
     workers: int | None = None
     ray: str | None = None
     """A running cluster's address. Without one, several workers get a temporary cluster."""
@@ -40,6 +42,11 @@ class Runtime:
     @property
     def on_ray(self) -> bool:
         return bool(self.ray) or (self.workers or 1) > 1
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether anyone can see the run in Prefect."""
+        return bool(self.server) or _inside_a_flow()
 
 
 HERE = Runtime()
@@ -127,7 +134,7 @@ def prefect_session(server: str | None = None, *, quiet: bool = True) -> Iterato
             "cloud.enable_orchestration_telemetry": False,
             "internal.logging_level": "CRITICAL",
             "logging.level": level,
-            "logging.to_api.enabled": not quiet,
+            "logging.to_api.enabled": bool(server),
             "results.persist_by_default": False,
             "server.ephemeral.enabled": False,
             "telemetry.enable_resource_metrics": False,

@@ -1,4 +1,4 @@
-"""Serving a build as a Prefect deployment."""
+"""Serving the flows as Prefect deployments: the build on a schedule, and both from Prefect's UI."""
 
 import re
 from dataclasses import asdict, dataclass
@@ -9,11 +9,12 @@ from crossgate._errors import CrossgateError, first_line
 from crossgate._progress import log
 from crossgate.context import Store
 from crossgate.flows.runtime import Runtime, prefect_session
-from crossgate.flows.settings import BuildSettings
+from crossgate.pipeline.settings import BuildSettings
 
 DEFAULT_SERVER = "http://127.0.0.1:4200/api"
 DEFAULT_SETTLE = 60.0
 
+_SCHEDULED = "crossgate-scheduled-build"
 _UNITS = {
     "seconds": "s|secs?|seconds?",
     "minutes": "m|mins?|minutes?",
@@ -70,23 +71,17 @@ def serve(
     if not name.strip() or re.search(r"[/%&><]", name):
         raise CrossgateError("--deployment needs a name without any of / % & > <.")
     with prefect_session(runtime.server, quiet=False):
+        from prefect import serve as serve_deployments
         from prefect.types.entrypoint import EntrypointType
 
-        from crossgate.flows.deployment import scheduled_build
+        from crossgate.flows.definitions import answer_flow, build_flow
 
-        schedule = timing.as_schedule()
-        log.info("Serving %s/%s. Ctrl-C pauses it.", scheduled_build.name, name)
-        scheduled_build.serve(
-            name,
-            schedules=[schedule],
-            parameters={
-                "inputs": inputs,
-                "store": str(store.root),
-                "settings": asdict(settings),
-                "runtime": asdict(runtime),
-                "settle": settle,
-            },
-            limit=1,
-            print_starting_message=False,
-            entrypoint_type=EntrypointType.MODULE_PATH,
+        shared = {"store": str(store.root), "runtime": asdict(runtime)}
+        how: dict[str, Any] = {"entrypoint_type": EntrypointType.MODULE_PATH}
+        own = {"inputs": inputs, "settings": asdict(settings), "settle": settle}
+        building: Any = build_flow.with_options(name=_SCHEDULED).to_deployment(
+            name, schedules=[timing.as_schedule()], parameters=shared | own, **how
         )
+        answering: Any = answer_flow.to_deployment(name, parameters=shared, **how)
+        log.info("Serving %s/%s. Ctrl-C pauses it.", _SCHEDULED, name)
+        serve_deployments(building, answering, limit=1, print_starting_message=False)

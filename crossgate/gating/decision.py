@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from crossgate.gating.features import DOUBTS, Facts, feature_name
 from crossgate.gating.gate import Gate, TaskFit
-from crossgate.skills import QualityFlag
+from crossgate.skills.evidence import QualityFlag
 
 # Every other flag is a fallback condition. docs/gate.md matches them to the paper's Table 10.
 WARNINGS = {QualityFlag.NEAREST_OF_SEVERAL, QualityFlag.NOT_SEEN_TOGETHER}

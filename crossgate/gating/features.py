@@ -8,9 +8,9 @@ from statistics import fmean, median
 import numpy as np
 
 from crossgate.context import LIKELY, Context, Given, Instance, Kind
-from crossgate.skills import Constraint, Evidence, QualityFlag, Quantity
+from crossgate.query.constraint import COUNT, Constraint, Objective
 from crossgate.skills.binding import once_a_context
-from crossgate.skills.constraint import Objective
+from crossgate.skills.evidence import Evidence, QualityFlag
 from crossgate.skills.hypotheses import TOLERANCES
 from crossgate.vocabulary.priors import length_z_score
 
@@ -31,7 +31,7 @@ DOUBTS = {
 }
 """From 0 up. A higher one may only lower the expected score. So may each flag."""
 
-_SAME_TASK = {Quantity.FARTHEST: Quantity.CLOSEST, Quantity.MAIN_ROOM_AREA: Quantity.AREA}
+_SAME_TASK = {"farthest": "closest", "main room area": "area"}
 _WITH_OPTIONS = " with options"
 _TOLERANCES: list[float] = TOLERANCES.tolist()
 _MAX_Z_SCORE = 4
@@ -54,9 +54,8 @@ class Facts:
 def task_of(constraint: Constraint, *, has_options: bool) -> str:
     """Picking among amounts is another task than giving one, and is scored in another way."""
     objective = constraint.objective
-    is_amount = objective.unit is not None or objective.quantity is Quantity.COUNT
-    task = _SAME_TASK.get(objective.quantity, objective.quantity).value
-    return task + _WITH_OPTIONS * (has_options and is_amount)
+    task = _SAME_TASK.get(objective.quantity, objective.quantity)
+    return task + _WITH_OPTIONS * (has_options and objective.is_amount)
 
 
 def without_options(task: str) -> str:
@@ -77,7 +76,7 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
         bound = [by_id[n] for ids in evidence.bindings.values() for n in ids]
         features |= _object_doubts([one for one in bound if not _is_vouched_for(one, objective)])
         features |= _scene_doubts(context)
-        if objective.quantity is Quantity.COUNT and evidence.number:
+        if objective.quantity == COUNT and evidence.number:
             features |= {"only_one": evidence.number == 1, "many": math.log(evidence.number)}
         if context.contract.kind is Kind.DENSE_DEPTH:
             features |= _by_scene_weakness(features)
@@ -153,7 +152,7 @@ def _precision(evidence: Evidence) -> float:
         return _within(evidence.margin, evidence.error)
     assert evidence.number is not None
     slacks = [tolerance * abs(evidence.number) for tolerance in _TOLERANCES]
-    if evidence.constraint.objective.quantity is Quantity.COUNT:
+    if evidence.constraint.objective.quantity == COUNT:
         slacks = [math.floor(slack) + 0.5 for slack in slacks]
     return fmean([_within(slack, evidence.error) for slack in slacks])
 

@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections.abc import Collection
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,31 +14,25 @@ from crossgate._errors import CrossgateError
 from crossgate._files import parse_object, read_text, validate
 from crossgate.context import Kind
 from crossgate.gating.features import DOUBTS, SUPPORTS, Facts, feature_name, without_options
-from crossgate.skills import QualityFlag, Quantity
+from crossgate.skills.evidence import QualityFlag
 
 DEFAULTS = Path(__file__).with_name("defaults.json")
 GATE_FORMAT = 1
 
 # What a VLM scores from video alone: the "Direct" row of the CROSS paper's Table 11.
 _DIRECT = {
-    Quantity.COUNT: 0.608,
-    Quantity.DISTANCE: 0.502,
-    Quantity.SIZE: 0.739,
-    Quantity.AREA: 0.613,
-    Quantity.CLOSEST: 0.572,
-    Quantity.DIRECTION: 0.575,
-    Quantity.ROUTE: 0.487,
-    Quantity.ORDER: 0.687,
+    "count": 0.608,
+    "distance": 0.502,
+    "size": 0.739,
+    "area": 0.613,
+    "closest": 0.572,
+    "direction": 0.575,
+    "route": 0.487,
+    "order of appearance": 0.687,
 }
 # The table has no task in time.
 _ASSUMED = 0.5
 _FEATURES = {*SUPPORTS, *DOUBTS, *map(feature_name, QualityFlag)}
-
-
-def _known_task(task: str) -> str:
-    if without_options(task) not in list(Quantity):
-        raise ValueError("no task has this name")
-    return task
 
 
 def _known_feature(name: str) -> str:
@@ -45,7 +41,6 @@ def _known_feature(name: str) -> str:
     return name
 
 
-_Task = Annotated[str, AfterValidator(_known_task)]
 _Weight = Annotated[float, Field(ge=-100, le=100)]
 
 
@@ -54,7 +49,7 @@ class _Frozen(BaseModel):
 
 
 class TaskFit(_Frozen):
-    """A logistic model of the score. A flag with no weight here forbids injection."""
+    """A logistic model of the score. A quality flag with no weight here forbids injection."""
 
     questions: int
     intercept: _Weight
@@ -69,17 +64,17 @@ class TaskFit(_Frozen):
 
 class KindFit(_Frozen):
     fitted_on: str
-    tasks: dict[_Task, TaskFit]
+    tasks: dict[str, TaskFit]
 
 
 class Gate(_Frozen):
     format: Literal[1]
-    video_only: dict[_Task, Annotated[float, Field(ge=0, le=1)]] = {}
+    video_only: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     kinds: dict[Kind, KindFit] = {}
 
     def video_only_score(self, task: str) -> float:
         plain = without_options(task)
-        default = self.video_only.get(plain, _DIRECT.get(Quantity(plain), _ASSUMED))
+        default = self.video_only.get(plain, _DIRECT.get(plain, _ASSUMED))
         return self.video_only.get(task, default)
 
     def fit_for(self, facts: Facts) -> TaskFit | None:
@@ -106,8 +101,12 @@ def default_gate() -> Gate:
     return _read(DEFAULTS)
 
 
-def read_gate(path: Path) -> Gate:
-    return _read(path).over(default_gate())
+def read_gate(path: Path, quantities: Collection[str]) -> Gate:
+    gate = _read(path)
+    for task in chain(gate.video_only, *(kind.tasks for kind in gate.kinds.values())):
+        if without_options(task) not in quantities:
+            raise CrossgateError(f"{path}: {task}: no task has this name. Is a --skill missing?")
+    return gate.over(default_gate())
 
 
 def _read(path: Path) -> Gate:

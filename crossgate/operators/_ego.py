@@ -8,6 +8,7 @@ import numpy as np
 from crossgate.operators._pose import Pose
 from crossgate.operators._units import Amount, Unit
 from crossgate.operators._values import Axes, Frame, Point, Vector, common_frame, require_upright
+from crossgate.operators.recording import recorded
 
 
 class Sectors(StrEnum):
@@ -38,12 +39,14 @@ _SPANS: dict[Sectors, dict[str, tuple[float, float]]] = {
 }
 
 
+@recorded
 def relative_vector(origin: Point, target: Point) -> Vector:
     """The step from `origin` to `target`."""
     frame = common_frame(origin, target)
     return Vector(target.xyz - origin.xyz, frame)
 
 
+@recorded
 def build_ego_basis(origin: Point, facing: Vector) -> Pose:
     """`T_world_ego` of someone upright at `origin`, with x along `facing` (levelled) and y left.
 
@@ -59,11 +62,13 @@ def build_ego_basis(origin: Point, facing: Vector) -> Pose:
     return Pose(rotation, origin.xyz, world, Frame(name, world.unit, Axes.LEVEL))
 
 
+@recorded
 def project_local(vector: Vector, T_world_ego: Pose) -> Vector:
     """A world vector along the ego's own axes."""
     return T_world_ego.inverse().apply(vector)
 
 
+@recorded
 def classify_sector(local: Vector, sectors: Sectors) -> tuple[str, Amount]:
     """The sector of a vector in an ego's frame, and the angle to its nearest boundary."""
     bearing = local.bearing.value
@@ -74,6 +79,7 @@ def classify_sector(local: Vector, sectors: Sectors) -> tuple[str, Amount]:
     return name, Amount(margin, Unit.DEGREE)
 
 
+@recorded
 def advance_agent(T_world_ego: Pose, target: Point) -> tuple[Pose, Vector]:
     """Walk to `target`. Gives the new stance, which faces the way walked, and the step as the
     old stance saw it. Place and heading can only change together."""

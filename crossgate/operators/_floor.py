@@ -8,6 +8,7 @@ from scipy.spatial import Delaunay, QhullError
 
 from crossgate.operators._units import Amount, Unit
 from crossgate.operators._values import WORLD, Cloud, Frame, require_upright
+from crossgate.operators.recording import recorded
 
 if TYPE_CHECKING:
     from shapely import Geometry
@@ -22,8 +23,12 @@ class Footprint:
     frame: Frame = WORLD
 
 
+@recorded
 def floor_polygon(cloud: Cloud, gap: float) -> Footprint:
-    """What the points cover, seen from above. It follows every bay and hole wider than `gap`."""
+    """What the points cover, seen from above. It follows every bay and hole wider than `gap`.
+
+    It is a concave hull: the Delaunay triangles with no longer edge, much as in an alpha shape.
+    """
     import shapely
 
     frame = require_upright(cloud.frame)
@@ -47,6 +52,7 @@ def floor_polygon(cloud: Cloud, gap: float) -> Footprint:
     return Footprint(shapely.union_all(faces[np.unique(covered)]), frame)
 
 
+@recorded
 def polygon_area(footprint: Footprint) -> Amount:
     """The area of the region itself, without its holes or bays."""
     unit = footprint.frame.unit

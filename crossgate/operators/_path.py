@@ -10,6 +10,7 @@ import numpy as np
 from crossgate.operators._ego import relative_vector
 from crossgate.operators._units import Amount, MismatchError, Unit
 from crossgate.operators._values import WORLD, Frame, Point, Points, Vector
+from crossgate.operators.recording import recorded
 
 _PER_SECOND = {
     Unit.METRE: Unit.METRE_PER_SECOND,
@@ -46,13 +47,15 @@ class Path:
         return Point(np.array([np.interp(time, self.times, x) for x in self.xyz.T]), self.frame)
 
 
+@recorded
 def endpoint_displacement(path: Path, start: float, end: float) -> Vector:
     """The straight step from where the path was at `start` to where it was at `end`."""
     return relative_vector(path.at(start), path.at(end))
 
 
+@recorded
 def path_integral(path: Path, start: float, end: float, max_jitter: float = 0.0) -> Amount:
-    """The length travelled from `start` to `end`, along a curve through the samples.
+    """The length travelled from `start` to `end`, along a smoothing spline through the samples.
 
     The curve keeps clear of the samples' own jitter, which is estimated from them. `max_jitter`,
     in the path's unit, caps that estimate, since quick real motion looks the same.
@@ -96,6 +99,7 @@ def _jitter(path: Path) -> float:
     return float(np.median(np.linalg.norm(residuals, axis=1)) / _MEDIAN_OF_CHI3)
 
 
+@recorded
 def interval_rate(change: Amount, start: float, end: float) -> Amount:
     """A length over an interval as a speed, or a change of speed as an acceleration."""
     base = change.unit.base

@@ -18,6 +18,7 @@ from crossgate.operators._values import (
     Vector,
     require_same,
 )
+from crossgate.operators.recording import recorded
 
 Movable = TypeVar("Movable", Point, Vector, Cloud, Box)
 
@@ -85,17 +86,20 @@ class Pose:
         return replace(self, rotation=self.rotation @ change, child=replace(self.child, axes=axes))
 
 
+@recorded
 def compose_se3(T_a_b: Pose, T_b_c: Pose) -> Pose:
     """`T_a_c`. The frame in the middle must be the same on both sides."""
     origin = T_a_b.apply(T_b_c.origin)
     return Pose(T_a_b.rotation @ T_b_c.rotation, origin.xyz, T_a_b.parent, T_b_c.child)
 
 
+@recorded
 def relative_se3(T_world_a: Pose, T_world_b: Pose) -> Pose:
     """`T_a_b`: the second pose as seen from the first."""
     return compose_se3(T_world_a.inverse(), T_world_b)
 
 
+@recorded
 def pose_distance(first: Pose, second: Pose) -> tuple[Amount, Amount]:
     """The distance and the angle between two poses that share a parent and a naming of axes."""
     if first.child.axes is not second.child.axes:

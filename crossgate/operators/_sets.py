@@ -10,6 +10,7 @@ import numpy as np
 
 from crossgate.operators._units import Amount, Unit, in_one_unit
 from crossgate.operators._values import Box, common_frame
+from crossgate.operators.recording import recorded
 
 _DUPLICATE_SHARE = 0.6
 _REDUCERS: dict[str, Callable[[list[float]], float]] = {
@@ -29,8 +30,12 @@ class Match(NamedTuple):
     """Whether the margin exceeds the error. Only then is it a match."""
 
 
+@recorded
 def deduplicate(boxes: Sequence[Box]) -> list[int]:
-    """Indices of the boxes that do not mostly hold, or lie in, an earlier one. Give best first."""
+    """Indices of the boxes that do not mostly hold, or lie in, an earlier one.
+
+    This is greedy non-maximum suppression, so give the best first.
+    """
     if boxes:
         common_frame(*boxes)
     centers = np.array([box.center for box in boxes])
@@ -44,6 +49,7 @@ def deduplicate(boxes: Sequence[Box]) -> list[int]:
     return kept
 
 
+@recorded
 def cardinality(chances: Sequence[float]) -> tuple[int, float]:
     """How many candidates are likelier real than not, and that count's root-mean-square error."""
     count = sum(chance >= 0.5 for chance in chances)
@@ -51,12 +57,14 @@ def cardinality(chances: Sequence[float]) -> tuple[int, float]:
     return count, math.sqrt(variance + (sum(chances) - count) ** 2)
 
 
+@recorded
 def reduce_set(amounts: Sequence[Amount], how: Literal["min", "max", "sum", "median"]) -> Amount:
     """One amount for a set of them, in the unit of the first."""
     values, unit = in_one_unit(amounts)
     return Amount(_REDUCERS[how](values), unit)
 
 
+@recorded
 def rank_with_margin(
     amounts: Sequence[Amount], *, largest_first: bool = False
 ) -> tuple[list[int], Amount]:
@@ -67,6 +75,7 @@ def rank_with_margin(
     return order, Amount(lead, unit)
 
 
+@recorded
 def match_candidate(value: Amount, candidates: Sequence[Amount], error: Amount) -> Match:
     """The candidate nearest to `value`, and whether `error` leaves it so. Angles wrap around."""
     offsets = [candidate.to(value.unit) - value.value for candidate in candidates]

@@ -18,6 +18,7 @@ from crossgate.operators._values import (
     require_same,
     require_upright,
 )
+from crossgate.operators.recording import recorded
 
 _FOLD_POINTS = 100_000
 _TRIM = 0.002
@@ -25,10 +26,11 @@ _YAWS = np.radians(np.arange(90))
 _MAX_YAW_POINTS = 4000
 
 
+@recorded
 def clean_geometry(cloud: Cloud, gap: float) -> Cloud:
     """The object without its strays: the pieces at least a third as big as the biggest.
 
-    Points further than `gap` apart lie in different pieces.
+    Euclidean clustering: points further than `gap` apart lie in different pieces.
     """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -47,8 +49,9 @@ def clean_geometry(cloud: Cloud, gap: float) -> Cloud:
     return Cloud(cloud.xyz[sizes[piece] >= sizes.max() / 3], cloud.frame)
 
 
+@recorded
 def aggregate_geometry(clouds: Iterable[Cloud], voxel: float) -> Cloud:
-    """Several clouds as one, with the mean point of each occupied voxel."""
+    """Several clouds as one, by voxel-grid downsampling: the mean point of each occupied voxel."""
     # Rows are a voxel's sum of points and their count. Folding as we go bounds the memory.
     sums, waiting, frame = [np.empty((0, 4))], 0, None
     for cloud in clouds:
@@ -78,6 +81,7 @@ def _bounds(values: Points) -> Points:
     return np.quantile(values, [_TRIM, 1 - _TRIM], axis=0, method="closest_observation")
 
 
+@recorded
 def oriented_extent(cloud: Cloud) -> Box:
     """The upright box around the points, less their outermost 0.2% on each side.
 
@@ -94,6 +98,7 @@ def oriented_extent(cloud: Cloud) -> Box:
     return Box(R_world_box @ ((low + high) / 2), high - low, R_world_box, frame)
 
 
+@recorded
 def surface_distance(a: Box | Cloud | Point, b: Box | Cloud | Point) -> Amount:
     """The gap between closest surfaces, which is zero for things that touch or overlap.
 

@@ -1,22 +1,21 @@
 """A context from arrays that another program holds. Nothing is read from the store."""
 
+import hashlib
 import math
-import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import ArgumentError, CrossgateError
+from crossgate._files import key_of
 from crossgate.context import Basis, Context, Estimate, Provenance, Viewpoint
 from crossgate.operators import WORLD, Points, Pose
-from crossgate.perception.fusion import fuse
+from crossgate.perception.fusion import fuse, fusion_version
 from crossgate.perception.images import DEPTH_SIDE, fit_within, pixel_centers, resample
-from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
-
-ByFrame = Mapping[int, Any] | Sequence[Any] | NDArray[Any]
+from crossgate.perception.interfaces import ByFrame, FrameGeometry, GeometrySummary, Mask
 
 _UPS = {"x": (1.0, 0, 0), "y": (0, 1.0, 0), "z": (0, 0, 1.0)}
 _OPENGL_TO_OPENCV = np.diag([1.0, -1, -1, 1])
@@ -54,9 +53,18 @@ def context_from(
         trusted_masks=exact_masks,
         up=None if up is None else np.asarray(hint),
     )
+    content = hashlib.sha256()
+    for view in views:
+        content.update(repr((view.index, view.intrinsics)).encode())
+        content.update(view.T_world_camera.tobytes() + np.asarray(view.depth).tobytes())
+        for mask in found[view.index]:
+            content.update(repr((mask.label, mask.track, mask.pixels.shape)).encode())
+            content.update(np.packbits(mask.pixels).tobytes())
+    digest = key_of(content.hexdigest(), clock)
+    key = key_of(fusion_version(), digest, list(masks), up, str(scale_error), bool(exact_masks))
     return fused.as_context(
         name,
-        Provenance(uuid.uuid4().hex, "arrays in memory", "", {}),
+        Provenance(key, f"arrays in memory ({digest[:8]})", digest, {"arrays": key}),
         searched=tuple(masks),
         warnings=(),
         trajectory=tuple(
@@ -67,8 +75,16 @@ def context_from(
 
 
 def _items(by_frame: ByFrame) -> Iterator[tuple[int, NDArray[Any]]]:
-    pairs = by_frame.items() if isinstance(by_frame, Mapping) else enumerate(by_frame)
-    return ((int(frame), np.asarray(value)) for frame, value in pairs if value is not None)
+    try:
+        pairs = by_frame.items() if isinstance(by_frame, Mapping) else enumerate(by_frame)
+        for frame, value in pairs:
+            if value is not None and (array := np.asarray(value)).dtype.kind not in "biuf":
+                raise TypeError(f"frame {frame} holds no numbers")
+            if value is not None:
+                yield int(frame), array
+    except (TypeError, ValueError) as error:
+        problem = f"Points, poses, masks and times must be arrays of numbers, by frame: {error}."
+        raise ArgumentError(problem) from error
 
 
 def _view(frame: int, points: Points, pose: Points) -> FrameGeometry:

@@ -1,18 +1,25 @@
-"""The values that stream through perception, and the two interfaces that models implement."""
+"""The values that stream through perception, and the protocols of its plug-ins."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crossgate._files import digest_of
 from crossgate.context import ChunkAlignment, Estimate
 from crossgate.operators import Points
+
+ByFrame = Mapping[int, Any] | Iterable[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """One picture of an input."""
+
     index: int
     """Position in the input, not in the sample."""
     time: float | None
@@ -22,9 +29,15 @@ class Frame:
     is_key: bool = True
     """Objects are measured in key frames. Those between them are there to track the camera."""
 
+    def __post_init__(self) -> None:
+        if self.image.shape[2:] != (3,) or self.image.dtype != np.uint8:
+            raise ValueError("a frame's image must be (H, W, 3) uint8")
+
 
 @dataclass(frozen=True, eq=False)
 class FrameGeometry:
+    """Where the camera was for one frame, and how far away each pixel is."""
+
     index: int
     T_world_camera: Points
     """(4, 4) with OpenCV camera axes, in a world of the backend's choosing."""
@@ -33,9 +46,16 @@ class FrameGeometry:
     depth: NDArray[np.float32] | None
     """(h, w) along the camera's z over the whole frame, at any resolution. 0 is unknown."""
 
+    def __post_init__(self) -> None:
+        shapes = np.shape(self.T_world_camera), np.shape(self.intrinsics)
+        if shapes != ((4, 4), (4,)) or (self.depth is not None and self.depth.ndim != 2):
+            raise ValueError("a pose must be (4, 4), intrinsics four numbers, and depth (h, w)")
+
 
 @dataclass(frozen=True)
 class GeometrySummary:
+    """What holds for a whole reconstruction."""
+
     scale: Estimate | None
     """How lengths are known. With None they are relative, and fusion may guess their scale."""
     dense: bool
@@ -49,6 +69,8 @@ class GeometrySummary:
 
 @dataclass(frozen=True, eq=False)
 class Mask:
+    """One object in one frame."""
+
     label: str
     score: float
     pixels: NDArray[np.bool_]
@@ -56,38 +78,71 @@ class Mask:
     track: int | None = None
     """With its label, names one object in every frame, if the segmenter tracks."""
 
+    def __post_init__(self) -> None:
+        if self.pixels.ndim != 2 or self.pixels.dtype != bool or not 0 <= self.score <= 1:
+            raise ValueError("a mask's pixels must be (h, w) bool, and its score from 0 to 1")
+
 
 @dataclass(frozen=True, eq=False)
 class FrameMasks:
+    """The masks of the frame with this `index`."""
+
     index: int
     masks: Sequence[Mask]
     retracted: frozenset[int] = field(default_factory=frozenset)
     """Tracks now known to be false. Their masks in earlier frames are dropped too."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "masks", tuple(self.masks))
+        if not all(isinstance(mask, Mask) for mask in self.masks):
+            raise TypeError("each of a frame's masks must be a Mask")
 
-class Backend(Protocol):
-    @property
-    def identity(self) -> str:
-        """The models, revisions and settings that decide the output. Keys the cache."""
 
-
-class Geometry(Backend, Protocol):
-    def load(self) -> None:
-        """Load any weights now, so that a failure comes before anything is stored."""
+class Geometry(Protocol):
+    """Gives frames their poses and depth. It may also have `load()`, to load weights early."""
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
-        """Place each frame at most once, in order and in one world. May read ahead."""
+        """Place each frame at most once, in order and in one world. It may read ahead."""
 
     def summary(self) -> GeometrySummary:
         """What is known of the frames that `estimate` has finished yielding."""
 
 
-class Segmenter(Backend, Protocol):
-    def load(self, labels: Sequence[str]) -> None:
-        """Load any weights now, and raise if a label cannot be searched for."""
+class Segmenter(Protocol):
+    """Finds objects in frames. It may also have `load(labels)`, to load weights early."""
 
-    def labels_for(self, names: Sequence[str] | None) -> tuple[str, ...]:
-        """The labels that it can search for these everyday names, or its default list."""
+    def labels_for(self, names: Sequence[str] | None) -> Sequence[str]:
+        """The labels that it can search for these everyday names, or with None its default list."""
 
     def segment(self, frames: Iterable[Frame], labels: Sequence[str]) -> Iterator[FrameMasks]:
         """Masks for every key frame, in order. A label's masks depend on no other label."""
+
+
+class Source(ABC):
+    """An opened input. `Capture` is the kind that also has depth and poses."""
+
+    warnings: tuple[str, ...]
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.warnings = path, ()
+
+    @abstractmethod
+    def frames(self, key_count: int) -> Iterator[Frame]:
+        """Frames in order, of which at most `key_count` are key frames."""
+
+    def digest(self) -> str:
+        """A key for its content. Unless overridden, that is every file under its path."""
+        return digest_of(sorted(filter(Path.is_file, [self.path, *self.path.rglob("[!.]*")])))
+
+    def check(self) -> None:  # noqa: B027
+        """Raise `CrossgateError` for a fault that shows without reading every frame."""
+
+
+class Reader(Protocol):
+    """Opens one kind of file or folder."""
+
+    def recognises(self, path: Path) -> bool:
+        """Whether this is one input of its kind. It is asked of every file, so keep it quick."""
+
+    def open(self, path: Path) -> Source:
+        """Raises `CrossgateError` if the input is bad."""

@@ -1,39 +1,28 @@
-"""What kind of input a path is, told from names alone. It imports no decoder."""
+"""What the names of files say of an input."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
+
+from crossgate.perception.interfaces import Source
 
 VIDEO_SUFFIXES = frozenset(
     ".3gp .asf .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()  # noqa: SIM905
 )
 PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 
-# The first layout that has all of its entries is the folder's.
-_MARKS = (
-    ("tum", ["rgb.txt"]),
-    ("scannet", ["color"]),
-    ("posed_images", ["intrinsic.txt"]),
-    ("stray", ["odometry.csv"]),
-    ("stray", ["camera_matrix.csv", "rgb.mp4"]),
-    ("record3d", ["metadata", "rgbd"]),
-    ("arkitscenes", ["lowres_wide"]),
-)
+
+class NamedLayout(NamedTuple):
+    """A built-in reader."""
+
+    recognises: Callable[[Path], bool]
+    open: Callable[[Path], Source]
 
 
-def capture_layout(path: Path) -> str | None:
-    if not path.is_dir():
-        return "record3d" if path.suffix.lower() == ".r3d" else None
-    for layout, entries in _MARKS:
-        if all((path / entry).exists() for entry in entries):
-            return layout
-    # Several of these are a data set, and not one capture.
-    return "arkitscenes" if len(list(path.glob("*_frames/lowres_wide"))) == 1 else None
-
-
-def is_recording(path: Path) -> bool:
-    """Whether a file's name says that it is an input."""
-    return path.suffix.lower() in VIDEO_SUFFIXES or path.suffix.lower() == ".r3d"
+def holds(folder: Path, *entries: str) -> bool:
+    return all(os.path.exists(folder / entry) for entry in entries)  # noqa: PTH110
 
 
 def scene_name(path: Path) -> str:

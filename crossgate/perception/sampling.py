@@ -111,6 +111,7 @@ def _covering(looks: Sequence[Points], sharpness: Sequence[float], count: int) -
 
 
 def _sharpness(frame: Frame) -> float:
+    """The variance of the Laplacian."""
     grey = Image.fromarray(frame.image).convert("L")
     small = grey.resize(fit_within(*grey.size, _SHARPNESS_SIDE), Image.Resampling.BOX)
     return float(ndimage.laplace(np.asarray(small), np.int16).var(dtype=np.float32))

@@ -23,12 +23,11 @@ from crossgate.correcting import load_corrected
 from crossgate.evaluation.cases import Case, labelled_case
 from crossgate.evaluation.marking import Mark, mark
 from crossgate.evaluation.scoring import Scores, score_marks, task_of
+from crossgate.query.options import label_options, spelled_out
 from crossgate.reporting.evidence import draw_evidence
 from crossgate.reporting.pages import render
 from crossgate.reporting.plan import backdrop
 from crossgate.reporting.sketch import Sketch
-from crossgate.skills import label_options
-from crossgate.skills.options import spelled_out
 
 _WIDTH = 360
 
@@ -74,7 +73,7 @@ class _Item:
         if self.case and self.case.kind != "all":
             return task_of(self.case)
         constraint = self.trace and self.trace.constraint
-        return constraint.objective.quantity.value if constraint else "other"
+        return constraint.objective.quantity if constraint else "other"
 
     @property
     def cause(self) -> str | None:

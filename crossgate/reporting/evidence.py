@@ -11,12 +11,12 @@ from scipy.spatial import KDTree
 from crossgate.answering.rows import Trace
 from crossgate.context import Context, Instance
 from crossgate.operators import Points
+from crossgate.query.constraint import CameraFrame, Constraint
+from crossgate.query.options import on_the_compass
 from crossgate.reporting.plan import floor_outline, footprint, name_objects
 from crossgate.reporting.sketch import Sketch
-from crossgate.skills import Constraint, Quantity, Refusal
-from crossgate.skills.constraint import CameraFrame
 from crossgate.skills.ego_frames import Assignment, ego_frames
-from crossgate.skills.options import on_the_compass
+from crossgate.skills.evidence import Refusal
 from crossgate.skills.tracks import camera_of, placed_at, track_of
 
 _SECTOR_SHARE = 0.15
@@ -43,7 +43,7 @@ def draw_evidence(context: Context, trace: Trace, under: Sketch) -> Sketch:
     assignment = {name: found[0] for name, found in bound.items() if found}
     value = f"{trace.value} {objective.unit or ''}".strip()
     # A trace that was edited by hand may name what is not there.
-    with suppress(Refusal, LookupError):
+    with suppress(Refusal, LookupError, AssertionError, ValueError):
         _DRAWINGS.get(objective.quantity, _camera_or_track)(
             sketch, context, constraint, assignment, value
         )
@@ -89,7 +89,7 @@ def _ranking(
         if name == value:
             _segment(sketch, ends, asked.objective.quantity)
         else:
-            sketch.line(ends, "rival")
+            sketch.line(ends, "alternative")
 
 
 def _size(
@@ -101,7 +101,7 @@ def _size(
 def _area(
     sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
 ) -> None:
-    for ring in floor_outline(context, asked.objective.quantity is Quantity.MAIN_ROOM_AREA):
+    for ring in floor_outline(context, asked.objective.quantity == "main room area"):
         sketch.line(ring, "evidence")
     _say(sketch, sketch.corner + np.array([sketch.width, -sketch.height]) / sketch.scale / 2, value)
 
@@ -128,7 +128,7 @@ def _direction(
             sketch.label(
                 toward(middle, 0.75), name, "evidence" if name == value else "note", reach=2
             )
-    sketch.line([origin, assignment[objective.roles[-1]].box.center], "rival")
+    sketch.line([origin, assignment[objective.roles[-1]].box.center], "alternative")
     sketch.arrow(origin, toward(0, 1.15))
 
 
@@ -137,7 +137,7 @@ def _route(
 ) -> None:
     pose = ego_frames(context, asked.frame, assignment)[0].pose
     stops, turns = [pose.translation], iter(value.split(", "))
-    sketch.line([stops[0], stops[0] + pose.forward.xyz * 30 / sketch.scale], "rival")
+    sketch.line([stops[0], stops[0] + pose.forward.xyz * 30 / sketch.scale], "alternative")
     for name in asked.objective.walk:
         if name:
             stops.append(assignment[name].box.center)
@@ -155,23 +155,25 @@ def _camera_or_track(
         pose = ego_frames(context, frame, assignment)[0].pose
         sketch.arrow(pose.translation, pose.translation + pose.forward.xyz * 30 / sketch.scale)
         for one in assignment.values():
-            sketch.line([pose.translation, one.box.center], "rival")
+            sketch.line([pose.translation, one.box.center], "alternative")
     if objective.start and objective.end:
-        of_camera = objective.quantity in (Quantity.RANGE_CHANGE, Quantity.BEARING_CHANGE)
+        of_camera = objective.quantity in ("range change", "bearing change")
         track = camera_of(context) if of_camera else track_of(context, objective.roles)
         places = [track.path.at(time).xyz for time in track.times_in(*track.interval(objective))]
         sketch.line(places[:: 1 + len(places) // 200] + places[-1:], "evidence")
         sketch.dot(places[-1], "tip")
         _say(sketch, places[-1], value)
+    elif assignment and objective.unit and frame.kind == "world":
+        _size(sketch, context, asked, assignment, value)
 
 
 _DRAWINGS = {
-    Quantity.DISTANCE: _gap,
-    Quantity.CLOSEST: _ranking,
-    Quantity.FARTHEST: _ranking,
-    Quantity.SIZE: _size,
-    Quantity.AREA: _area,
-    Quantity.MAIN_ROOM_AREA: _area,
-    Quantity.DIRECTION: _direction,
-    Quantity.ROUTE: _route,
+    "distance": _gap,
+    "closest": _ranking,
+    "farthest": _ranking,
+    "size": _size,
+    "area": _area,
+    "main room area": _area,
+    "direction": _direction,
+    "route": _route,
 }

@@ -1,6 +1,7 @@
 """A context for other tools."""
 
 import colorsys
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,20 +14,6 @@ from crossgate.context import LIKELY, Context, Store
 from crossgate.perception.images import open_image
 
 _GREY = (170, 170, 170)
-_VERTEX = np.dtype([("xyz", "<f4", 3), ("rgb", "u1", 3), ("instance", "<i4")])
-_PLY_HEADER = """ply
-format binary_little_endian 1.0
-comment z is up; lengths are {unit}; instance -1 is the whole scene
-element vertex {count}
-property float x
-property float y
-property float z
-property uchar red
-property uchar green
-property uchar blue
-property int instance
-end_header
-"""
 
 
 def _color(number: int) -> tuple[int, ...]:
@@ -38,18 +25,20 @@ def _unit(context: Context) -> str:
 
 
 def _write_ply(context: Context, store: Store, path: Path) -> None:
-    parts = [
-        (context.cloud, _GREY, -1),
-        *((i.points, _color(i.id), i.id) for i in context.instances),
-    ]
-    if not (count := sum(len(points) for points, *_ in parts)):
+    from trimesh import Trimesh
+
+    clouds = [context.cloud, *(one.points for one in context.instances)]
+    if not any(counts := [len(cloud) for cloud in clouds]):
         raise CrossgateError(f"{context.scene!r} has no points.")
-    with path.open("wb") as file:
-        file.write(_PLY_HEADER.format(unit=_unit(context), count=count).encode())
-        for points, color, number in parts:
-            vertices = np.empty(len(points), _VERTEX)
-            vertices["xyz"], vertices["rgb"], vertices["instance"] = points, color, number
-            file.write(vertices.tobytes())
+    numbers = [one.id for one in context.instances]
+    colors = np.repeat(np.array([_GREY, *map(_color, numbers)], np.uint8), counts, axis=0)
+    columns = dict(zip(("red", "green", "blue"), colors.T, strict=True))
+    columns["instance"] = np.repeat(np.array([-1, *numbers], np.int32), counts)
+    ply = Trimesh(np.vstack(clouds), vertex_attributes=columns, process=False).export(
+        file_type="ply"
+    )
+    note = f"comment z is up; lengths are {_unit(context)}; instance -1 is the whole scene"
+    path.write_bytes(re.sub(rb"comment .*", note.encode(), ply, count=1))
 
 
 def _write_tum(context: Context, store: Store, path: Path) -> None:

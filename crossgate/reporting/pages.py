@@ -2,14 +2,15 @@
 
 import base64
 import hashlib
+import io
 from functools import cache
 from typing import Any
 
 import jinja2
 
 from crossgate.operators import Points
-from crossgate.reporting.sketch import STYLES, TEXT_SIZE
-from crossgate.skills.units import interval_text
+from crossgate.query.units import interval_text
+from crossgate.reporting.sketch import LINE_HEIGHT, STYLES, TEXT_SIZE, Sketch, font_file
 
 
 def _coordinates(points: Points) -> str:
@@ -35,3 +36,16 @@ def render(page: str, **values: Any) -> str:
     script = templates.get_template(f"{page}.js").render()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return templates.get_template(f"{page}.html").render(script=script, digest=digest, **values)
+
+
+def as_png(layers: list[Sketch], caption: list[str]) -> bytes:
+    """At twice the sketch's size, with lines of text below it."""
+    from PIL import Image
+    from resvg_py import svg_to_bytes
+
+    picture = _templates().get_template("picture.svg")
+    svg = picture.render(layers=layers, caption=caption, step=LINE_HEIGHT + 2)
+    fonts = [str(font_file())]
+    png = svg_to_bytes(svg, background="white", zoom=2, font_files=fonts, skip_system_fonts=True)
+    Image.open(io.BytesIO(png)).convert("RGB").save(opaque := io.BytesIO(), "PNG")
+    return opaque.getvalue()

@@ -10,9 +10,9 @@ import shapely
 from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Points
 from crossgate.reporting.sketch import Sketch
-from crossgate.skills import Refusal
-from crossgate.skills.area import measure_floor
 from crossgate.skills.binding import once_a_context
+from crossgate.skills.evidence import Refusal
+from crossgate.skills.floor import measure_floor
 from crossgate.skills.fronts import sure_front
 
 _MARGIN, _MOST_TALL = 26, 1.3

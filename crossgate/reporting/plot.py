@@ -6,11 +6,11 @@ from crossgate._files import output
 from crossgate._progress import printable
 from crossgate.answering.rows import Answer, Trace
 from crossgate.context import Context
-from crossgate.gating.filter import fact_of
+from crossgate.query.units import interval_text
 from crossgate.reporting.evidence import draw_evidence
+from crossgate.reporting.pages import as_png
 from crossgate.reporting.plan import backdrop, floor_plan
-from crossgate.reporting.sketch import as_png, text_width
-from crossgate.skills.units import interval_text
+from crossgate.reporting.sketch import text_width
 
 _WIDTH, _MOST_LINES = 560, 4
 
@@ -23,8 +23,7 @@ def plot_answer(context: Context, row: Answer, path: Path) -> None:
         under = backdrop(context, _WIDTH, faint=True)
         layers = [under, draw_evidence(context, trace, under)]
         notes = interval_text(row.low, row.high, row.unit), f"confidence {row.confidence:.2f}"
-        fact = fact_of(trace.constraint, trace.value, trace.objects or ())
-        texts.append(f"Measured: {fact} ({'; '.join(filter(None, notes))}).")
+        texts.append(f"Measured: {trace.sentence} ({'; '.join(filter(None, notes))}).")
     else:
         layers = [floor_plan(context, _WIDTH)]
     texts += [row.reason] * (row.route != "evidence")

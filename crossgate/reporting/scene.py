@@ -13,6 +13,8 @@ _WIDTHS = {"wide": 680, "narrow": 350}
 
 def scene_page(context: Context, store: Store) -> str:
     ranked = sorted(context.instances, key=lambda one: (one.score < LIKELY, one.label, one.id))
+    stored = store.find(context.scene)
+    is_stored = stored and stored.provenance.input_digest == context.provenance.input_digest
     return render(
         "scene",
         title=context.scene,
@@ -23,5 +25,5 @@ def scene_page(context: Context, store: Store) -> str:
         instances=ranked,
         plans={name: floor_plan(context, width) for name, width in _WIDTHS.items()},
         shots=shots_of(context, store),
-        corrections=correct(store, context.scene, "list", (), {}),
+        corrections=correct(store, context.scene, "list", (), {}) if is_stored else [],
     )

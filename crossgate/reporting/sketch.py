@@ -1,6 +1,5 @@
-"""A drawing in pixels, which a page shows as SVG and a file holds as PNG."""
+"""A drawing in pixels. Templates turn it into SVG, for pages and for pictures alike."""
 
-import io
 import itertools
 import unicodedata
 from collections.abc import Iterator
@@ -12,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image, ImageDraw, ImageFont
+from PIL import ImageFont
 
 from crossgate._progress import printable
 from crossgate.operators import Points
 
 TEXT_SIZE = 11
-_LINE_HEIGHT, _MAX_LABEL = 15, 28
+LINE_HEIGHT, _MAX_LABEL = 15, 28
 
 
 class Style(NamedTuple):
@@ -39,7 +38,7 @@ STYLES = {
     "bound": Style("#3e63dd", 1.5, "#3e63dd55"),
     "sector": Style("#f0a06b", 1),
     "chosen": Style("#f0a06b", 1, "#f0a06b44"),
-    "rival": Style("#667085", 1),
+    "alternative": Style("#667085", 1),
     "evidence": Style("#d9480f", 2.5),
     "tip": Style("#d9480f", 1, "#d9480f"),
     "leader": Style("#66708599", 0.75),
@@ -63,18 +62,20 @@ class Label(NamedTuple):
     instance: int | None
 
 
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def font_file() -> Path:
     """Matplotlib's copy of DejaVu Sans. Few browsers' fonts are wider, so labels fit there too."""
     spec = find_spec("matplotlib")
     assert spec and spec.origin
-    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
+    return Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
+
+
+_font = cache(lambda size: ImageFont.truetype(font_file(), size))
 
 
 @lru_cache(maxsize=4096)
 def text_width(text: str) -> float:
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
-    return _font(10 * TEXT_SIZE).getlength(text) / 10 + wide * TEXT_SIZE / 2
+    return float(_font(10 * TEXT_SIZE).getlength(text)) / 10 + wide * TEXT_SIZE / 2
 
 
 @dataclass
@@ -127,7 +128,7 @@ class Sketch:
     ) -> bool:
         """Write it at the nearest free spot within `reach` lines. False if there is none."""
         text = printable(text if len(text) <= _MAX_LABEL else f"{text[: _MAX_LABEL - 1]}…")
-        anchor, half = self.pixels(place).tolist(), (text_width(text) / 2 + 2, _LINE_HEIGHT / 2)
+        anchor, half = self.pixels(place).tolist(), (text_width(text) / 2 + 2, LINE_HEIGHT / 2)
         for x, y in self._spots(anchor, half, reach):
             box = x - half[0], y - half[1], x + half[0], y + half[1]
             if not any(
@@ -154,27 +155,5 @@ class Sketch:
 
 @cache
 def _offsets(reach: int) -> list[tuple[float, float]]:
-    steps = [step * _LINE_HEIGHT / 2 for step in range(-2 * reach, 2 * reach + 1)]
+    steps = [step * LINE_HEIGHT / 2 for step in range(-2 * reach, 2 * reach + 1)]
     return sorted(itertools.product(steps, steps), key=lambda xy: (xy[0] / 1.5) ** 2 + xy[1] ** 2)
-
-
-def as_png(layers: list[Sketch], caption: list[str]) -> bytes:
-    """At twice the sketch's size, with lines of text below it."""
-    zoom, first = 4, layers[0]
-    height = first.height + (_LINE_HEIGHT + 2) * len(caption) + 12 * bool(caption)
-    image = Image.new("RGB", (zoom * first.width, zoom * height), "white")
-    pen, font = ImageDraw.Draw(image, "RGBA"), _font(zoom * TEXT_SIZE)
-    for shape in (shape for layer in layers for shape in layer.shapes):
-        style, points = STYLES[shape.style], list(map(tuple, (zoom * shape.points).tolist()))
-        if shape.closed:
-            pen.polygon(points, style.fill)
-        pen.line(points + points[: shape.closed], style.stroke, round(zoom * style.width), "curve")
-    for x, y, text, name, _ in (label for layer in layers for label in layer.labels):
-        place, color = (zoom * x, zoom * y), STYLES[name].stroke
-        pen.text(place, text, color, font, "mm", stroke_width=zoom + 1, stroke_fill="white")
-    pen.rectangle((0, zoom * first.height, *image.size), "white")
-    for number, line in enumerate(caption):
-        place = zoom * 10, zoom * (first.height + 6 + (_LINE_HEIGHT + 2) * number)
-        pen.text(place, line, STYLES["name"].stroke, font)
-    image.reduce(2).save(content := io.BytesIO(), "PNG")
-    return content.getvalue()

@@ -11,10 +11,9 @@ import numpy as np
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of
 from crossgate.context import FORMAT_VERSION, Basis, Context, Estimate, Provenance, Viewpoint
-from crossgate.perception.fusion import fuse
+from crossgate.perception.fusion import fuse, fusion_version
 from crossgate.perception.geometry.colmap import NO_METRES
 from crossgate.perception.interfaces import GeometrySummary
-from crossgate.perception.versions import STAGE_VERSIONS
 from crossgate.simulation.detector import detect
 from crossgate.simulation.faults import Faults, faults_at
 from crossgate.simulation.render import trace
@@ -64,7 +63,7 @@ class Filming:
     def provenance(self, truth: Context) -> Provenance:
         source = truth.provenance
         return Provenance(
-            key=key_of(FORMAT_VERSION, STAGE_VERSIONS["fusion"], source.key, asdict(self)),
+            key=key_of(FORMAT_VERSION, fusion_version(), source.key, asdict(self)),
             # Not the truth's own path and digest, or a store would let this take its place.
             input_path=f"a simulation of {source.input_path}",
             input_digest=key_of("simulation", source.input_digest),

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from itertools import product
@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from crossgate.context import LIKELY, Basis, Context, Given, Instance
 from crossgate.operators import Points, deduplicate
-from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
+from crossgate.operators.recording import recording, replay
+from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.vocabulary.names import labels_meant, lookalikes
 
 _MIN_SCORE = 0.1
@@ -34,21 +35,28 @@ _Result = TypeVar("_Result")
 def once_a_context(
     function: Callable[Concatenate[Context, _Arguments], _Result],
 ) -> Callable[Concatenate[Context, _Arguments], _Result]:
-    """Keep the function's results for as long as their context lives."""
-    results: WeakKeyDictionary[Context, dict[Hashable, _Result]] = WeakKeyDictionary()
+    """Keep each result, with the operators that it took, for as long as its context lives."""
+    results: WeakKeyDictionary[Context, dict[Hashable, tuple[_Result, Collection[str]]]] = (
+        WeakKeyDictionary()
+    )
 
     @wraps(function)
     def cached(context: Context, /, *given: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
         known, key = results.setdefault(context, {}), (given, *named.items())
         if key not in known:
-            known[key] = function(context, *given, **named)
-        return known[key]
+            with recording() as ran:
+                known[key] = function(context, *given, **named), ran
+        result, ran = known[key]
+        replay(ran)
+        return result
 
     return cached
 
 
 @dataclass(frozen=True)
 class Role:
+    """The instances that one of a question's names may mean."""
+
     name: str
     candidates: tuple[Instance, ...]
     """Everything that may be meant, surest first, without repeats."""
@@ -71,6 +79,12 @@ class Role:
         """The chance that the thing asked about is among the candidates."""
         return self.candidates[0].score
 
+    @property
+    def flags(self) -> tuple[QualityFlag, ...]:
+        """What is doubtful about taking the first instance, where it stands, as the one meant."""
+        several = {QualityFlag.AMBIGUOUS_ROLE: len(self.instances) > 1}
+        return flags_raised(role_flags([self]) | several)
+
     @cached_property
     def weights(self) -> Points:
         """For each candidate, the chance that it is the one, if only one is meant."""
@@ -78,7 +92,7 @@ class Role:
         return np.asarray(odds / odds.sum())
 
     def worlds(self, *, definite: bool) -> NDArray[np.bool_]:
-        """Equally likely rows, each saying which candidates are real. One row if there is no doubt.
+        """Monte Carlo samples of which candidates are real, a row each. With no doubt, one row.
 
         `definite` is for a name that the question uses as if there were only one.
         """
@@ -110,6 +124,7 @@ def require_geometry(context: Context) -> None:
 
 
 def bind(context: Context, name: str) -> Role:
+    """Find what a name means. Raises `Refusal` if it was not searched for, or not found."""
     return _bind(context, name, ())
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from crossgate.context import Context, Instance
 from crossgate.operators import project_local, relative_vector, surface_distance
+from crossgate.query.constraint import COUNT, Constraint, WorldFrame
 from crossgate.skills.binding import bind
-from crossgate.skills.constraint import Constraint, Quantity, WorldFrame
 from crossgate.skills.ego_frames import ego_frames
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.fronts import SURE
@@ -69,7 +69,7 @@ def narrowed(
     """
     trust = 1.0
     # A count is of all that fit, and not of the one that fits best.
-    for name in () if constraint.objective.quantity is Quantity.COUNT else constraint.names:
+    for name in () if constraint.objective.quantity == COUNT else constraint.names:
         searched = context.contract.searched
         if labels_meant([name], searched) or not (parts := _kind_in(name, searched)):
             continue

@@ -9,7 +9,7 @@ import numpy as np
 
 from crossgate.context import Context, Instance
 from crossgate.operators import Point, Pose, Vector, build_ego_basis, relative_vector
-from crossgate.skills.constraint import (
+from crossgate.query.constraint import (
     START,
     CameraFrame,
     FacingFrame,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 
 from crossgate.operators import Unit
+from crossgate.query.constraint import Constraint
+from crossgate.query.units import write
 from crossgate.skills.compounds import Compound
-from crossgate.skills.constraint import Constraint
-from crossgate.skills.units import write
 
 MIN_AGREEMENT = 0.8
 """A word as an answer needs this share of the ways that the scene may be."""
@@ -47,6 +47,8 @@ class QualityFlag(Enum):
 
 
 class Obstacle(StrEnum):
+    """Why nothing could be measured."""
+
     NOT_UNDERSTOOD = "no skill covers the question"
     NO_GEOMETRY = "no geometry was recovered"
     NOT_SEARCHED = "an object was not searched for"
@@ -55,6 +57,7 @@ class Obstacle(StrEnum):
     NOT_FORMALISED = "the VLM wrote no valid constraint"
     VLM_FAILED = "a request to the VLM failed"
     NOT_SOLVED = "the solver's code gave no result"
+    SKILL_FAILED = "a plug-in skill failed"
     NO_SCALE = "the scene has no scale"
     NO_PATH = "a place at some time is not known"
     NO_TIMES = "the input records no times"
@@ -76,12 +79,13 @@ class Refusal(Exception):
 
 @dataclass(frozen=True)
 class Evidence:
+    """What a skill measured, and how far that can be trusted."""
+
     constraint: Constraint
     value: float | str | tuple[str, ...] | Compound
     """A number in the asked unit, a word, words in order, or a pose, box or trajectory."""
     error: float
     """One standard deviation: of a number, or else of what the margin is measured on."""
-    operators: tuple[str, ...]
     bindings: dict[str, tuple[int, ...]] = field(default_factory=dict)
     """The instances that each name was taken to mean."""
     existence: float = 1.0
@@ -95,6 +99,8 @@ class Evidence:
     """How far a number is from its values under those other ways, as a root mean square."""
     trust: float = 1.0
     """The chance that what was not measured is right: a front, or a VLM's reading or choice."""
+    sentence: str = ""
+    """The skill's sentence, with this value. It is filled in after the skill has run."""
 
     @property
     def number(self) -> float | None:

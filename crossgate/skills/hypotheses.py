@@ -17,7 +17,7 @@ class BestHypothesis(NamedTuple):
 
 
 def best_hypothesis(values: Points, weights: Points) -> BestHypothesis:
-    """The value that scores best if the truth is one of them. `weights` add up to 1."""
+    """Minimum Bayes risk: the value that scores best if the truth is one. `weights` sum to 1."""
     if len(values) == 1:
         return BestHypothesis(0, 1.0, 0.0)
     # Only the likeliest are tried, which keeps the work linear.

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from crossgate.context import Basis, Context, Instance, Kind, Viewpoint
 from crossgate.operators import (
+    Amount,
     Axes,
     Frame,
     Path,
@@ -19,9 +20,10 @@ from crossgate.operators import (
     Pose,
     build_ego_basis,
     endpoint_displacement,
+    path_integral,
 )
+from crossgate.query.constraint import CameraFrame, Constraint, Moment, Objective
 from crossgate.skills.binding import Role, bind, once_a_context, require_geometry
-from crossgate.skills.constraint import Moment, Objective
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
 
 # Assumed for poses: metres in each, degrees in each, and drift as a share of the motion.
@@ -32,6 +34,8 @@ _LAST_FRAME_SECONDS = 0.1
 _MAX_GAP_SECONDS, _MAX_GAP_STEPS = 1.5, 4
 _BETWEEN_FRAMES_SHARE = 0.1
 _MIN_LEVEL_LENGTH = 0.1
+_MAX_THINNING_LOSS = 0.1
+_MAX_JITTER_ERRORS = 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -273,3 +277,33 @@ def instance_track(context: Context, instance: Instance, name: str) -> Track:
 
 def _clock(view: Viewpoint) -> float:
     return float(view.frame if view.time is None else view.time)
+
+
+def travelled(
+    track: Track, start: float, end: float
+) -> tuple[Amount, float, tuple[QualityFlag, ...]]:
+    """A path's length and error. It is dense enough if half its samples give much the same."""
+    path, jitter = track.path, _MAX_JITTER_ERRORS * track.error
+    length = path_integral(path, start, end, jitter)
+    kept = np.unique(np.r_[0 : len(path.times) : 2, len(path.times) - 1])
+    thinned = path_integral(Path(path.times[kept], path.xyz[kept], path.frame), start, end, jitter)
+    loss = abs(length.value - thinned.value)
+    error = math.hypot(track.step_error(start, end), loss, track.drift * length.value)
+    flags = track.doubts(start, end, throughout=True)
+    if loss > _MAX_THINNING_LOSS * length.value + track.error or len(path.times) < 3:
+        flags = tuple(dict.fromkeys((*flags, QualityFlag.SPARSE_PATH)))
+    return length, error, flags
+
+
+def lasting_interval(track: Track, constraint: Constraint) -> tuple[float, float]:
+    start, end = track.interval(constraint.objective)
+    if start == end:
+        raise Refusal(Obstacle.DEGENERATE, "the question gives an instant, and not an interval")
+    return start, end
+
+
+def at_the_moment(context: Context, constraint: Constraint) -> tuple[Camera, float, list[Role]]:
+    frame, camera = constraint.frame, camera_of(context)
+    assert isinstance(frame, CameraFrame)
+    roles = [role_at(context, name, frame.at) for name in constraint.objective.roles]
+    return camera, camera.time_of(frame.at), roles

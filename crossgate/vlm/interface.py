@@ -14,6 +14,8 @@ Schema = dict[str, Any]
 
 @dataclass(frozen=True)
 class Picture:
+    """A stored frame. `read()` gives its JPEG, and `open()` a Pillow image."""
+
     path: Path
     time: float | None
     """Seconds into the video, or None if the input records no times."""
@@ -62,6 +64,13 @@ class Reply:
             thought, answer, cut_off = text, "", True
         reasoning = reasoning or thought.replace("<think>", "").strip() or None
         return cls(answer.strip(), reasoning, "cut_off" if cut_off else "finished")
+
+
+class VlmClient(Protocol):
+    """A plug-in's model. It may also have `load()`, `frames` and `concurrency`."""
+
+    def reply(self, pictures: Sequence[Picture], prompt: str, schema: Schema | None) -> str:
+        """The answer to a prompt that follows the frames. With a JSON schema it must be JSON."""
 
 
 class Vlm(Protocol):

@@ -40,7 +40,8 @@ class LocalVlm:
 
     concurrency, is_offline = 1, False
 
-    def __init__(self, name: str, settings: VlmSettings, *, reuse: bool = True) -> None:
+    def __init__(self, argument: str, settings: VlmSettings, *, reuse: bool = True) -> None:
+        name = argument
         self.frames = settings.frames or _DEFAULT_FRAMES
         self._name, self._settings, self._reuse = name, settings, reuse
         self._processor, self._model = _load(name)

@@ -6,13 +6,13 @@ was made for other frames or other evidence is never taken.
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, TextIO
+from contextlib import ExitStack
+from typing import Any
 
 from pydantic import BaseModel
 
 from crossgate._errors import CrossgateError
-from crossgate._files import key_of, read_rows
+from crossgate._files import key_of, output, read_rows, user_path
 from crossgate.vlm import chat
 from crossgate.vlm.interface import Picture, Reply, Schema
 from crossgate.vlm.settings import VlmSettings
@@ -26,11 +26,19 @@ def _request_id(pictures: Sequence[Picture], prompt: str) -> str:
 class RequestWriter:
     concurrency, is_offline = 1, True
 
-    def __init__(self, file: TextIO, settings: VlmSettings) -> None:
+    def __init__(self, argument: str, settings: VlmSettings) -> None:
         self.frames = settings.frames or chat.DEFAULT_FRAMES
         self.identity = settings.identity(settings.model, self.frames)
-        self._file, self._settings = file, settings
+        self._path, self._settings = user_path(argument), settings
         self._written: set[str] = set()
+
+    def __enter__(self) -> None:
+        self._held = ExitStack()
+        draft = self._held.enter_context(output(self._path))
+        self._file = self._held.enter_context(draft.open("w"))
+
+    def __exit__(self, *error: Any) -> None:
+        self._held.__exit__(*error)
 
     def reply(
         self, pictures: Sequence[Picture], prompt: str, schema: Schema | None = None
@@ -53,12 +61,12 @@ class _Result(BaseModel):
 class ResultReader:
     concurrency, is_offline = 1, True
 
-    def __init__(self, path: Path, settings: VlmSettings) -> None:
+    def __init__(self, argument: str, settings: VlmSettings) -> None:
         self.frames = settings.frames or chat.DEFAULT_FRAMES
         self.identity = settings.identity(settings.model, self.frames)
-        self._path = path
+        self._path = user_path(argument)
         self._results: dict[str, _Result] = {}
-        for result in read_rows(path, _Result):
+        for result in read_rows(self._path, _Result):
             # Where the results of a second run were appended, a success outranks a failure.
             if not result.error or result.custom_id not in self._results:
                 self._results[result.custom_id] = result

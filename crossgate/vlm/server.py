@@ -23,7 +23,7 @@ _MAX_ERROR_LENGTH = 400
 class ServerVlm:
     is_offline = False
 
-    def __init__(self, settings: VlmSettings) -> None:
+    def __init__(self, settings: VlmSettings, argument: str = "") -> None:
         self.frames = settings.frames or chat.DEFAULT_FRAMES
         self.concurrency = settings.concurrency
         self._settings = settings

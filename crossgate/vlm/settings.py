@@ -1,6 +1,22 @@
 from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
 
+from crossgate._arguments import check_fields
 from crossgate._errors import CrossgateError
+from crossgate._registry import Registry
+
+VLMS: Registry[Any] = Registry(
+    "VLM",
+    "crossgate.vlms",
+    "reply",
+    {
+        "hf": "crossgate.vlm.local:LocalVlm",
+        **dict.fromkeys(("http", "https"), "crossgate.vlm.server:ServerVlm"),
+        "requests": "crossgate.vlm.offline:RequestWriter",
+        "results": "crossgate.vlm.offline:ResultReader",
+    },
+    "none, hf:MODEL, a URL such as http://localhost:8000/v1, requests:FILE, results:FILE",
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,7 @@ class VlmSettings:
     """A VLM and how to ask it. docs/vlm.md describes each field."""
 
     vlm: str
+    """A name, as for `--vlm`. A `VlmClient` is taken too."""
     _: KW_ONLY
     model: str | None = None
     frames: int | None = None
@@ -44,6 +61,9 @@ class VlmSettings:
     solver: bool = False
 
     def __post_init__(self) -> None:
+        if not isinstance(self.vlm, str):
+            object.__setattr__(self, "vlm", VLMS.name_of(self.vlm))
+        check_fields(self)
         for name, choices in (("form", ("images", "video")), ("decoding", tuple(_DECODINGS))):
             if getattr(self, name) not in choices:
                 raise CrossgateError(f"--vlm-{name} must be {' or '.join(choices)}.")

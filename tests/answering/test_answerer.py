@@ -8,7 +8,7 @@ from crossgate.answering import Answerer, Question
 from crossgate.answering.prompt import Form, read_reply
 from crossgate.context import Viewpoint
 from crossgate.operators import Unit
-from crossgate.skills import label_options
+from crossgate.query.options import label_options
 from crossgate.vlm import Reply
 from tests.support import scene, thing
 

@@ -11,7 +11,8 @@ import crossgate
 from crossgate import VlmSettings
 from crossgate.answering.analysis.grounding import check_grounded
 from crossgate.answering.analysis.probes import measure_trust
-from crossgate.skills.drafts import ConstraintSpec
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.spec import ConstraintSpec
 from crossgate.vlm import open_vlm
 from tests.answering.scripted import script
 from tests.support import SMALL_VLM, write_jsonl
@@ -91,7 +92,9 @@ def test_no_request_is_spent_where_it_is_off_or_cannot_help(vllm, ask):
 )
 def test_a_constraint_must_account_for_the_question(question, fields, complaint):
     with pytest.raises(ValueError, match=complaint):
-        check_grounded(ConstraintSpec(**fields).as_constraint(), question, ())
+        check_grounded(
+            ConstraintSpec(**fields).as_constraint(default_skills()), question, (), default_skills()
+        )
 
 
 def test_a_batch_searches_for_what_the_constraint_needs_and_formalises_once(

@@ -10,13 +10,13 @@ import pytest
 import crossgate
 from crossgate import CrossgateError
 from crossgate.flows.schedule import Timing, parse_interval
-from tests.support import cli, small_capture, stamps, wait_for
+from tests.support import cli, small_capture, stamps, wait_for, write_jsonl
 
 POLL = {"PREFECT_RUNNER_POLL_FREQUENCY": "1"}
 
 
 def test_a_deployment_builds_what_was_added_and_leaves_the_rest(tmp_path, prefect_server):
-    inbox, store = tmp_path / "in {{box}}", tmp_path / "store"
+    inbox, store, other = (tmp_path / name for name in ("in {{box}}", "store", "other"))
     small_capture(inbox / "old")
     command = [sys.executable, "-m", "crossgate", "schedule", inbox, "--store", store]
     command += ["--every", "10s", "--settle", "1", "--labels", "sofa", "--server", prefect_server]
@@ -27,6 +27,12 @@ def test_a_deployment_builds_what_was_added_and_leaves_the_rest(tmp_path, prefec
         runs = api.post("/flow_runs/filter", json=only).json()
         return next((run for run in runs if text in (run["state"]["message"] or "")), None)
 
+    def start(flow, parameters):
+        served = api.get(f"/deployments/name/{flow}/crossgate").json()["id"]
+        # The server's SQLite file is sometimes busy.
+        url, body = f"/deployments/{served}/create_flow_run", {"parameters": parameters}
+        wait_for(lambda: api.post(url, json=body).status_code != 503)
+
     with api, subprocess.Popen(command, env={**os.environ, **POLL}) as serving:
         try:
             assert wait_for(lambda: run_that_says("1 built"))["state_type"] == "COMPLETED"
@@ -34,12 +40,26 @@ def test_a_deployment_builds_what_was_added_and_leaves_the_rest(tmp_path, prefec
             small_capture(tmp_path / "new").rename(inbox / "new")
             (inbox / "bad.mp4").write_text("junk")
             assert wait_for(lambda: run_that_says("bad.mp4"))["state_type"] == "FAILED"
+            # What the form in Prefect's UI sends.
+            elsewhere = {
+                "inputs": [str(small_capture(tmp_path / "own"))],
+                "settings": {"frames": 3},
+            }
+            start("crossgate-scheduled-build", elsewhere | {"settle": 0, "store": str(other)})
+            wait_for(lambda: crossgate.scenes(store=other))
+            asked = write_jsonl(
+                tmp_path / "q.jsonl", {"scene": "old", "question": "How many sofas?"}
+            )
+            start("crossgate-answer", {"questions": str(asked), "out": str(tmp_path / "a.jsonl")})
+            wait_for((tmp_path / "a.jsonl").exists)
         finally:
             serving.send_signal(signal.SIGINT)
             serving.wait(120)
         deployment = api.get("/deployments/name/crossgate-scheduled-build/crossgate").json()
     assert crossgate.scenes(store=store) == ["new", "old"]
     assert crossgate.load("new", store=store).contract.searched == ("sofa",)
+    assert sum(bool(view.image) for view in crossgate.load("own", store=other).trajectory) == 3
+    assert '"prediction": "1"' in (tmp_path / "a.jsonl").read_text()
     assert before.items() < stamps(store).items()
     assert deployment["paused"] or not deployment["schedules"][0]["active"]
 

@@ -5,7 +5,8 @@ import pytest
 from crossgate.context import Basis, ChunkAlignment, Estimate, Kind, Observation
 from crossgate.gating import decide, describe, facts_of
 from crossgate.gating.gate import UNFITTED, default_gate
-from crossgate.skills import QualityFlag, measure, parse_question
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.evidence import QualityFlag
 from tests.support import scene, thing
 
 COUNT, SIZE = "How many sofas are there?", "How long is the sofa in cm?"
@@ -24,7 +25,7 @@ def room(*more, sofa=None, lamp=(-2, 1, 0), **options):
 
 
 def evidence(question, context):
-    return measure(context, parse_question(question))
+    return default_skills().measure(context, default_skills().parse(question))
 
 
 def decided(question, context, gate=UNFITTED):

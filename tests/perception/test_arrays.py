@@ -68,3 +68,30 @@ def test_the_guide_follows_the_docstrings(monkeypatch):
     guide = crossgate.guide()
     assert "Words that no file holds." in guide and "from_arrays(points" in guide
     assert all(name in guide for name in operators.__all__ if name.islower())
+
+
+def test_a_context_in_memory_is_reported_exported_and_saved(arrays, tmp_path):
+    context = crossgate.from_arrays(*arrays, name="den")
+    crossgate.report(context, out=tmp_path / "den.html")
+    crossgate.export(context, out=tmp_path / "den.ply")
+    assert "refrigerator" in (tmp_path / "den.html").read_text()
+    assert b"property int instance" in (tmp_path / "den.ply").read_bytes()
+    assert crossgate.scenes() == []
+
+    assert crossgate.save(context) == crossgate.save(crossgate.from_arrays(*arrays, name="den"))
+    asked = "How far is the sofa from the fridge?"
+    assert crossgate.ask("den", asked).skill_answer == crossgate.ask(context, asked).skill_answer
+    crossgate.correct("den", "drop", "sofa")
+    crossgate.report("den", out=tmp_path / "den.html")
+    assert "drop sofa" in (tmp_path / "den.html").read_text()
+    with pytest.raises(CrossgateError, match="uncorrected"):
+        crossgate.save(crossgate.load("den"))
+
+
+def test_other_arrays_do_not_take_a_saved_scenes_name_unasked(arrays):
+    points, poses, masks = arrays
+    crossgate.save(crossgate.from_arrays(points, poses, {"sofa": masks["sofa"]}))
+    other = crossgate.from_arrays(points, poses, {"tv": masks["tv"]})
+    with pytest.raises(CrossgateError, match="another input"):
+        crossgate.save(other)
+    assert crossgate.load(crossgate.save(other, replace=True)).contract.searched == ("tv",)

@@ -45,7 +45,7 @@ class Scrambler:
         return Chunk(views, confidence, random.normal(1, 0.03) / change.scale)
 
     def frames(self):
-        return (Frame(view.index, None, None) for view in self.truth)
+        return (Frame(view.index, None, np.zeros((1, 1, 3), np.uint8)) for view in self.truth)
 
     def worst_drift(self, views):
         """As a share of the path's length. Nothing is aligned but the first chunk's own world."""

@@ -22,7 +22,7 @@ IMAGES = noise(3, (90, 160))
 
 
 def estimate(folder, *names):
-    geometry = Da3Geometry([str(folder / name) for name in names], chunk=8)
+    geometry = Da3Geometry(8, ",".join(str(folder / name) for name in names))
     geometry.load()
     views = list(geometry.estimate(Frame(n, n, image) for n, image in enumerate(IMAGES)))
     return views, geometry.summary()
@@ -114,4 +114,4 @@ def test_da3_full_size_networks_need_only_the_documented_packages():
 def test_da3_not_installed_gives_the_command(monkeypatch):
     monkeypatch.setattr(da3, "_PACKAGES", ("no_such_package",))
     with pytest.raises(CrossgateError, match=r"pip install --no-deps .*@2c21ea8"):
-        Da3Geometry(da3.APACHE_MODELS, 8).load()
+        Da3Geometry(8).load()

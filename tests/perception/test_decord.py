@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from crossgate import CrossgateError
-from crossgate.perception.readers import DecordVideo, decord_video
+from crossgate.perception.readers import decord_video
+from crossgate.perception.readers.decord_video import DecordVideo
 from tests.support import noise, write_video
 
 pytestmark = pytest.mark.skipif(

@@ -3,7 +3,8 @@
 import pytest
 
 from crossgate.context import Basis, Estimate, Kind
-from crossgate.skills import QualityFlag, Refusal, measure, parse_question
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.evidence import QualityFlag, Refusal
 from tests.support import scene, thing
 
 GAP = "How far is the sofa from the table?"
@@ -11,7 +12,9 @@ SOFA = thing("sofa", (0, 0, 0))
 
 
 def measured(question, *things, kind=Kind.DETECTED_BOXES, **options):
-    return measure(scene(*things, kind=kind, **options), parse_question(question))
+    return default_skills().measure(
+        scene(*things, kind=kind, **options), default_skills().parse(question)
+    )
 
 
 def width(evidence):

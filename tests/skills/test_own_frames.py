@@ -10,7 +10,8 @@ import pytest
 import crossgate
 from crossgate.context import Observation
 from crossgate.simulation import camera_pose
-from crossgate.skills import Refusal, parse_question
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.evidence import Refusal
 from crossgate.skills.fronts import fronts_of
 from tests.support import answered, filmed, injected, scene, thing
 
@@ -132,7 +133,7 @@ def test_a_compass_with_eight_points_or_two():
 )
 def test_a_frame_that_is_not_fixed_is_not_guessed(question):
     with pytest.raises(Refusal):
-        parse_question(question)
+        default_skills().parse(question)
 
 
 def test_a_cameras_own_sides_in_a_still_and_never_between_two():

@@ -1,8 +1,11 @@
 import pytest
 
 from crossgate.operators import Sectors
-from crossgate.skills import Constraint, Refusal, label_options, parse_question
-from crossgate.skills.names import labels_meant
+from crossgate.query.constraint import Constraint
+from crossgate.query.options import label_options
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.evidence import Refusal
+from crossgate.vocabulary.names import labels_meant
 
 STANCE = "If I am standing by the stove and facing the tv,"
 
@@ -34,7 +37,7 @@ STANCE = "If I am standing by the stove and facing the tv,"
     ],
 )
 def test_wordings(question, quantity, roles, unit):
-    objective = parse_question(question).objective
+    objective = default_skills().parse(question).objective
     assert (objective.quantity, objective.roles, objective.unit) == (quantity, roles, unit)
 
 
@@ -49,7 +52,7 @@ def test_wordings(question, quantity, roles, unit):
     ],
 )
 def test_a_direction_fixes_its_frame_and_sectors(ending, options, sectors):
-    constraint = parse_question(f"{STANCE} {ending}", label_options(options))
+    constraint = default_skills().parse(f"{STANCE} {ending}", label_options(options))
     assert (constraint.frame.origin, constraint.frame.toward) == ("stove", "tv")
     assert (constraint.objective.roles, constraint.objective.sectors) == (("sofa",), sectors)
 
@@ -74,16 +77,16 @@ def test_a_direction_fixes_its_frame_and_sectors(ending, options, sectors):
 )
 def test_a_question_that_is_not_understood_whole_is_not_read(question):
     with pytest.raises(Refusal, match="no skill covers"):
-        parse_question(question)
+        default_skills().parse(question)
 
 
 def test_a_constraint_is_frozen_and_validated():
-    constraint = parse_question("How many chairs are there?")
+    constraint = default_skills().parse("How many chairs are there?")
     assert Constraint.model_validate_json(constraint.model_dump_json()) == constraint
     with pytest.raises(ValueError, match="frozen"):
         constraint.objective.roles = ("table",)
     with pytest.raises(ValueError, match="2 to 2 object"):
-        Constraint(objective={"quantity": "distance", "roles": ["sofa"], "unit": "m"})
+        default_skills()["distance"].constraint(["sofa"])
 
 
 @pytest.mark.parametrize(

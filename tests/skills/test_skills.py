@@ -5,15 +5,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from crossgate.context import Basis, Estimate, Kind
-from crossgate.skills import (
-    Obstacle,
-    QualityFlag,
-    Refusal,
-    choose_option,
-    label_options,
-    measure,
-    parse_question,
-)
+from crossgate.query.options import label_options
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.choosing import choose_option
+from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
 from tests.support import scene, thing
 
 WHERE = "If I am standing by the bed and facing the tv, where is the lamp?"
@@ -24,7 +19,7 @@ places = st.tuples(st.floats(-5, 5), st.floats(-5, 5), st.floats(0, 2)).map(np.a
 
 
 def measured(question, *things, **options):
-    return measure(scene(*things, **options), parse_question(question))
+    return default_skills().measure(scene(*things, **options), default_skills().parse(question))
 
 
 def where(bed, tv, lamp):
@@ -108,11 +103,14 @@ def test_without_scale_there_are_counts_but_no_metres():
 
 def test_options_are_matched_in_their_own_units_and_letters():
     options = label_options(["(c) 1 m", "(d) 240 cm", "(e) 12 feet"])
-    assert choose_option(measured(GAP, SOFA, TV), options)[0].letter == "D"
+    assert (
+        choose_option(measured(GAP, SOFA, TV), options, default_skills()["distance"])[0].letter
+        == "D"
+    )
 
 
 @pytest.mark.parametrize("options", [["10", "20"], ["2.4", "none of these"]])
 def test_no_option_is_picked_merely_for_being_the_least_wrong(options):
     with pytest.raises(Refusal) as refusal:
-        choose_option(measured(GAP, SOFA, TV), label_options(options))
+        choose_option(measured(GAP, SOFA, TV), label_options(options), default_skills()["distance"])
     assert refusal.value.obstacle is Obstacle.NO_MATCHING_OPTION

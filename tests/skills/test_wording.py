@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossgate.context.importers import read_contexts
-from crossgate.skills import Refusal, label_options, parse_question
-from crossgate.skills.names import plain_label
+from crossgate.query.options import label_options
+from crossgate.skills.catalog import default_skills
+from crossgate.skills.evidence import Refusal
+from crossgate.vocabulary.names import plain_label
 from tests.support import answered
 
 WORDING = Path(__file__).parent / "wording"
@@ -28,7 +30,7 @@ def injections(name):
 
 def parses(row):
     try:
-        return bool(parse_question(row["question"], label_options(row["options"] or ())))
+        return bool(default_skills().parse(row["question"], label_options(row["options"] or ())))
     except Refusal:
         return False
 
@@ -52,7 +54,7 @@ def test_a_frame_is_read_rightly_or_not_at_all():
     """A row without a frame is a look-alike."""
     things, read = {"sofa", "bed", "desk", "tv", "door", "window", "lamp", "table"}, 0
     for row in filter(parses, rows_of(WORDING / "frames.jsonl")):
-        constraint = parse_question(row["question"], label_options(row["options"]))
+        constraint = default_skills().parse(row["question"], label_options(row["options"]))
         if things.issuperset(map(plain_label, constraint.names)):
             frame = constraint.frame.model_dump(mode="json", exclude_defaults=True)
             frame |= {key: plain_label(frame[key]) for key in frame.keys() - {"at", "compass"}}

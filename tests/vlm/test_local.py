@@ -1,7 +1,7 @@
 import pytest
 
 from crossgate import CrossgateError, VlmSettings
-from crossgate.vlm import Picture, split_spec
+from crossgate.vlm import Picture, open_vlm
 from crossgate.vlm.local import LocalVlm
 from tests.support import SMALL_VLM
 from tests.tiny_models import save_qwen3_vl
@@ -21,8 +21,8 @@ def pictures(room_capture):
 
 @pytest.mark.parametrize("spec", ["", "hf:", "gpt", "ftp://user:secret@server.invalid/v1"])
 def test_an_unknown_kind_of_vlm_is_refused_without_repeating_it(spec):
-    with pytest.raises(CrossgateError, match="hf:MODEL") as error:
-        split_spec(VlmSettings(spec))
+    with pytest.raises(CrossgateError, match="hf:MODEL") as error, open_vlm(VlmSettings(spec)):
+        pass
     assert "secret" not in str(error.value)
 
 

@@ -10,13 +10,16 @@ from crossgate._progress import log
 from crossgate.answering.analysis.formaliser import formalise
 from crossgate.answering.analysis.probes import measure_trust
 from crossgate.context import Context, Instance
-from crossgate.skills import Constraint, Evidence, Obstacle, Refusal, measure
+from crossgate.query.constraint import Constraint
+from crossgate.skills.catalog import Skills
+from crossgate.skills.evidence import Evidence, Obstacle, Refusal
 from crossgate.vlm import Vlm
 
 
 class Analyst:
-    def __init__(self, vlm: Vlm, store_root: Path, *, solver: bool = False) -> None:
+    def __init__(self, vlm: Vlm, store_root: Path, skills: Skills, *, solver: bool = False) -> None:
         self._vlm, self._store_root, self.solver = vlm, store_root, solver
+        self._skills = skills
         self.readings: dict[tuple[str, ...], Constraint | Refusal] = {}
         """By question and options. A question has one constraint, whatever its scene."""
 
@@ -24,7 +27,7 @@ class Analyst:
         key = (question, *options)
         if key not in self.readings:
             try:
-                self.readings[key] = formalise(self._vlm, question, options)
+                self.readings[key] = formalise(self._vlm, question, options, self._skills)
             except Refusal as refusal:
                 self.readings[key] = refusal.with_traceback(None)
             except CrossgateError as error:
@@ -46,14 +49,15 @@ class Analyst:
             return self._discounted(solver.solve(self._vlm, question, options, context, constraint))
 
         try:
-            evidence = measure(context, constraint, self._pick, solve if self.solver else None)
+            stand_in = solve if self.solver else None
+            evidence = self._skills.measure(context, constraint, self._pick, stand_in)
             return self._discounted(evidence) if by_vlm else evidence
         except CrossgateError as error:
             raise _unreached(error) from error
 
     @cached_property
     def trust(self) -> float:
-        trust = measure_trust(self._vlm)
+        trust = measure_trust(self._vlm, self._skills)
         log.info("From its reading of known questions, the VLM's trust is %.2f.", trust)
         return trust
 

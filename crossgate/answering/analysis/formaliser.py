@@ -4,8 +4,10 @@ import json
 from collections.abc import Sequence
 
 from crossgate.answering.analysis.grounding import check_grounded, is_spatial
-from crossgate.skills import Constraint, Obstacle, Refusal
-from crossgate.skills.drafts import FIELDS, ConstraintSpec, problem_in
+from crossgate.query.constraint import Constraint
+from crossgate.skills.catalog import Skills
+from crossgate.skills.evidence import Obstacle, Refusal
+from crossgate.skills.spec import ConstraintSpec, problem_in, spec_for, spec_manual
 from crossgate.vlm import Vlm
 
 _TRIES, _MOST_QUOTED = 2, 600
@@ -22,33 +24,34 @@ _EXAMPLES = {
     ),
     "Where was the oven bought?": '{"quantity":"none","objects":[]}',
 }
-_INSTRUCTIONS = "\n".join(
-    [
+
+
+def _instructions(skills: Skills) -> list[str]:
+    return [
         "Do not answer the question. Say what would have to be measured in the 3D scene, as JSON.",
-        FIELDS,
-        'The quantity is "other" if it follows from the objects\' places and sizes in another way,',
-        'and "none" if it does not. Name each object in the question\'s own words, with all that',
-        "describes it. Leave out the fields that do not apply.",
-        *(f"Question: {json.dumps(question)}\n{draft}" for question, draft in _EXAMPLES.items()),
+        spec_manual(skills),
+        'The quantity is "none" if nothing can be measured. Name each object in the',
+        "question's own words, with all that describes it. Leave out the fields that do not apply.",
+        *(f"Question: {json.dumps(question)}\n{spec}" for question, spec in _EXAMPLES.items()),
     ]
-)
 
 
-def formalise(vlm: Vlm, question: str, options: Sequence[str]) -> Constraint:
+def formalise(vlm: Vlm, question: str, options: Sequence[str], skills: Skills) -> Constraint:
     """One repair is allowed. What is returned is frozen, and nothing later can change it."""
-    if not is_spatial(question):
+    if not is_spatial(question, skills):
         raise Refusal(Obstacle.NOT_UNDERSTOOD, "no skill covers the whole of this question")
-    prompt = f"{_INSTRUCTIONS}\nQuestion: {json.dumps(question, ensure_ascii=False)}"
+    prompt = "\n".join(_instructions(skills))
+    prompt += f"\nQuestion: {json.dumps(question, ensure_ascii=False)}"
     if options:
         prompt += f"\nOptions: {json.dumps(list(options), ensure_ascii=False)}"
     for _ in range(_TRIES):
-        reply = vlm.reply((), prompt, ConstraintSpec.model_json_schema())
+        reply = vlm.reply((), prompt, spec_for(*skills).model_json_schema())
         try:
-            draft = ConstraintSpec.model_validate_json(reply.text)
-            if draft.quantity == "none":
+            spec = ConstraintSpec.model_validate_json(reply.text)
+            if spec.quantity == "none":
                 raise Refusal(Obstacle.NOT_UNDERSTOOD, "the VLM found nothing to measure in it")
-            constraint = draft.as_constraint(options)
-            check_grounded(constraint, question, options)
+            constraint = spec.as_constraint(skills, options)
+            check_grounded(constraint, question, options, skills)
             return constraint
         except ValueError as error:
             problem = problem_in(error)

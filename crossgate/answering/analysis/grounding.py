@@ -3,43 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from crossgate.skills import Constraint, Quantity
-from crossgate.skills.constraint import CameraFrame
-from crossgate.skills.parser.times import take_interval
-from crossgate.skills.units import UNIT_PATTERN, unit_spelled
+from crossgate.query.constraint import CameraFrame, Constraint
+from crossgate.query.lexicon import COMPASS_POINTS
+from crossgate.query.times import take_interval
+from crossgate.query.units import UNIT_PATTERN, unit_spelled
+from crossgate.skills.catalog import Skills
 from crossgate.vocabulary.names import COMMON_THINGS, QUALIFIER, labels_mentioned, plain_label
 
-_POINT = r"north|south|east|west"
-_FAR = r"far|distan|gap|apart|away|clos|near|between|separat|clearance"
-_WAY = rf"where|direction|way\b|side|left|right|front|behind|back|ahead|position|{_POINT}"
-_GOES = r"mov|travel|walk|go\b|goes|went|displace|path|cover"
-_CUES = {
-    quantity: re.compile(rf"\b(?:{cue})")
-    for quantity, cue in {
-        Quantity.COUNT: r"how many|count|number of|tally",
-        Quantity.DISTANCE: _FAR,
-        Quantity.RANGE: _FAR,
-        Quantity.CLOSEST: r"closer|closest|nearer|nearest|shortest|least far",
-        Quantity.FARTHEST: r"f[au]rth|most distant|longest",
-        Quantity.SIZE: r"tall|long|wide|width|high|height|length|size|big|large|dimension|measure",
-        Quantity.DIRECTION: _WAY,
-        Quantity.AREA: r"area|square|floor|big|large|size|spacious",
-        Quantity.ORDER: r"order|first|earlie|before|sequence",
-        Quantity.DISPLACEMENT: _GOES,
-        Quantity.PATH_LENGTH: _GOES,
-        Quantity.MOTION: rf"{_GOES}|direction|where|position",
-        Quantity.SPEED: r"fast|speed|quick|velocity|pace",
-        Quantity.HEADING_CHANGE: r"turn|rotat|heading|pan",
-        Quantity.OTHER: r"fit|more|fewer|less|small|short|low|volume|ratio|times|above|below|angle",
-    }.items()
-}
 _UNIT = re.compile(rf"\b(?:in|many) (?!in\b)({UNIT_PATTERN})(?!\w)")
-_COMPASS = re.compile(rf"\b(?:{_POINT})")
+_COMPASS = re.compile(rf"\b(?:{COMPASS_POINTS})")
 
 
-def is_spatial(text: str) -> bool:
+def is_spatial(text: str, skills: Skills) -> bool:
     """Without any such word, no constraint could pass these checks."""
-    return any(cue.search(text.casefold()) for cue in _CUES.values())
+    return any(skill.is_cued(text) for skill in skills.values())
 
 
 def _words(text: str) -> list[str]:
@@ -48,10 +25,12 @@ def _words(text: str) -> list[str]:
     ]
 
 
-def check_grounded(constraint: Constraint, question: str, options: Sequence[str]) -> None:
+def check_grounded(
+    constraint: Constraint, question: str, options: Sequence[str], skills: Skills
+) -> None:
     """Raises `ValueError` if it adds to the question, or leaves a part of it out."""
     text, objective, frame = question.casefold(), constraint.objective, constraint.frame
-    if objective.quantity is not Quantity.OTHER and not _CUES[objective.quantity].search(text):
+    if objective.quantity != "other" and not skills[objective.quantity].is_cued(text):
         raise ValueError(f"the question does not ask for a {objective.quantity}")
     words = _words(" ; ".join([question, *options]))
     for name in constraint.names:
@@ -71,6 +50,8 @@ def check_grounded(constraint: Constraint, question: str, options: Sequence[str]
         raise ValueError(f"the unit asked for is {unit_spelled(unit[1])}")
     if bool(_COMPASS.search(text)) != bool(frame.compass):
         raise ValueError("compass must be given if the question names a point of it, and only then")
+    if objective.quantity == "pose" and "{" in text:
+        raise ValueError("the question's own pose is left out")
     times = {objective.start, objective.end, frame.at if isinstance(frame, CameraFrame) else None}
     if not set(take_interval(text)[1] or ()) <= times:
         raise ValueError("the question's time is left out")

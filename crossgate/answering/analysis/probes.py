@@ -3,8 +3,10 @@
 from typing import Any
 
 from crossgate.answering.analysis.formaliser import formalise
-from crossgate.skills import Constraint, Refusal
-from crossgate.skills.drafts import ConstraintSpec
+from crossgate.query.constraint import Constraint
+from crossgate.skills.catalog import Skills
+from crossgate.skills.evidence import Refusal
+from crossgate.skills.spec import ConstraintSpec
 from crossgate.vlm import Vlm
 
 # Each has a wrong reading that passes every check, such as roles the other way round.
@@ -47,16 +49,16 @@ PROBES: dict[str, dict[str, Any] | None] = {
 _MOST_FAILURES = 2
 
 
-def measure_trust(vlm: Vlm) -> float:
+def measure_trust(vlm: Vlm, skills: Skills) -> float:
     """Laplace's rule of succession. After two failures the rest are counted as failed."""
     passed = 0
     for tried, (question, fields) in enumerate(PROBES.items(), start=1):
         try:
-            written: Constraint | None = formalise(vlm, question, ())
+            written: Constraint | None = formalise(vlm, question, (), skills)
         except Refusal:
             written = None
         passed += gist(written) == gist(
-            ConstraintSpec(**fields).as_constraint() if fields else None
+            ConstraintSpec(**fields).as_constraint(skills) if fields else None
         )
         if tried - passed == _MOST_FAILURES:
             break

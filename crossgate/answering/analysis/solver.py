@@ -10,18 +10,26 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, ValidationError
 
+from crossgate import operators
 from crossgate.answering.analysis import sandbox
 from crossgate.answering.analysis.variations import WITHIN_ERRORS, Variables, variations
 from crossgate.context import Context
 from crossgate.operators.manual import functions_for, manual
-from crossgate.skills import Constraint, Evidence, Obstacle, QualityFlag, Refusal
+from crossgate.operators.recording import replay
+from crossgate.query.constraint import CameraFrame, Constraint, WorldFrame
 from crossgate.skills.binding import bind, role_flags
-from crossgate.skills.constraint import CameraFrame, WorldFrame
-from crossgate.skills.drafts import problem_in
 from crossgate.skills.ego_frames import ego_frames
-from crossgate.skills.evidence import MIN_AGREEMENT, flags_raised
+from crossgate.skills.evidence import (
+    MIN_AGREEMENT,
+    Evidence,
+    Obstacle,
+    QualityFlag,
+    Refusal,
+    flags_raised,
+)
 from crossgate.skills.fronts import SURE
 from crossgate.skills.scale import scale_flags
+from crossgate.skills.spec import problem_in
 from crossgate.skills.tracks import role_at
 from crossgate.vlm import Vlm
 
@@ -45,6 +53,7 @@ class _Result(BaseModel):
         int | FiniteFloat | Annotated[str, Field(max_length=80, pattern=r"^[^\n\r]+$")] | None
     ) = None
     error: Annotated[str, Field(max_length=300)] | None = None
+    ran: list[str] = []
 
 
 def solve(
@@ -145,6 +154,7 @@ def _values(printed: bytes, count: int) -> tuple[str | float, list[str | float |
     assert value is not None
     if all(other in (value, None) for other in others[WITHIN_ERRORS:]):
         raise ValueError("its answer is the same wherever the objects are, so it measures nothing")
+    replay(name for name in results[0].ran if name in operators.__all__)
     return value, others[:WITHIN_ERRORS]
 
 
@@ -153,8 +163,8 @@ def _with_spread(
 ) -> Evidence:
     if isinstance(value, str):
         same = fmean(other == value for other in others)
-        return Evidence(constraint, value, 0.0, ("solver",), margin=1.0, agreement=same)
+        return Evidence(constraint, value, 0.0, margin=1.0, agreement=same)
     numbers = [other for other in others if isinstance(other, int | float)]
     error = math.hypot(pstdev([value, *numbers]), fmean([value, *numbers]) - value)
     value = value if constraint.objective.unit else round(value, 3)
-    return Evidence(constraint, value, error, ("solver",), agreement=len(numbers) / len(others))
+    return Evidence(constraint, value, error, agreement=len(numbers) / len(others))

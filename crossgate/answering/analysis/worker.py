@@ -37,15 +37,16 @@ def main() -> None:
     import numpy as np
 
     from crossgate import operators
+    from crossgate.operators.recording import recording
 
     code, offered, unit, scenes = pickle.load(sys.stdin.buffer)
     tools = {"np": np, "math": math} | {name: getattr(operators, name) for name in offered}
     results: list[dict[str, object]] = []
     for scene in scenes:
         try:
-            with contextlib.redirect_stdout(io.StringIO()):
+            with contextlib.redirect_stdout(io.StringIO()), recording() as ran:
                 exec(code, variables := tools | scene)
-            results.append({"value": _plain(variables.get("answer"), unit)})
+            results.append({"value": _plain(variables.get("answer"), unit), "ran": list(ran)})
         except (Exception, SystemExit) as error:
             results.append({"error": f"{type(error).__name__}: {error}"[:_MAX_TEXT]})
             if len(results) == 1:

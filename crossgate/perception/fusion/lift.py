@@ -1,4 +1,4 @@
-"""From the masks of one frame to 3D points."""
+"""Back-projecting the masks of one frame to 3D points."""
 
 import os
 from collections.abc import Sequence
@@ -115,7 +115,7 @@ def _without_bleeding(
 def _distinct(
     masks: Sequence[Mask], shape: tuple[int, ...]
 ) -> list[tuple[Mask, NDArray[np.bool_]]]:
-    """The masks at depth resolution, less those that repeat a surer one."""
+    """Non-maximum suppression, at the resolution of the depth."""
     kept: list[tuple[Mask, NDArray[np.bool_], int]] = []
     for mask in sorted(masks, key=lambda mask: -mask.score):
         pixels = resample(mask.pixels, shape)

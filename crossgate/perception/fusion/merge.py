@@ -1,4 +1,4 @@
-"""Deciding which detections are of one object."""
+"""Data association: greedy agglomerative clustering of detections, by their shared surface."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -29,7 +29,7 @@ def find_movers(
     witnesses: Iterable[FrameGeometry],
     tolerances: Tolerances,
 ) -> list[bool]:
-    """Whether each object moved: other frames see right through where its surface was.
+    """Whether each object moved, by free-space violation: frames see through where it was.
 
     Where its centre seems to be proves nothing, since that shifts with the side that is seen.
     """

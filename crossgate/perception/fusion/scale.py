@@ -69,7 +69,7 @@ def _cue(context: Context, instance: Instance) -> tuple[float, float] | None:
 
 
 def _pooled(cues: list[tuple[float, float]]) -> tuple[float, float]:
-    """The weighted mean and its error, which grows if the cues scatter more than they should."""
+    """The inverse-variance mean, and its error times the Birge ratio if the cues scatter more."""
     shifts, errors = np.transpose(cues)
     weights = errors**-2
     mean = np.average(shifts, weights=weights)

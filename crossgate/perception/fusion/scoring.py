@@ -48,7 +48,7 @@ def with_existence_scores(
 
 
 def _existence_score(group: Sequence[Detection], detection_rate: float) -> float:
-    # A detector's score says little, so one detection counts for at most an even chance.
+    # Noisy-OR. A detector's score says little, so one detection is at most an even chance.
     support = 1 - np.prod([1 - detection.score / 2 for detection in group])
     consistency = min(1.0, detection_rate / _USUAL_DETECTION_RATE)
     return float(support * consistency * np.sqrt(vote(group)[1]))

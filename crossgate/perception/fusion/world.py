@@ -124,7 +124,10 @@ def _up_from_cameras(poses: Points) -> tuple[Points, float]:
 def _find_floor(
     cloud: Points, cameras: Points, up: Points, up_error: float, thickness: float
 ) -> tuple[Points, float] | None:
-    """The normal and offset of a wide, roughly level plane with next to nothing under it."""
+    """The normal and offset of a wide, roughly level plane with next to nothing under it.
+
+    RANSAC (Fischler and Bolles, 1981) finds it, and total least squares refines it.
+    """
     if len(cloud) < _MIN_FLOOR_POINTS:
         return None
     random = np.random.default_rng(0)

@@ -34,11 +34,11 @@ class Chunk:
 
 
 class ChunkAligner:
-    """Runs `predict` on chunks that overlap by half, and fits each onto the one before."""
+    """Runs `predict` on chunks that overlap by half, and aligns each to the last by Sim(3)."""
 
     def __init__(self, predict: Callable[[Sequence[Frame]], Chunk], size: int) -> None:
         self._predict, self._size = predict, size
-        self._joins: list[ChunkAlignment] = []
+        self._alignments: list[ChunkAlignment] = []
         self._metres_per_unit: list[float] = []
         self._warnings: list[str] = []
 
@@ -59,7 +59,7 @@ class ChunkAligner:
                     given += len(waiting) + sum(1 for _ in stream)
                     break
                 to_world, residual = fitted
-                self._joins.append(
+                self._alignments.append(
                     ChunkAlignment(fresh[0].index, residual, to_world.scale / last_scale)
                 )
             if not chunk.views:
@@ -82,7 +82,7 @@ class ChunkAligner:
             factor = float(np.median(self._metres_per_unit))
             error = float(np.hypot(_METRIC_ERROR, np.std(np.log(self._metres_per_unit))))
             scale = Estimate(Basis.MODEL, error, "estimated by a metric depth model")
-        return GeometrySummary(scale, True, tuple(self._warnings), factor, tuple(self._joins))
+        return GeometrySummary(scale, True, tuple(self._warnings), factor, tuple(self._alignments))
 
     def _run(self, shared: list[Frame], waiting: list[Frame]) -> tuple[Chunk, list[Frame]]:
         """Predict the next chunk, as large as fits. Also gives the frames that are new in it."""

@@ -69,14 +69,11 @@ class Model:
 
 
 class ColmapGeometry:
-    """Poses and sparse points from structure from motion. Lengths are relative."""
+    """Poses and sparse points from COLMAP's global structure from motion. Lengths are relative."""
 
     def __init__(self) -> None:
         self.identity = f"pycolmap {version('pycolmap')}"
         self._summary = GeometrySummary(scale=None, dense=False)
-
-    def load(self) -> None:
-        """There is no model."""
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
         with tempfile.TemporaryDirectory(prefix="crossgate-colmap-") as name:

@@ -78,10 +78,13 @@ def _load(checkpoint: Checkpoint) -> Any:
 
 
 class Da3Geometry:
-    """`models` is a checkpoint that gives poses, and perhaps a metric one that gives it metres."""
+    """`argument` is a checkpoint that gives poses and, after a comma, perhaps a metric one."""
 
-    def __init__(self, models: Sequence[str], chunk: int) -> None:
-        self._models, self._chunk = models, chunk
+    def __init__(self, chunk: int, argument: str = ",".join(APACHE_MODELS)) -> None:
+        self._models = [name.strip() for name in argument.split(",") if name.strip()]
+        if not 1 <= len(self._models) <= 2:
+            raise SetupError("--geometry da3 takes at most 2 checkpoints.")
+        self._chunk = chunk
         self._aligner = ChunkAligner(self._predict, chunk)
 
     @cached_property

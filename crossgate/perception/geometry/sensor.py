@@ -1,8 +1,9 @@
 from collections.abc import Iterable, Iterator
 
+from crossgate._errors import CrossgateError
 from crossgate.context import Basis, Estimate
-from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
-from crossgate.perception.readers import Capture
+from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary, Source
+from crossgate.perception.readers.capture import Capture
 
 _SCALE = Estimate(Basis.SENSOR, 0.01, "measured by the capture's depth sensor")
 
@@ -12,11 +13,13 @@ class SensorGeometry:
 
     identity = "sensor"
 
-    def __init__(self, capture: Capture) -> None:
-        self._capture = capture
-
-    def load(self) -> None:
-        """There is no model."""
+    def __init__(self, source: Source | None) -> None:
+        if isinstance(source, Capture):
+            self._capture = source
+        elif source:
+            raise CrossgateError(
+                f"--geometry sensor needs depth and poses; {source.path} has none."
+            )
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
         for frame in frames:

@@ -32,8 +32,8 @@ def fit_similarity(
 ) -> tuple[Similarity, float]:
     """The map from (N, 3) `source` to `target`, and its median misfit as a share of `depth`.
 
-    Error grows with the target points' `depth`, and those that fit far worse than most lose
-    their say.
+    Iteratively reweighted least squares with Geman-McClure weights. Error grows with the target
+    points' `depth`.
     """
     prior = confidence / depth**2
     # Outliers that all lie one way can capture a least-squares start, so the start ignores
@@ -52,6 +52,7 @@ def fit_similarity(
 
 
 def _least_squares(source: Points, target: Points, weights: Points) -> Similarity:
+    """Absolute orientation (Horn, 1987), with his symmetric estimate of scale."""
     from_center, to_center = weights @ source, weights @ target
     a, b = source - from_center, target - to_center
     rotation = Rotation.align_vectors(b, a, weights)[0].as_matrix()

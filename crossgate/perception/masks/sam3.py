@@ -42,8 +42,8 @@ def _load(checkpoint: Checkpoint) -> tuple[Any, Any]:
 class Sam3:
     """One tracker for all labels. It follows every frame, and reports the key frames."""
 
-    def __init__(self, model: str = DEFAULT_MODEL) -> None:
-        self._model = model
+    def __init__(self, argument: str = DEFAULT_MODEL) -> None:
+        self._model = argument
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:

@@ -1,7 +1,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
-from crossgate.perception.interfaces import Frame, FrameMasks
-from crossgate.perception.readers import Capture
+from crossgate._errors import CrossgateError
+from crossgate.perception.interfaces import Frame, FrameMasks, Source
+from crossgate.perception.readers.capture import Capture
 from crossgate.vocabulary.names import labels_meant
 
 
@@ -10,11 +11,13 @@ class SuppliedMasks:
 
     identity = "supplied"
 
-    def __init__(self, capture: Capture) -> None:
-        self._capture = capture
-
-    def load(self, labels: Sequence[str]) -> None:
-        """There is no model."""
+    def __init__(self, source: Source | None) -> None:
+        if isinstance(source, Capture) and source.mask_labels:
+            self._capture = source
+        elif source:
+            raise CrossgateError(
+                f"--segmenter supplied needs a masks/ folder; {source.path} has none."
+            )
 
     def labels_for(self, names: Sequence[str] | None) -> tuple[str, ...]:
         known = tuple(sorted(set(self._capture.mask_labels.values())))

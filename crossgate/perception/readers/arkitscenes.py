@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from crossgate._errors import CrossgateError
 from crossgate.operators import Points
+from crossgate.perception.layouts import NamedLayout, holds
 from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
 from crossgate.perception.readers.numbers import as_numbers, check_intrinsics, read_fields
 from crossgate.perception.readers.poses import nearest_in_time
@@ -71,3 +72,10 @@ def _camera(folder: Path, times: list[float]) -> Points:
         raise CrossgateError(f"{folder} holds no .pincam file for the time of any pose.")
     _, _, fx, fy, cx, cy = np.median(rows, axis=0)
     return check_intrinsics(np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), str(folder))
+
+
+# Several of these in a folder are a data set, and not one capture.
+READER = NamedLayout(
+    lambda path: holds(path, "lowres_wide") or len([*path.glob("*_frames/lowres_wide")]) == 1,
+    read_arkitscenes,
+)

@@ -21,7 +21,7 @@ from crossgate.perception.images import (
     pixel_centers,
     resample,
 )
-from crossgate.perception.interfaces import Frame, FrameGeometry, Mask
+from crossgate.perception.interfaces import Frame, FrameGeometry, Mask, Source
 from crossgate.perception.sampling import select_frames
 
 MILLIMETRES = 1000.0
@@ -33,6 +33,8 @@ _QUARTER_TURN = np.array([[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """One frame of a capture: a picture, a 16-bit depth image, and a pose with OpenCV axes."""
+
     color: Path
     depth: Path
     T_world_camera: Points
@@ -42,8 +44,8 @@ class View:
 
 
 @dataclass(eq=False)
-class Capture:
-    """Its frames are image files. A layout that keeps them otherwise has a subclass."""
+class Capture(Source):
+    """An RGB-D input whose frames are image files. Each `K` is a (3, 3) matrix in pixels."""
 
     path: Path
     views: Sequence[View]

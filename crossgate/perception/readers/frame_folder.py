@@ -9,14 +9,14 @@ from PIL import ImageOps
 from crossgate._errors import CrossgateError
 from crossgate._files import digest_of
 from crossgate.perception.images import FRAME_SIDE, fit_within, open_image
-from crossgate.perception.interfaces import Frame
+from crossgate.perception.interfaces import Frame, Source
 from crossgate.perception.sampling import select_frames
 
 
-class FrameFolder:
+class FrameFolder(Source):
     def __init__(self, path: Path, pictures: list[Path]) -> None:
-        self.path, self._pictures = path, pictures
-        self.warnings: tuple[str, ...] = ()
+        super().__init__(path)
+        self._pictures = pictures
 
     def digest(self) -> str:
         return digest_of(self._pictures)

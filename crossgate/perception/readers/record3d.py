@@ -16,6 +16,7 @@ from crossgate._archives import check_expansion, reading_archive
 from crossgate._errors import CrossgateError
 from crossgate._files import digest_of, parse_object, validate
 from crossgate.perception.images import open_image
+from crossgate.perception.layouts import NamedLayout, holds
 from crossgate.perception.readers.capture import Capture, View
 from crossgate.perception.readers.numbers import check_intrinsics
 from crossgate.perception.readers.poses import from_xyzw
@@ -120,3 +121,11 @@ def read_record3d(path: Path) -> Capture:
     capture = _Record3dCapture(path, views, len(metadata.poses) - len(views), K, None, 1, up_axis=1)
     capture.files, capture.depth_shape = files, metadata.depth_shape
     return capture
+
+
+READER = NamedLayout(
+    lambda path: (
+        holds(path, "metadata", "rgbd") if path.is_dir() else path.suffix.lower() == ".r3d"
+    ),
+    read_record3d,
+)

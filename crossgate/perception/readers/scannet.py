@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from crossgate.perception.layouts import NamedLayout, holds
 from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
 from crossgate.perception.readers.numbers import read_intrinsics, read_matrix
 from crossgate.perception.readers.poses import rigid
@@ -44,3 +45,7 @@ def _views(colors: list[Path], depths: Path, poses: Path) -> list[View]:
         for color in colors
         if (pose := rigid(read_matrix(poses / f"{color.stem}.txt", (4,)))) is not None
     ]
+
+
+EXPORT = NamedLayout(lambda path: holds(path, "color"), read_scannet)
+POSED_IMAGES = NamedLayout(lambda path: holds(path, "intrinsic.txt"), read_posed_images)

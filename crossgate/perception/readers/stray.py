@@ -9,6 +9,7 @@ import numpy as np
 from crossgate._errors import CrossgateError
 from crossgate._tables import read_table
 from crossgate.perception.interfaces import Frame
+from crossgate.perception.layouts import NamedLayout, holds
 from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
 from crossgate.perception.readers.numbers import as_numbers, read_intrinsics
 from crossgate.perception.readers.poses import from_xyzw
@@ -60,3 +61,9 @@ def _read_odometry(path: Path) -> dict[int, list[float]]:
             raise CrossgateError(f"{where} should hold a timestamp and a frame's number.")
         rows[int(frame)] = [time, *pose]
     return rows
+
+
+READER = NamedLayout(
+    lambda path: holds(path, "odometry.csv") or holds(path, "camera_matrix.csv", "rgb.mp4"),
+    read_stray,
+)

@@ -6,6 +6,7 @@ import numpy as np
 
 from crossgate._errors import CrossgateError
 from crossgate.operators import Points
+from crossgate.perception.layouts import NamedLayout, holds
 from crossgate.perception.readers.capture import Capture, View
 from crossgate.perception.readers.numbers import as_numbers, read_fields, read_intrinsics
 from crossgate.perception.readers.poses import from_xyzw, nearest_in_time
@@ -68,3 +69,6 @@ def _read_poses(path: Path) -> list[tuple[float, Points]]:
         if pose is not None and np.isfinite(values[0]):
             poses.append((values[0], pose))
     return poses
+
+
+READER = NamedLayout(lambda path: holds(path, "rgb.txt"), read_tum)

@@ -12,10 +12,10 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from crossgate._errors import CrossgateError
-from crossgate._files import digest_of
 from crossgate.perception import hdr
 from crossgate.perception.images import FRAME_SIDE, MAX_PIXELS, check_frame_size, fit_within
-from crossgate.perception.interfaces import Frame
+from crossgate.perception.interfaces import Frame, Source
+from crossgate.perception.layouts import VIDEO_SUFFIXES, NamedLayout
 from crossgate.perception.sampling import select_frames
 
 # Left alone, FFmpeg plays text files as video and follows playlists to other files and hosts.
@@ -25,17 +25,13 @@ _MISSING_END_FRAMES = 3
 MAX_HOURS, MAX_FRAMES = 6, 2_000_000
 
 
-class Video:
+class Video(Source):
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise CrossgateError(f"{path} does not exist.")
         if path.stat().st_size == 0:
             raise CrossgateError(f"{path} is empty.")
-        self.path = path
-        self.warnings: tuple[str, ...] = ()
-
-    def digest(self) -> str:
-        return digest_of([self.path])
+        super().__init__(path)
 
     def check(self) -> None:
         """Raise if the file is no video, is cut short or is past a limit. Decodes nothing."""
@@ -129,3 +125,8 @@ def _as_rgb(frame: av.VideoFrame, width: int, height: int) -> NDArray[Any]:
     small = frame.reformat(width, height, "rgb48le" if is_hdr else "rgb24", interpolation="AREA")
     rgb: NDArray[Any] = small.to_ndarray()
     return hdr.tone_map(rgb, frame.color_trc) if is_hdr else rgb
+
+
+READER = NamedLayout(
+    lambda path: path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir(), Video
+)

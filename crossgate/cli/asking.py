@@ -1,0 +1,94 @@
+"""The commands that answer questions."""
+
+from collections import Counter
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from crossgate import _api
+from crossgate._errors import CrossgateError
+from crossgate._files import user_path
+from crossgate._progress import log
+from crossgate.answering.rows import route_counts
+from crossgate.answering.writing import as_json
+from crossgate.cli import display
+from crossgate.cli.options import Json, StoreOption, options_of
+from crossgate.context import Store
+
+_DEMO_VLM = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+
+
+def demo(
+    input: Annotated[Path | None, Argument(help="Your own video or capture.")] = None,
+    vlm: Annotated[str, Option(metavar="V", help="The VLM, as for `ask`.")] = _DEMO_VLM,
+    store: StoreOption = None,
+) -> None:
+    """Run the whole job on a rendered room, or on your own input."""
+    from crossgate._api.demo import run_demo
+
+    context, cases = run_demo(user_path(input) if input else None, Store(store), vlm)
+    if input is None:
+        display.say("This room is simulated: its depth, poses and masks are exact. The masks are")
+        display.say("supplied with the capture, so no detector ran.")
+    display.summary(context)
+    for case in cases:
+        display.say()
+        display.say("  ".join([case.question.text, *case.question.options]))
+        display.answer(case.answer, case.question.options, truth=case.truth, indent="  ")
+    if failed := [case.answer for case in cases if case.answer.route == "error"]:
+        raise CrossgateError(failed[0].reason)
+
+
+@options_of(_api.ask, without="options")
+def ask(
+    scene: Annotated[str, Argument(metavar="INPUT_OR_SCENE")],
+    question: str,
+    option: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="One choice. Repeat it for each.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Draw the evidence on the floor plan.")
+    ] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Answer one question. An input that has no context is built first."""
+    row = _api.ask(scene, question, options=option or (), plot=plot, **options)
+    if json:
+        print(as_json(row))
+    else:
+        display.answer(row, option or ())
+
+
+@options_of(_api.answer)
+def answer(
+    questions: Annotated[Path, Argument(help="JSON Lines, JSON, Parquet, CSV or xlsx.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .parquet or .csv file.")],
+    **options: Any,
+) -> None:
+    """Answer a file of questions. A rerun does only the failed and missing rows."""
+    rows = _api.answer(questions, out=out, **options)
+    log.info("Wrote %s: %s.", out, route_counts(rows))
+    outcomes = Counter(row.vlm_outcome for row in rows if row.vlm_outcome)
+    saved = outcomes.pop("skipped", 0)
+    if outcomes:
+        log.info("VLM: %s.", ", ".join(f"{n} {name}" for name, n in outcomes.most_common()))
+    if outcomes["cut_off"]:
+        log.info("Allow longer replies with --vlm-max-tokens or --vlm-decoding paper.")
+    if options["vlm"].skip_above is not None:
+        log.info("Saved %d of %d VLM calls.", saved, saved + outcomes.total())
+    if failed := [row for row in rows if row.route == "error"]:
+        raise CrossgateError(
+            f"{len(failed)} of {len(rows)} questions failed. The first: {failed[0].reason}"
+        )
+
+
+def mcp(store: StoreOption = None) -> None:
+    """Offer the stored scenes to an agent as MCP tools, over stdio."""
+    if find_spec("mcp") is None:
+        raise CrossgateError("This needs the MCP SDK: pip install '.[mcp]'")
+    from crossgate.agents.mcp_server import make_server
+
+    make_server(Store(store).root).run("stdio")

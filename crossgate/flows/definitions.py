@@ -1,0 +1,107 @@
+"""The two flows. Deployments store their paths."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from prefect import flow
+from prefect.states import Completed, Failed
+
+from crossgate._errors import BuildError, CrossgateError
+from crossgate._files import user_path
+from crossgate._progress import printable
+from crossgate.answering.rows import route_counts
+from crossgate.context import Store
+from crossgate.flows.launch import handed_over
+from crossgate.flows.runtime import HERE, Runtime
+from crossgate.flows.tasks import attempt_step, leave_table, logging_to_prefect, run_step
+from crossgate.pipeline.answering import AnswerSettings
+from crossgate.pipeline.batch import Batch, open_batch
+from crossgate.pipeline.building import CHECKING, build_in_turn
+from crossgate.pipeline.inputs import find_inputs
+from crossgate.pipeline.report import BuildReport
+from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.triage import requests_for, triage
+
+
+@flow(name="crossgate-build")
+def build_flow(
+    inputs: list[str],
+    store: str,
+    settings: BuildSettings = BuildSettings(),  # noqa: B008
+    runtime: Runtime = HERE,
+    settle: float = 0,
+    replace: bool = False,
+) -> Any:
+    """Build the inputs that are new or changed."""
+    with logging_to_prefect():
+        if (report := handed_over()) is None:
+            asked = BuildSettings.asked(vars(settings))
+            found = find_inputs(inputs, asked.reader, may_be_empty=True)
+            triage(report := requests_for(found, Store(store), asked, replace=replace), settle)
+        _build(report, runtime)
+        leave_table("crossgate-build", report.table())
+    try:
+        report.raise_failures()
+    except BuildError as error:
+        return Failed(message=printable(error))
+    return Completed(message=report.counts)
+
+
+@flow(name="crossgate-answer")
+def answer_flow(
+    questions: str,
+    out: str | None,
+    store: str,
+    settings: AnswerSettings = AnswerSettings(),  # noqa: B008
+    runtime: Runtime = HERE,
+) -> Any:
+    """Answer a file of questions, and build the scenes that it lacks."""
+    with logging_to_prefect(), ExitStack() as held:
+        if (batch := handed_over()) is None:
+            files = user_path(questions), user_path(out) if out else None
+            asked = AnswerSettings.asked(vars(settings))
+            batch = held.enter_context(open_batch(*files, Store(store), asked))
+        _answer(batch, runtime)
+        leave_table("crossgate-answer", batch.table())
+    counts = route_counts(batch.answers)
+    failed = next((row for row in batch.answers if row.route == "error"), None)
+    if failed:
+        return Failed(message=printable(f"{counts}. The first error: {failed.reason}"))
+    return Completed(message=counts)
+
+
+def _build(report: BuildReport, runtime: Runtime) -> None:
+    scenes = {str(request.path): request.scene for request in report.requests}
+    for path, reason in {**report.failures, **report.problems}.items():
+        attempt_step(scenes.get(path, Path(path).name), CHECKING, partial(_refuse, reason))
+    if report.pending and not report.stopped_by:
+        if runtime.on_ray:
+            from crossgate.flows.cluster import build_on_ray
+
+            report.follow(build_on_ray(report.pending, runtime))
+        else:
+            report.follow(build_in_turn(report.pending, run_step))
+    report.close()
+    report.summarise()
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise CrossgateError(printable(reason))
+
+
+def _answer(batch: Batch, runtime: Runtime) -> None:
+    if batch.open_questions:
+        run_step("all scenes", "formalising", batch.formalise)
+    for scene in [scene for scene in batch.unmeasured if scene not in batch.unbuilt]:
+        attempt_step(scene, "measuring", partial(batch.measure, scene))
+    if batch.unbuilt:
+        triage(report := BuildReport(list(batch.unbuilt.values())))
+        _build(report, runtime)
+        for scene in batch.unbuilt:
+            attempt_step(scene, "measuring", partial(batch.measure, scene, report))
+    with closing(batch.asking()) as steps:
+        for scene, wait in steps:
+            attempt_step(scene, "asking", wait)
+    batch.finish()

@@ -1,0 +1,100 @@
+"""Starting a flow, but only if there is work for one. Prefect takes seconds to start."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from crossgate._errors import CrossgateError
+from crossgate._progress import log, printable, track
+from crossgate.answering import Answer
+from crossgate.context import Store
+from crossgate.flows.runtime import HERE, Runtime, prefect_session
+from crossgate.pipeline.answering import AnswerSettings
+from crossgate.pipeline.batch import Batch
+from crossgate.pipeline.report import BuildReport
+from crossgate.pipeline.request import BuildRequest
+from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.triage import triage
+
+_MOST_INPUTS_SHOWN = 200
+# To know that there is work, the caller has already opened it. It is not done again in the flow.
+_opened: ContextVar[Any] = ContextVar("opened", default=None)
+
+
+def handed_over() -> Any:
+    """The report or the batch, unless the run was started from Prefect itself."""
+    return _opened.get()
+
+
+def run_build(
+    report: BuildReport,
+    store: Store,
+    settings: BuildSettings,
+    runtime: Runtime = HERE,
+    settle: float = 0,
+    named: Sequence[Path] = (),
+) -> BuildReport:
+    """`named` are the inputs as the user gave them."""
+    with _on_interrupt("Finished work is kept, and the same command goes on from here."):
+        # On a cluster `auto` must choose by the workers. In Prefect a bad input should be seen.
+        triage(report, settle, open_inputs=not (runtime.on_ray or runtime.is_watched))
+        to_show = runtime.is_watched and (report.failures or report.problems)
+        if not (to_show or (report.pending and not report.stopped_by)):
+            report.close()
+            report.summarise()
+            return report
+        inputs = [printable(path) for path in named or (one.path for one in report.requests)]
+        # A server refuses parameters of over 512 kB.
+        if (more := len(inputs) - _MOST_INPUTS_SHOWN) > 0:
+            inputs[_MOST_INPUTS_SHOWN:] = [f"and {more} more"]
+        given = inputs, printable(store.root), settings, runtime, settle
+        _run("build_flow", report, runtime, *given, any(one.replace for one in report.requests))
+    return report
+
+
+def build_one(request: BuildRequest) -> BuildReport:
+    return run_build(BuildReport([request]), Store(request.store), request.settings)
+
+
+def run_batch(
+    batch: Batch, questions: object, out: Path | None, settings: AnswerSettings, runtime: Runtime
+) -> list[Answer]:
+    with _on_interrupt("With the same --out, a rerun asks only what is left."):
+        if runtime.is_watched and not batch.open_questions:
+            batch.take_finished()
+        elif not batch.open_questions:
+            for scene in track(list(batch.unmeasured), "Measuring, scene by scene"):
+                with suppress(CrossgateError):
+                    batch.measure(scene)
+        if batch.has_work:
+            given = printable(questions), out and printable(out), printable(batch.store.root)
+            _run("answer_flow", batch, runtime, *given, settings, runtime)
+        else:
+            batch.finish()
+    return batch.answers
+
+
+def _run(name: str, opened: object, runtime: Runtime, *parameters: object) -> None:
+    with prefect_session(runtime.server):
+        from prefect.exceptions import FailedRun
+
+        from crossgate.flows import definitions
+
+        token = _opened.set(opened)
+        try:
+            # The report or the rows say what failed.
+            with suppress(FailedRun):
+                getattr(definitions, name)(*parameters)
+        finally:
+            _opened.reset(token)
+
+
+@contextmanager
+def _on_interrupt(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        log.warning("Stopped. %s", advice)
+        raise

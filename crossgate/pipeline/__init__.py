@@ -1,0 +1,1 @@
+"""The plain work of builds and batches. It knows nothing of Prefect or Ray."""

@@ -1,0 +1,67 @@
+"""What `ask` and `answer` are told, and the answerer that this makes."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from crossgate._errors import CrossgateError
+from crossgate._files import user_path
+from crossgate.answering import Answerer, Mode
+from crossgate.answering.analysis import Analyst
+from crossgate.context import Store
+from crossgate.gating import default_gate, read_gate
+from crossgate.pipeline.settings import BuildSettings
+from crossgate.skills.catalog import SKILLS, skills_with
+from crossgate.vlm import VlmSettings, open_vlm
+
+
+@dataclass(frozen=True)
+class AnswerSettings:
+    """The options of `crossgate answer`."""
+
+    vlm: VlmSettings = field(default_factory=lambda: VlmSettings("none"))
+    profile: str = "auto"
+    mode: str = "skills"
+    gate: str | None = None
+    skills: tuple[str, ...] = ()
+    videos: str | None = None
+    fallback_answers: str | None = None
+
+    @classmethod
+    def asked(cls, options: Mapping[str, Any]) -> Self:
+        """From those of a user's options that are its fields."""
+        given = {
+            one.name: options[one.name] for one in fields(cls) if options.get(one.name) is not None
+        }
+        for name in given.keys() & {"gate", "videos", "fallback_answers"}:
+            given[name] = str(user_path(given[name])) if given[name] else None
+        if not isinstance(vlm := options["vlm"], VlmSettings):
+            given["vlm"] = VlmSettings(vlm)
+        given["profile"] = BuildSettings(profile=given.get("profile", "auto")).profile
+        given["skills"] = tuple(map(SKILLS.name_of, given.get("skills", ())))
+        return cls(**given)
+
+
+@contextmanager
+def open_answerer(settings: AnswerSettings, store: Store) -> Iterator[Answerer]:
+    """What is quick to check comes before the VLM, which may take minutes to load."""
+    mode, skills, vlm = Mode.named(settings.mode), skills_with(settings.skills), settings.vlm
+    gate = read_gate(user_path(settings.gate), skills) if settings.gate else default_gate()
+    recorded = {}
+    if settings.fallback_answers:
+        from crossgate.answering.reading import read_fallback_answers
+
+        recorded = read_fallback_answers(user_path(settings.fallback_answers))
+    with open_vlm(vlm) as model:
+        analyst = None
+        # A file of requests has one round, and formalising takes another before it.
+        if model and vlm.formalise and not model.is_offline and mode is Mode.SKILLS:
+            analyst = Analyst(model, store.root, skills, solver=vlm.solver)
+        if vlm.solver:
+            from crossgate.answering.analysis.sandbox import check_sandbox
+
+            if analyst is None:
+                raise CrossgateError("--solver needs a local or served --vlm that formalises.")
+            check_sandbox()
+        yield Answerer(store.root, model, recorded, vlm.skip_above, mode, gate, skills, analyst)

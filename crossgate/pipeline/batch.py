@@ -1,0 +1,236 @@
+"""Answering many questions: measure scene by scene, build what is missing, then ask the VLM."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Any, TypeVar
+
+from crossgate._errors import CrossgateError
+from crossgate._files import user_path
+from crossgate._progress import log, track
+from crossgate.answering import Answer, Answerer, Call, Question
+from crossgate.answering.analysis.grounding import is_spatial
+from crossgate.answering.layouts import question_files
+from crossgate.answering.measuring import read_question
+from crossgate.answering.reading import read_questions
+from crossgate.answering.writing import check_distinct, check_output, write_answers
+from crossgate.context import Context, Store
+from crossgate.correcting import load_corrected
+from crossgate.pipeline.answering import AnswerSettings, open_answerer
+from crossgate.pipeline.journal import Journal, journal_folder, open_journal
+from crossgate.pipeline.report import BuildReport
+from crossgate.pipeline.request import BuildRequest
+from crossgate.pipeline.scenes import context_or_request, locate, locate_video, name_for_video
+from crossgate.pipeline.stills import gather_stills
+from crossgate.query.options import label_options
+from crossgate.skills.evidence import Refusal
+from crossgate.vlm import batch_file
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    place: int
+    key: str
+    context_key: str
+    call: Call
+
+
+class Batch:
+    """`rows` are in the order of the file. One that could not be read is already an answer.
+
+    Its steps are `formalise`, `measure` and `asking`, in that order. Each does what is left.
+    """
+
+    def __init__(
+        self,
+        rows: Sequence[Question | Answer],
+        answerer: Answerer,
+        videos: Path | None = None,
+        profile: str = "auto",
+        journal: Journal | None = None,
+        out: Path | None = None,
+    ) -> None:
+        self._answerer, self._videos, self._profile, self._out = answerer, videos, profile, out
+        self._journal, self.store = journal or Journal(answerer), Store(answerer.store_root)
+        self._answers = {place: row for place, row in enumerate(rows) if isinstance(row, Answer)}
+        self._waiting: dict[str, list[_Waiting]] = defaultdict(list)
+        self._scenes: dict[str, dict[int, Question]] = defaultdict(dict)
+        for place, row in enumerate(rows):
+            if isinstance(row, Question):
+                self._scenes[row.video or row.scene][place] = row
+        self.unmeasured = dict.fromkeys(self._scenes)
+        self.unbuilt: dict[str, BuildRequest] = {}
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.unmeasured or self._waiting)
+
+    @cached_property
+    def open_questions(self) -> list[tuple[str, ...]]:
+        """The text and options of each that the rules do not cover, and a VLM has yet to read."""
+        analyst, skills = self._answerer.analyst, self._answerer.skills
+        found: dict[tuple[str, ...], None] = {}
+        for question in (one for own in self._scenes.values() for one in own.values() if analyst):
+            text, choices = question.whole_text, label_options(question.options)
+            if is_spatial(text, skills) and isinstance(
+                read_question(text, choices, skills), Refusal
+            ):
+                found[text, *(choice.text for choice in choices)] = None
+        return [key for key in found if analyst and key not in analyst.readings]
+
+    def formalise(self) -> None:
+        """It comes first, as the constraints say what the builds must search for."""
+        analyst = self._answerer.analyst
+        assert analyst is not None
+
+        def read(key: tuple[str, ...]) -> None:
+            self._journal.keep_reading(key, analyst.read(key[0], key[1:]))
+
+        with self._at_once(read, self.open_questions, "Formalising") as done:
+            deque(done, maxlen=0)
+
+    def take_finished(self) -> None:
+        """Take whole scenes from an earlier run, as far as the first that it did not finish."""
+        for scene, questions in self._scenes.items():
+            with suppress(CrossgateError):
+                if isinstance(context := self._find(scene), Context):
+                    keys = (self._journal.key(one, context) for one in questions.values())
+                    if all(map(self._journal.finished, keys)):
+                        self._measure(scene, context)
+                        continue
+            return
+
+    def measure(self, scene: str, report: BuildReport | None = None) -> None:
+        """One that has no context goes to `unbuilt`. Measure it again with its build's `report`.
+
+        Raises if the scene cannot be had, once its rows say so.
+        """
+        try:
+            if request := self.unbuilt.get(scene):
+                if report and (reason := report.failures.get(str(request.path))):
+                    raise CrossgateError(reason)
+                self._measure(scene, load_corrected(request.scene, self.store))
+            elif isinstance(found := self._find(scene), Context):
+                self._measure(scene, found)
+            else:
+                self.unbuilt[scene] = found
+        except CrossgateError as error:
+            self._answers |= {p: Answer.failed(q, error) for p, q in self._scenes[scene].items()}
+            self.unmeasured.pop(scene, None)
+            raise
+
+    def _find(self, scene: str) -> Context | BuildRequest:
+        questions = list(self._scenes[scene].values())
+        is_video = any(question.video for question in questions)
+        found: str | Path
+        if images := questions[0].images:
+            folder = self._videos or Path()
+            files = [one if isinstance(one, bytes) else user_path(folder / one) for one in images]
+            found = gather_stills(files, self.store)
+        else:
+            found = (locate_video if is_video else locate)(scene, self.store, self._videos)
+        return context_or_request(
+            found,
+            self.store,
+            self._profile,
+            wanted=self._answerer.names_in(questions) if isinstance(found, Path) else (),
+            name=name_for_video(scene) if is_video else None,
+            with_frames=self._answerer.vlm is not None,
+        )
+
+    def _measure(self, scene: str, context: Context) -> None:
+        journal = self._journal
+        journal.keep_scene(context)
+        for place, question in self._scenes[scene].items():
+            key = journal.key(question, context)
+            finished = journal.finished(key)
+            journal.reused += finished is not None
+            prepared = finished or self._answerer.prepare(question, context)
+            if isinstance(prepared, Call):
+                self._waiting[scene].append(_Waiting(place, key, context.provenance.key, prepared))
+            else:
+                self._answers[place] = prepared
+                journal.keep_row(key, context.provenance.key, prepared)
+        del self.unmeasured[scene]
+
+    def asking(self) -> Generator[tuple[str, Callable[[], None]], None, None]:
+        """Each scene that has questions for the VLM, and a step that waits for their answers.
+
+        They go in order of scene, which lets a model reuse each video's prefix.
+        """
+
+        def ask(waiting: _Waiting) -> Answer:
+            self._answers[waiting.place] = row = self._answerer.call(waiting.call)
+            self._journal.keep_row(waiting.key, waiting.context_key, row)
+            return row
+
+        def wait(count: int) -> None:
+            if failed := [row for row in islice(rows, count) if row.route == "error"]:
+                raise CrossgateError(f"{len(failed)} of {count} failed. {failed[0].reason}")
+
+        calls = [one for own in self._waiting.values() for one in own]
+        if calls:
+            with self._at_once(ask, calls, "Asking the VLM") as rows:
+                yield from (
+                    (scene, partial(wait, len(own))) for scene, own in self._waiting.items()
+                )
+
+    @contextmanager
+    def _at_once(
+        self, work: Callable[[_Item], Any], items: Sequence[_Item], title: str
+    ) -> Iterator[Iterator[Any]]:
+        """The results in order. Work runs ahead of them, so a server stays busy between scenes."""
+        at_once = self._answerer.vlm.concurrency if self._answerer.vlm else 1
+        # Unlike an executor's, a pool's threads do not hold up an interrupted run.
+        with ThreadPool(at_once) as pool:
+            yield track((pool.imap if at_once > 1 else map)(work, items), title, total=len(items))
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [self._answers[place] for place in sorted(self._answers)]
+
+    def table(self) -> list[dict[str, object]]:
+        """How many rows of each scene took each route."""
+        routes: dict[str, list[str]] = defaultdict(list)
+        for row in self.answers:
+            routes[row.scene or ""].append(row.route)
+        return [
+            {
+                "scene": scene,
+                **{route: own.count(route) for route in ("evidence", "video", "error")},
+            }
+            for scene, own in routes.items()
+        ]
+
+    def finish(self) -> None:
+        if self._journal.reused:
+            log.info("%d rows are taken from an earlier run.", self._journal.reused)
+        if self._out:
+            write_answers(self.answers, self._out, scratch=journal_folder(self._out))
+
+
+@contextmanager
+def open_batch(
+    questions: Path, out: Path | None, store: Store, settings: AnswerSettings
+) -> Iterator[Batch]:
+    rows, files = read_questions(questions), question_files(questions)
+    files += [user_path(path) for path in (settings.fallback_answers, settings.gate) if path]
+    if requests := batch_file(settings.vlm):
+        check_distinct(requests, files)
+        files.append(requests)
+    if out:
+        check_output(out, files)
+    videos = user_path(settings.videos) if settings.videos else None
+    if videos and not videos.is_dir():
+        raise CrossgateError(f"--videos must be a folder, and {videos} is not one.")
+    with open_answerer(settings, store) as answerer, open_journal(answerer, out) as journal:
+        where = {"questions": str(questions), "store": str(store.root), "videos": settings.videos}
+        journal.start({"files": list(map(str, files)), "profile": settings.profile, **where})
+        yield Batch(rows, answerer, videos, settings.profile, journal, out)

@@ -1,0 +1,41 @@
+"""A scene's `input.json`: what it was built from, by which a rerun knows it without reading."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossgate.context import Store
+from crossgate.pipeline.request import BuildRequest
+from crossgate.pipeline.settings import BuildSettings, parse_settings
+
+
+@dataclass(frozen=True)
+class BuildManifest:
+    path: str
+    stamp: str
+    """The key of the input's `Fingerprint`."""
+    digest: str
+    requests: list[str]
+    """The settings, as users asked for them, that the context satisfies."""
+    key: str
+    made_with: dict[str, str]
+    """The settings of the context's provenance, which damage to the context would lose."""
+
+    @classmethod
+    def of(cls, store: Store, scene: str) -> "BuildManifest | None":
+        with suppress(OSError, TypeError, ValueError):
+            return cls(**json.loads(store.manifest_path(scene).read_bytes()))
+        return None
+
+    @property
+    def settings(self) -> BuildSettings:
+        return parse_settings(self.made_with["options"])
+
+
+def repair_request(store: Store, scene: str) -> BuildRequest | None:
+    """None if the scene was imported, or its input is gone."""
+    manifest = BuildManifest.of(store, scene)
+    if manifest is None or not Path(manifest.path).exists():
+        return None
+    return BuildRequest(Path(manifest.path), scene, store.root, manifest.settings, amends=True)

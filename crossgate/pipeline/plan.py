@@ -1,0 +1,90 @@
+"""An input once it is opened, and the choices for building it. Neither loads a model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from crossgate._errors import CrossgateError
+from crossgate._registry import Loaded
+from crossgate.context import Store
+from crossgate.context.store import check_scene_name
+from crossgate.perception.interfaces import Source
+from crossgate.perception.readers import open_input, reader_for
+from crossgate.perception.readers.decord_video import DecordVideo
+from crossgate.perception.readers.video import Video
+from crossgate.pipeline.backends import geometry_for, labels_for, new_labels, resolve, segmenter_for
+from crossgate.pipeline.manifest import BuildManifest
+from crossgate.pipeline.request import BuildRequest, Fingerprint, fingerprint_of
+
+
+class OpenedInput:
+    """Each part is read only when it is needed."""
+
+    def __init__(self, request: BuildRequest) -> None:
+        self.request, self.store = request, Store(request.store)
+        self.fingerprint = fingerprint_of(request)
+        check_scene_name(request.scene)
+        self.manifest = BuildManifest.of(self.store, request.scene)
+        # A manifest follows an input that has moved, which the context's provenance does not.
+        is_own = self.manifest and self.manifest.path == str(request.path)
+        self.may_replace = request.replace or bool(is_own)
+
+    @cached_property
+    def reader(self) -> Loaded[Any]:
+        return reader_for(self.request.path, self.request.settings.reader) or Loaded(None, "")
+
+    @cached_property
+    def source(self) -> Source:
+        source = open_input(self.request.path, self.request.settings.reader)
+        as_decord = self.request.settings.decoder == "decord" and type(source) is Video
+        return DecordVideo(source.path) if as_decord else source
+
+    @cached_property
+    def digest(self) -> str:
+        known = self.manifest
+        if known and known.stamp == self.fingerprint.key and self.has_reader_of(known.made_with):
+            return known.digest
+        return _digest(self.request.path, self.request.settings.reader, self.fingerprint)
+
+    def has_reader_of(self, made_with: Mapping[str, str]) -> bool:
+        return self.request.amends or made_with.get("reader", "") == self.reader.identity
+
+    def check_unchanged(self) -> None:
+        """Or what was read would be stored under the key of other content."""
+        path, now = self.request.path, fingerprint_of(self.request)
+        if (
+            now != self.fingerprint
+            and _digest(path, self.request.settings.reader, now) != self.digest
+        ):
+            raise CrossgateError(f"{path} changed while it was read. Is it still being copied?")
+
+
+@lru_cache(maxsize=4)
+def _digest(path: Path, reader: str, fingerprint: Fingerprint) -> str:
+    return open_input(path, reader).digest()
+
+
+class Plan:
+    """Its `settings` leave nothing to `auto`, and `choices` says what was chosen and why."""
+
+    def __init__(self, opened: OpenedInput) -> None:
+        self.input, self.scene, self.store = opened, opened.request.scene, opened.store
+        self.settings, self.choices = resolve(opened.request.settings, opened.source)
+        self.geometry = geometry_for(opened.source, self.settings)
+        self.segmenter = segmenter = segmenter_for(opened.source, self.settings)
+
+        names, self.warnings = self.settings.labels, opened.source.warnings
+        self.labels = tuple(sorted(labels_for(segmenter, names)))
+        unknown = ", ".join(repr(name) for name in names or () if not labels_for(segmenter, [name]))
+        if not self.labels:
+            raise CrossgateError(
+                f"The segmenter cannot search for {unknown}. "
+                f"Its default labels are: {', '.join(labels_for(segmenter, None))}."
+            )
+        if unknown:
+            self.warnings += (f"The segmenter cannot search for {unknown}.",)
+        if more := new_labels(segmenter, opened.request.wanted, self.labels):
+            self.labels = tuple(sorted({*self.labels, *more}))
+            self.settings = replace(self.settings, labels=self.labels)

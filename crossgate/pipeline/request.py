@@ -1,0 +1,73 @@
+"""One input to be built, and a fingerprint by which to know it without reading it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from crossgate._errors import CrossgateError
+from crossgate._files import key_of
+from crossgate.context.locks import last_crash
+from crossgate.perception.readers import reader_for
+from crossgate.pipeline.settings import BuildSettings
+
+# Deep enough for any capture, and a stop to links that lead back up.
+_CAPTURE_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    """Only paths and plain settings, so that any process can carry it out."""
+
+    path: Path
+    scene: str
+    store: Path
+    settings: BuildSettings
+    replace: bool = False
+    wanted: frozenset[str] = frozenset()
+    """Names from questions, searched for too where the segmenter can."""
+    amends: bool = False
+    """Whether it mends or adds to a stored scene, with that scene's own settings."""
+    needs: tuple[str, ...] | None = None
+    """The stages that must be sound, if not all. A question needs at most the frames."""
+
+    def last_crash(self) -> float:
+        return last_crash(self.store, self.scene)
+
+
+class Fingerprint(NamedTuple):
+    key: str
+    changed: float
+    """When the input last changed, in seconds since the epoch."""
+
+
+def fingerprint_of(request: BuildRequest) -> Fingerprint:
+    """A copy can set a file's time of writing back, but not the time of its last change."""
+    try:
+        is_capture = reader_for(request.path, request.settings.reader)
+        stats = sorted(_stats(str(request.path), _CAPTURE_DEPTH if is_capture else 1))
+    except FileNotFoundError as error:
+        raise CrossgateError(f"{error.filename} does not exist.") from error
+    except OSError as error:
+        raise CrossgateError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return Fingerprint(key_of(stats), max(changed for *_, changed in stats) / 1e9)
+
+
+def _stats(path: str, depth: int) -> Iterator[tuple[str, int, int, int]]:
+    stat = os.stat(path)  # noqa: PTH116
+    yield path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    if depth and os.path.isdir(path):  # noqa: PTH112
+        with os.scandir(path) as entries:
+            for entry in entries:
+                if entry.name.startswith("."):
+                    continue
+                # What vanishes meanwhile has changed its folder's times.
+                with suppress(FileNotFoundError):
+                    yield from _stats(entry.path, depth - 1 if entry.is_dir() else 0)
+
+
+def is_arriving(fingerprint: Fingerprint, settle: float) -> bool:
+    return settle > 0 and time.time() - fingerprint.changed < settle

@@ -1,0 +1,161 @@
+"""From what a question calls its scene to a stored context, built first if need be."""
+
+import glob
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import NoReturn
+
+from crossgate._errors import CrossgateError, DamagedContextError
+from crossgate._files import user_path
+from crossgate.context import Context, Store
+from crossgate.correcting import corrected, load_corrected
+from crossgate.perception.layouts import scene_name
+from crossgate.perception.readers import is_recording
+from crossgate.pipeline.manifest import BuildManifest, repair_request
+from crossgate.pipeline.request import BuildRequest
+from crossgate.pipeline.settings import BuildSettings, settings_of
+
+
+def locate(reference: str, store: Store, videos: Path | None = None) -> str | Path:
+    """A stored scene's name, or the path of an input."""
+    for text in dict.fromkeys((reference, reference.strip())):
+        if text in store:
+            return _own_input(text, store, videos) or text
+        if path := _find_input(text, videos):
+            return path
+    if scene := _stored_from(Path(reference.strip()), store):
+        return scene
+    if videos:
+        raise CrossgateError(f"{reference!r} is neither a stored scene nor an input in {videos}.")
+    if "/" in reference or is_recording(Path(reference)):
+        raise CrossgateError(f"{reference} does not exist.")
+    raise store.unknown(reference)
+
+
+def name_for_video(video: str) -> str:
+    """Benchmarks keep several versions of a video under one file name, so its folders count."""
+    path = PurePosixPath(video)
+    return "--".join([*path.parent.relative_to(path.anchor).parts, path.stem])
+
+
+def locate_video(video: str, store: Store, videos: Path | None = None) -> str | Path:
+    """Like `locate`, for a benchmark's path to a video."""
+    name, stem = name_for_video(video), Path(video).stem
+    path = _find_input(video, videos)
+    stored = store.find(name) or store.find(stem)
+    if not (stored or path) and name in store:
+        return name
+    # Imported boxes stand for every version of their scene.
+    if stored and not stored.trajectory:
+        return stored.scene
+    if stored and stored.scene != name:
+        return _stored_from(Path(video), store) or path or _missing(video, videos)
+    return path or (stored.scene if stored else _missing(video, videos))
+
+
+def stored_context(scene: str, video: str | None, store: Store) -> Context:
+    """Nothing is built for it."""
+    found = locate_video(video, store) if video else locate(scene, store)
+    if isinstance(found, Path):
+        name = name_for_video(video) if video else _stored_from(found, store)
+        return load_corrected(name or found.name, store)
+    return load_corrected(found, store)
+
+
+def _missing(video: str, videos: Path | None) -> NoReturn:
+    advice = f"It is not in {videos}." if videos else "Name the folder of videos with --videos."
+    raise CrossgateError(f"No scene is stored for the video {video!r}. {advice}")
+
+
+def context_or_request(
+    found: str | Path,
+    store: Store,
+    profile: str = "auto",
+    wanted: Collection[str] = (),
+    name: str | None = None,
+    *,
+    with_frames: bool = False,
+) -> Context | BuildRequest:
+    """`wanted` are the names that the questions use. Only an input can be searched for them."""
+    if isinstance(found, str):
+        result = _stored_or_repair(found, store, profile, with_frames)
+        return corrected(result, store) if isinstance(result, Context) else result
+
+    from crossgate.pipeline.plan import OpenedInput
+    from crossgate.pipeline.status import missing_work
+
+    scene = scene_name(found) if name is None else name
+    request = BuildRequest(
+        found, scene, store.root, BuildSettings(profile=profile), wanted=frozenset(wanted)
+    )
+    stored, manifest = store.find(scene), BuildManifest.of(store, scene)
+    own = settings_of(stored) if stored else manifest and manifest.settings
+    # A scene keeps the settings that the user built it with, even if its input has changed.
+    if not own or profile not in ("auto", own.profile):
+        return request
+    request = replace(request, settings=own, amends=True)
+    needs = ("frames",) if with_frames else ()
+    if stored and not missing_work(OpenedInput(replace(request, needs=needs))):
+        return corrected(stored, store)
+    return request
+
+
+def _stored_or_repair(
+    scene: str, store: Store, profile: str, with_frames: bool
+) -> Context | BuildRequest:
+    try:
+        context = store.load(scene)
+    except DamagedContextError:
+        if request := repair_request(store, scene):
+            return request
+        raise
+    if (own := settings_of(context)) and profile not in ("auto", own.profile):
+        raise CrossgateError(
+            f"The scene {scene!r} was built with --profile {own.profile}, not {profile}. "
+            "Build it again, or leave the option out."
+        )
+    if with_frames and any(
+        store.damaged_stages(context.provenance.settings, ["frames"], thorough=True)
+    ):
+        return repair_request(store, scene) or context
+    return context
+
+
+def _own_input(scene: str, store: Store, videos: Path | None) -> Path | None:
+    """The scene's input if it is in `videos`, where it can be searched for new labels."""
+    stored = store.find(scene) if videos else None
+    if stored and stored.trajectory and videos:
+        path = Path(stored.provenance.input_path)
+        named_alike = scene in (path.name, path.stem)
+        if named_alike and path.is_relative_to(videos.resolve()) and path.exists():
+            return path
+    return None
+
+
+def _stored_from(path: Path, store: Store) -> str | None:
+    """The scene that was built from an input of this path, which need not be at hand any more."""
+    scene = path.stem if is_recording(path) else path.name
+    stored = store.find(scene)
+    if stored and Path(stored.provenance.input_path).parts[-len(path.parts) :] == path.parts:
+        return scene
+    return None
+
+
+def _find_input(reference: str, videos: Path | None) -> Path | None:
+    if not reference or not reference.isprintable():
+        return None
+    path = user_path(videos / reference if videos else reference)
+    # Unlike Path.exists, this takes a name that is too long as simply not there.
+    if os.path.exists(path):  # noqa: PTH110
+        return path
+    if videos is None or "/" in reference:
+        return None
+    # Benchmarks keep one folder of videos for each of their sources.
+    name = f"{glob.escape(reference)}.*"
+    found = [*videos.glob(name), *videos.glob(f"*/{name}")]
+    found = sorted(path for path in found if path.stem == reference and is_recording(path))
+    if len(found) > 1:
+        raise CrossgateError(f"{reference!r} could be {found[0]} or {found[1]}. Give its path.")
+    return found[0] if found else None

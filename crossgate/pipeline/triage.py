@@ -1,0 +1,95 @@
+"""Sorting inputs into those that are built, those that cannot be, and those that need work."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from crossgate.context import Store
+from crossgate.perception.layouts import scene_name
+from crossgate.pipeline.building import Outcome, try_without_building
+from crossgate.pipeline.inputs import Inputs
+from crossgate.pipeline.manifest import BuildManifest
+from crossgate.pipeline.plan import OpenedInput
+from crossgate.pipeline.report import BuildReport
+from crossgate.pipeline.request import BuildRequest, is_arriving
+from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.status import is_unchanged
+
+
+def requests_for(
+    inputs: Inputs, store: Store, settings: BuildSettings, *, replace: bool
+) -> BuildReport:
+    requests = [
+        BuildRequest(
+            path, scene_name(path) if name is None else name, store.root, settings, replace
+        )
+        for path, name in inputs.found
+    ]
+    return BuildReport(requests, inputs.problems)
+
+
+def triage(report: BuildReport, settle: float = 0, *, open_inputs: bool = False) -> None:
+    """Fill in `report.pending`. What changed in the last `settle` seconds is left for another run.
+
+    With `open_inputs` they are looked into, until one shows that a flow must start anyway.
+    """
+    for request in _without_clashes(report.requests, report):
+        outcome = Outcome()
+        with outcome.catching(request):
+            opened = OpenedInput(request)
+            if not is_unchanged(opened):
+                if is_arriving(opened.fingerprint, settle):
+                    report.leave_for_later(request)
+                    continue
+                look = open_inputs and not (
+                    report.pending or report.stopped_by or request.last_crash()
+                )
+                if not (look and (known := try_without_building(opened))):
+                    report.pending.append(request)
+                    continue
+                outcome = known
+        if outcome.may_pass:
+            report.pending.append(request)
+        else:
+            report.record(request, outcome)
+    # An input that ends the process, by its size or in the decoder, must not hold up the rest.
+    report.pending.sort(key=BuildRequest.last_crash)
+
+
+def _without_clashes(
+    requests: Sequence[BuildRequest], report: BuildReport
+) -> Iterator[BuildRequest]:
+    """One request a scene. Of different inputs with one name, only the scene's own is kept."""
+    by_scene: dict[str, list[BuildRequest]] = defaultdict(list)
+    for request in requests:
+        by_scene[request.scene].append(request)
+    for scene, alike in by_scene.items():
+        kept = alike
+        if len({request.path for request in alike}) > 1:
+            contents = {request.path: _content(request) for request in alike}
+            if len(set(contents.values())) > 1:
+                kept = [request for request in alike if _owns_its_scene(request)]
+                for request in (request for request in alike if request not in kept):
+                    other = next(p for p in contents if contents[p] != contents[request.path])
+                    clash = (
+                        f"{request.path} and {other} would both be the scene {scene!r}. Name them "
+                        "in a manifest's 'scene' column, or build one on its own with --name."
+                    )
+                    report.record(request, Outcome(failure=clash))
+        if kept:
+            first = min(kept, key=lambda request: len(kept) > 1 and not _owns_its_scene(request))
+            yield replace(first, wanted=frozenset().union(*(request.wanted for request in kept)))
+
+
+def _content(request: BuildRequest) -> str | Path:
+    with Outcome().catching(request):
+        return OpenedInput(request).digest
+    return request.path
+
+
+def _owns_its_scene(request: BuildRequest) -> bool:
+    with Outcome().catching(request):
+        manifest = BuildManifest.of(Store(request.store), request.scene)
+        return bool(manifest and manifest.path == str(request.path))
+    return False

@@ -1,0 +1,1 @@
+"""The constraint, and the parser that makes one from words. It knows no skill."""

@@ -1,0 +1,169 @@
+"""What is to be measured and in which frame, fixed before anything is computed (GCA)."""
+
+from enum import StrEnum
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from crossgate.operators import Axes, Sectors, Unit
+
+MAX_ROLES = 26
+COUNT = "count"
+
+
+class Compass(StrEnum):
+    NORTH = "north"
+    NORTH_WEST = "north-west"
+    WEST = "west"
+    SOUTH_WEST = "south-west"
+    SOUTH = "south"
+    SOUTH_EAST = "south-east"
+    EAST = "east"
+    NORTH_EAST = "north-east"
+
+    @property
+    def bearing(self) -> int:
+        """Degrees to the left of north."""
+        return 45 * list(Compass).index(self)
+
+
+class Dimension(StrEnum):
+    LONGEST = "longest dimension"
+    SHORTEST = "shortest dimension"
+    HEIGHT = "height"
+    LONGER_SIDE = "longer horizontal side"
+    SHORTER_SIDE = "shorter horizontal side"
+    # Everyday words, whose meaning depends on the object.
+    LENGTH = "length"
+    WIDTH = "width"
+    HIGH = "height above the floor"
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Moment(_Frozen):
+    value: Annotated[float, Field(ge=0)]
+    clock: Literal["seconds", "share", "picture"] = "seconds"
+    """A share of the whole video also serves where no times were recorded. Stills count from 1."""
+
+    def __str__(self) -> str:
+        if self.clock == "seconds":
+            return f"{self.value:g} s"
+        if self.clock == "picture":
+            return f"image {self.value:g}"
+        if self.value in (0, 1):
+            return "the end" if self.value else "the start"
+        return f"{self.value:.0%} of the video"
+
+
+START, END = Moment(value=0, clock="share"), Moment(value=1, clock="share")
+
+
+class _Frame(_Frozen):
+    compass: Compass | None = None
+    """The point of the compass that its forward is said to be."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The objects that fix it."""
+        return ()
+
+
+class WorldFrame(_Frame):
+    """For quantities that are the same from every viewpoint."""
+
+    kind: Literal["world"] = "world"
+
+
+class FacingFrame(_Frame):
+    """Standing at one object and facing another, or `away` from it, levelled."""
+
+    kind: Literal["facing"] = "facing"
+    origin: str
+    toward: str
+    away: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.origin, self.toward
+
+
+class CameraFrame(_Frame):
+    """The camera's own axes at one moment."""
+
+    kind: Literal["camera"] = "camera"
+    at: Moment
+    given: Annotated[tuple[float, ...], Field(min_length=12, max_length=12)] | None = None
+    """That camera's pose in the asker's world: a 3x4 matrix, row by row."""
+    axes: Axes | None = None
+    """How the given pose names the camera's axes, if the question says."""
+
+
+class ObjectFrame(_Frame):
+    """An object's own front, left and up."""
+
+    kind: Literal["object"] = "object"
+    of: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.of,)
+
+
+ReferenceFrame = WorldFrame | FacingFrame | CameraFrame | ObjectFrame
+
+
+class Objective(_Frozen):
+    quantity: str
+    """The name of the skill that measures it."""
+    roles: tuple[str, ...] = ()
+    """The objects, by the question's names. A motion with none is the camera's.
+
+    What others are ranked or placed against comes first, and so does a route's goal.
+    """
+    unit: Unit | None = None
+    dimension: Dimension | None = None
+    sectors: Sectors | None = None
+    centres: Literal[True] | None = None
+    """Measure between centres, and not between closest surfaces."""
+    start: Moment | None = None
+    end: Moment | None = None
+    """An instant is an interval that ends where it starts."""
+    steps: Annotated[tuple[str | None, ...], Field(max_length=2 * MAX_ROLES)] | None = None
+    """A route: each landmark to walk to, and None for each turn that is asked for."""
+    offered: tuple[str, ...] | None = None
+    """The descriptions to choose among."""
+
+    @model_validator(mode="after")
+    def _check_steps(self) -> Self:
+        # Of two turns in a row, only the sum could be measured.
+        steps = self.steps
+        if steps is not None and (None not in steps or (None, None) in pairwise(steps)):
+            raise ValueError("a route needs a turn, and a landmark between any two")
+        return self
+
+    @property
+    def is_amount(self) -> bool:
+        return self.unit is not None or self.quantity == COUNT
+
+    @property
+    def walk(self) -> tuple[str | None, ...]:
+        """A route's steps to their end. A last turn is toward the goal."""
+        assert self.steps is not None
+        return self.steps if self.steps[-1] else (*self.steps, *self.roles)
+
+
+class Constraint(_Frozen):
+    """A reference `frame` and an `objective`. A skill's `Signature` says which ones it takes."""
+
+    frame: Annotated[ReferenceFrame, Field(discriminator="kind")] = WorldFrame()
+    objective: Objective
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every object that the question names, once."""
+        landmarks = filter(None, self.objective.steps or ())
+        return tuple(dict.fromkeys((*self.frame.names, *self.objective.roles, *landmarks)))

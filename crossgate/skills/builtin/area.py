@@ -1,0 +1,88 @@
+"""The floor area of the whole scene, or of its main room."""
+
+from dataclasses import replace
+
+from crossgate.context import Context, Kind
+from crossgate.operators import Unit
+from crossgate.query.constraint import Constraint
+from crossgate.query.everyday import ANYWHERE, Everyday
+from crossgate.query.sentence import Sentence
+from crossgate.query.signature import Signature
+from crossgate.query.templates import Template
+from crossgate.skills.binding import require_geometry
+from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.floor import measure_floor
+from crossgate.skills.scale import in_asked_unit, scale_error
+from crossgate.skills.skill import Skill
+
+_AREA_SYMBOLS = {"BIG", "FLOOR_AREA", "SQUARE_FEET", "HOW_MUCH", "ROOM", "MAIN_ROOM"}
+_AREA_SYMBOLS |= {"OF", "FOR", "POSSESSIVE", "COMMA", "TRAVEL"}
+_MAX_OPEN_SHARE = 0.3
+
+
+def room_area(context: Context, constraint: Constraint) -> Evidence:
+    require_geometry(context)
+    scale_error(context)
+    main = constraint.objective.quantity == MAIN_ROOM.name
+    if area := context.contract.floor_area:
+        evidence = Evidence(
+            constraint, area, 0, flags=flags_raised({QualityFlag.SEVERAL_ROOMS: main})
+        )
+    else:
+        area, error, open_share, *_ = measure_floor(context, main)
+        flags: dict[QualityFlag, object] = {
+            QualityFlag.OPEN_FLOOR: open_share > _MAX_OPEN_SHARE,
+            QualityFlag.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
+        }
+        evidence = Evidence(constraint, area, error, flags=flags_raised(flags))
+    return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
+
+
+def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
+    symbols = set(sentence.symbols)
+    if not (symbols <= _AREA_SYMBOLS and sentence.only(*ANYWHERE, "UNIT", "HAS", "TOTAL")):
+        return None
+    in_squares = sentence.unit and sentence.unit.base is Unit.SQUARE_METRE
+    of_the_room = symbols & {"ROOM", "MAIN_ROOM", "FLOOR_AREA"} or sentence.asides["PLACE"]
+    if not (of_the_room and (in_squares or symbols & {"BIG", "FLOOR_AREA"})):
+        return None
+    if ("MAIN_ROOM" in symbols) != (skill.name == MAIN_ROOM.name):
+        return None
+    return skill.constraint((), sentence.options, unit=sentence.unit)
+
+
+AREA = Skill(
+    name="area",
+    measure=room_area,
+    roles=(0, 0),
+    unit=Unit.SQUARE_METRE,
+    sentence="the floor area of the whole scene is {value}",
+    description="the room's floor, with no objects",
+    cues="area|square|floor|big|large|size|spacious",
+    wording=[
+        Template(
+            r"what is the size of (?:this room|the scene) \(in square meters\)\? if multiple rooms "
+            r"are "
+            r"shown, estimate the size of the combined space\.",
+            unit=Unit.SQUARE_METRE,
+        ),
+        Everyday(_everyday),
+    ],
+)
+MAIN_ROOM = replace(
+    AREA,
+    name="main room area",
+    sentence="the floor area of the main room is {value}",
+    description="the floor of the room that most of the video is in, with no objects",
+    cues="main room|dominant room",
+    wording=[
+        Template(
+            r"what is the size of the main room \(in square meters\)\? if multiple rooms are "
+            r"shown, "
+            r"estimate only the size of the dominant room in which the video is primarily "
+            r"recorded\.",
+            unit=Unit.SQUARE_METRE,
+        ),
+        Everyday(_everyday),
+    ],
+)

@@ -1,0 +1,101 @@
+"""How many there are."""
+
+import math
+from collections import defaultdict
+
+from crossgate.context import LIKELY, Context, Given, Instance, Kind
+from crossgate.operators import cardinality
+from crossgate.query.constraint import COUNT, MAX_ROLES, Constraint
+from crossgate.query.everyday import ANYWHERE, Everyday
+from crossgate.query.patterns import Patterns
+from crossgate.query.sentence import Sentence
+from crossgate.query.signature import Signature
+from crossgate.query.templates import Template
+from crossgate.skills.binding import bind_among, identity_flags
+from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.skill import Skill
+
+# The assumed share by which missed and merged objects put a count off.
+_MISS_SHARE = {
+    Kind.ANNOTATED_BOXES: 0.0,
+    Kind.SUPPLIED_MASKS: 0.0,
+    Kind.DETECTED_BOXES: 0.2,
+    Kind.DENSE_DEPTH: 0.25,
+    Kind.SPARSE_POINTS: 0.5,
+}
+_ASKED = Patterns(
+    "(ROOM POSSESSIVE?)? (COUNT|HOW_MANY|COUNT HOW_MANY) <names> ROOM? (HOW_MANY|COUNT)?",
+    "FOR? <names> (COUNT|HOW_MANY) ((FOR|OF)? ROOM)?",
+)
+
+
+def count(context: Context, constraint: Constraint) -> Evidence:
+    """How many there are of all the names together. What two names both mean counts once."""
+    names = constraint.objective.roles
+    roles = [bind_among(context, name, names) for name in names]
+    candidates = {c.id: c for role in roles for c in role.candidates}.values()
+    contract = context.contract
+    together = {role.name: _most_in_one_frame(context, role.instances) for role in roles}
+    unconfirmed = [role for role in roles if len(together[role.name]) < len(role.instances)]
+    # Each role holds at least its best candidate: one weak detection is no ground for a zero.
+    found = {role.name: tuple(instance.id for instance in role.instances) for role in roles}
+    bindings = together if contract.is_broken else found
+    counted = set().union(*bindings.values())
+    _, error = cardinality([candidate.score for candidate in candidates])
+    leftovers = [c.score for c in candidates if c.id not in counted]
+    return Evidence(
+        constraint,
+        len(counted),
+        error=math.hypot(error, _MISS_SHARE[contract.kind] * len(counted)),
+        bindings=bindings,
+        existence=min(role.existence for role in roles),
+        hypothesis_spread=sum(score for score in leftovers if score >= LIKELY) / 2,
+        flags=flags_raised(
+            {
+                **identity_flags(roles),
+                QualityFlag.FRAGMENTED: sum(leftovers) > len(counted) / 2
+                or any(one.moving for role in unconfirmed for one in role.instances),
+                QualityFlag.NOT_SEEN_TOGETHER: unconfirmed and not contract.is_broken,
+                QualityFlag.AT_LEAST: unconfirmed and contract.is_broken,
+                QualityFlag.INCOMPLETE: contract.kind is Kind.SPARSE_POINTS,
+            }
+        ),
+    )
+
+
+def _most_in_one_frame(context: Context, instances: tuple[Instance, ...]) -> tuple[int, ...]:
+    """Motion or drift can double an object, but those that one frame shows are surely distinct."""
+    ids = dict.fromkeys(instance.id for instance in instances)
+    by_frame = defaultdict(set)
+    for seen in () if context.contract.kind.is_labelled else context.observations:
+        if seen.instance in ids:
+            by_frame[seen.frame].add(seen.instance)
+    most = max(by_frame.values(), key=len, default=ids)
+    return tuple(i.id for i in instances if i.id in most or Given.PLACE in i.given)
+
+
+def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
+    found = sentence.only(*ANYWHERE, "HAS", "TOTAL") and _ASKED.match(sentence)
+    # A count is of all that fit a description, which geometry cannot say.
+    if not found or sentence.has_descriptions or found.symbols & {"OR", "TO", "FROM"}:
+        return None
+    # "Chairs, broken: how many?" is no list.
+    if len(found.names["names"]) > 1 and "AND" not in found.symbols:
+        return None
+    return skill.constraint(found.names["names"], unit=sentence.unit)
+
+
+SKILL = Skill(
+    name=COUNT,
+    measure=count,
+    roles=(1, MAX_ROLES),
+    sentence="the number of {all} in the whole scene is {value}",
+    description="one or more kinds of object, counted together",
+    cues="how many|count|number of|tally",
+    wording=[
+        Template(
+            r"how many <a>\(s\)(?: and <b>\(s\))? are in (?:this room|the scene)(?: in total)?\?"
+        ),
+        Everyday(_everyday),
+    ],
+)

@@ -1,0 +1,94 @@
+"""How one object lies from another, as the camera saw them."""
+
+import math
+
+import numpy as np
+
+from crossgate.context import Context
+from crossgate.operators import (
+    Amount,
+    Unit,
+    Vector,
+    project_local,
+    rank_with_margin,
+    relative_vector,
+)
+from crossgate.query.constraint import Constraint
+from crossgate.query.lexicon import CUES_OF_DIRECTION
+from crossgate.query.options import relation_named
+from crossgate.query.templates import TimedTemplate
+from crossgate.skills.binding import role_flags
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.gaps import center_error
+from crossgate.skills.skill import Skill
+from crossgate.skills.tracks import at_the_moment
+
+RELATIONS = {
+    "farther": (1, 0, 0),
+    "closer": (-1, 0, 0),
+    "left": (0, 1, 0),
+    "right": (0, -1, 0),
+    "above": (0, 0, 1),
+    "below": (0, 0, -1),
+}
+
+
+def relation(context: Context, constraint: Constraint) -> Evidence:
+    """The way in which the second object mostly lies from the first. Needs no scale."""
+    camera, time, roles = at_the_moment(context, constraint)
+    anchor, target = (role.instances[0] for role in roles)
+    if anchor.id == target.id:
+        raise Refusal(Obstacle.DEGENERATE, "the two names can mean one object")
+    several = any(len(role.instances) > 1 for role in roles)
+    offset = relative_vector(anchor.box.centroid, target.box.centroid)
+    level = project_local(offset, camera.ego_pose(time))
+    # For a tilted camera, "farther" may be along the floor or along its line of sight.
+    depth = camera.pose(time).inverse().apply(offset).xyz[2]
+    sighted = Vector(np.array([depth, *level.xyz[1:]]), level.frame)
+    offered = constraint.objective.offered or tuple(RELATIONS)
+    (best, margin), (other, _) = (_dominant(vector, offered) for vector in (level, sighted))
+    turning = math.radians(camera.heading_error(time)) * offset.length.value
+    error = math.hypot(center_error(anchor), center_error(target), turning)
+    return Evidence(
+        constraint,
+        best,
+        error,
+        bindings={role.name: (role.instances[0].id,) for role in roles},
+        existence=anchor.score * target.score,
+        margin=margin,
+        flags=flags_raised(role_flags(roles) | {QualityFlag.AMBIGUOUS_ROLE: several})
+        + camera.doubts(time)
+        + flags_raised({QualityFlag.NEAR_BOUNDARY: margin <= error or other != best}),
+    )
+
+
+def _dominant(vector: Vector, offered: tuple[str, ...]) -> tuple[str, float]:
+    """The relation, and how far the vector's end is from giving another or none."""
+    reaches = [float(vector.xyz @ RELATIONS[name]) for name in offered]
+    order, lead = rank_with_margin([Amount(r, Unit.ONE) for r in reaches], largest_first=True)
+    return offered[order[0]], max(0.0, min(lead.value / math.sqrt(2), reaches[order[0]]))
+
+
+SKILL = Skill(
+    name="relation",
+    measure=relation,
+    roles=(2, 2),
+    frames=("camera",),
+    allows=("offered",),
+    spelling=lambda text: name if (name := relation_named(text)) in RELATIONS else None,
+    sentence="seen from the camera at {at}, the {b} relative to the {a} is: {value}",
+    description="two objects, for how the second lies from the first for the camera at `start`",
+    cues=f"{CUES_OF_DIRECTION}|relation",
+    wording=[
+        TimedTemplate(
+            r"viewed from the camera: relative to <a>, is <b> to the left, to the right, closer to "
+            r"the "
+            r"camera, farther from the camera, or directly above\? choose the single dominant "
+            r"relation\.",
+            describable=False,
+        ),
+        TimedTemplate(
+            r"what is the positional relationship of <b> relative to <a>\?", describable=False
+        ),
+    ],
+)

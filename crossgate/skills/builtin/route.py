@@ -1,0 +1,95 @@
+"""The turns of a walk. People wrote these questions for VSI-Bench, slips and all."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from crossgate.context import Context
+from crossgate.operators import Sectors, advance_agent, classify_sector
+from crossgate.query.constraint import Constraint, FacingFrame
+from crossgate.query.signature import Signature
+from crossgate.query.templates import NAME, Template
+from crossgate.skills.bearings import Bearing, by_vote
+from crossgate.skills.ego_frames import Assignment, arm_error, ego_frames, together
+from crossgate.skills.evidence import Evidence, Obstacle, Refusal
+from crossgate.skills.skill import Skill
+from crossgate.vocabulary.names import bare, same_thing
+
+# A walker stops beside a landmark, and not at its centre.
+_WALKING_ERROR = 10.0
+_MAX_UNANNOUNCED_TURN = 60.0
+_NUMBER = re.compile(r"(?:^| )\d{1,2}\. ")
+_STEP = re.compile(
+    r"\[please fill in\]\.?"
+    rf"|go for?ward (?:(?:until|untli)(?: past| passing)?|past|passing|through) (?P<to>{NAME})"
+)
+
+
+def route(context: Context, constraint: Constraint) -> Evidence:
+    """Each turn is taken from where the walk has got to, and from the way it last went."""
+    frame, steps = constraint.frame, constraint.objective.walk
+    assert isinstance(frame, FacingFrame)
+    if same_thing(frame.origin, frame.toward):
+        raise Refusal(
+            Obstacle.NO_FRONT, f"it is not known which side '{frame.origin}' is used from"
+        )
+
+    def read(assignment: Assignment) -> Bearing | None:
+        if not (start := ego_frames(context, frame, assignment)):
+            return None
+        here, (ego, heading_error, _) = assignment[frame.origin], start[0]
+        turns, misfit = [], False
+        for before, name in zip(("", *steps), steps, strict=False):
+            if name is None:
+                continue
+            if together(here, assignment[name]):
+                return None
+            ego, step = advance_agent(ego, assignment[name].box.centroid)
+            step_error = arm_error(here, assignment[name])
+            if before is None:
+                side, margin = classify_sector(step, Sectors.SIDES_AND_BACK)
+                error = math.hypot(heading_error, step_error, _WALKING_ERROR)
+                turns.append(Bearing(f"turn {side}", margin.value, error))
+            else:
+                misfit |= abs(step.bearing.value) > _MAX_UNANNOUNCED_TURN
+            here, heading_error = assignment[name], step_error
+        closest = min(turns, key=lambda turn: turn.margin / turn.error)
+        return closest._replace(value=tuple(str(turn.value) for turn in turns), misfit=misfit)
+
+    return by_vote(context, constraint, read)
+
+
+def _read(skill: Signature, route: re.Match[str], options: Sequence[str]) -> Constraint | None:
+    steps = []
+    for part in _NUMBER.split(route["steps"])[1:]:
+        step = _STEP.fullmatch(part)
+        if step is None:
+            return None
+        steps.append(step["to"] and bare(step["to"]))
+    frame = FacingFrame(
+        origin=bare(route["start"]), toward=bare(route["toward"]), away=bool(route["away"])
+    )
+    return skill.constraint([route["goal"]], frame=frame, steps=tuple(steps))
+
+
+SKILL = Skill(
+    name="route",
+    measure=route,
+    frames=("facing",),
+    needs=("steps",),
+    sentence="{viewpoint}, the turns in order are: {value}",
+    description="the goal, with steps and the frame facing",
+    cues="navigate|route|directions",
+    wording=[
+        Template(
+            rf"you are a robot beginning (?:at|by) (?P<start>{NAME}),? (?:and )?"
+            r"(?:facing (?!into |out )(?:towards? |to )?+|(?P<away>with your back to ))"
+            rf"(?P<toward>{NAME})\. you want to navigate to (?P<goal>{NAME})\. "
+            r"you will perform the following actions \(note: for each \[please fill in\], choose "
+            r"either "
+            r"'turn back,' 'turn left,' or 'turn right\.'\): (?P<steps>1\. .*) "
+            r"you have reached the final destination\.",
+            _read,
+        )
+    ],
+)

@@ -1,0 +1,171 @@
+"""One length of an object."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crossgate.context import Context, Given
+from crossgate.operators import Unit
+from crossgate.query.constraint import Constraint, Dimension, ObjectFrame, WorldFrame
+from crossgate.query.everyday import ANYWHERE, Everyday
+from crossgate.query.patterns import Patterns
+from crossgate.query.sentence import Sentence
+from crossgate.query.signature import Signature
+from crossgate.query.templates import WHAT_IS, Template, TimedTemplate
+from crossgate.skills.binding import bind, bind_among, identity_flags
+from crossgate.skills.ego_frames import likeliest
+from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.extents import dimension_meant, side_length
+from crossgate.skills.fronts import SURE, fronts_of
+from crossgate.skills.hypotheses import best_hypothesis
+from crossgate.skills.scale import in_asked_unit
+from crossgate.skills.skill import Skill
+
+_MAX_RELATIVE_ERROR = 0.2
+_DIMENSIONS = ("LONGEST", "SHORTEST", "HEIGHT", "HIGH", "LENGTH", "WIDTH")
+_DIMENSION = f"({'|'.join(_DIMENSIONS)})"
+# A dimension may be said twice, as in "how tall, from top to bottom".
+_AGAIN = f"{_DIMENSION}?"
+_SIZE = Patterns(
+    f"{_AGAIN} HOW_MUCH? {_DIMENSION} (OF|FOR)? <a> HOW_MUCH? {_AGAIN}",
+    f"(FOR|HOW_MUCH|BIG OF?)? <a> POSSESSIVE? HOW_MUCH? ON? {_DIMENSION} HOW_MUCH?",
+    "(LONGEST|SHORTEST) OF <a> POSSESSIVE DIMENSIONS",
+    "(LENGTH|BIG) OF? <a> POSSESSIVE? (LONGEST|SHORTEST)",
+    f"{_DIMENSION} HOW_MUCH <a>",
+)
+_COMPATIBLE = (["HEIGHT", "HIGH"], ["LENGTH", "LONGEST"], ["LENGTH", "SHORTEST"])
+_VERTICAL = (
+    r"\? height is the vertical extent of the object's bounding box in the gravity-aligned scene "
+    r"frame; length and width are its larger and smaller horizontal extents\."
+)
+_ALONG_HEADING = (
+    r"(?: in meters)?\? length, width and height are the box dimensions along its heading, "
+    r"across it, and vertically\."
+)
+
+
+def object_size(context: Context, constraint: Constraint) -> Evidence:
+    """One length of the likeliest matching object's oriented box."""
+    if isinstance(constraint.frame, ObjectFrame):
+        return _along_heading(context, constraint)
+    (name,), asked = constraint.objective.roles, constraint.objective.dimension
+    assert asked is not None
+    role = bind_among(context, name, ())
+    dimension = dimension_meant(context, role.candidates[0], asked)[0]
+    lengths = np.array([side_length(candidate, dimension)[0] for candidate in role.candidates])
+    place, agreement, hypothesis_spread = best_hypothesis(lengths, role.weights)
+    instance = role.candidates[place]
+    clear = dimension_meant(context, instance, asked) == (dimension, True)
+    length, axis = side_length(instance, dimension)
+    extent_error = instance.size_error[axis]
+    is_longest = axis == instance.box.size.argmax()
+    known = Given.SIZE in instance.given or (is_longest and Given.LENGTH in instance.given)
+    # For the longest length, any axis whose end was not seen might turn out longer.
+    cut_off = instance.truncated[axis] or (
+        dimension in (Dimension.LONGEST, Dimension.LONGER_SIDE)
+        and np.any((instance.box.size > length / 2) & instance.truncated)
+    )
+    evidence = Evidence(
+        constraint,
+        length,
+        0.0 if known else extent_error,
+        bindings={name: (instance.id,)},
+        existence=instance.score,
+        agreement=agreement,
+        hypothesis_spread=hypothesis_spread,
+        flags=flags_raised(
+            {
+                **identity_flags([role]),
+                QualityFlag.TRUNCATED: not known and cut_off,
+                QualityFlag.UNSTABLE_EXTENT: not known
+                and extent_error > _MAX_RELATIVE_ERROR * length,
+                QualityFlag.AMBIGUOUS_ROLE: hypothesis_spread > _MAX_RELATIVE_ERROR / 2 * length,
+                QualityFlag.AMBIGUOUS_WORDING: not clear,
+            }
+        ),
+    )
+    return in_asked_unit(
+        context, evidence, Unit.METRE if known else context.frame.unit, known=known
+    )
+
+
+def _along_heading(context: Context, constraint: Constraint) -> Evidence:
+    """Length runs from front to back, and width across."""
+    objective = constraint.objective
+    instance = bind(context, objective.roles[0]).instances[0]
+    box = instance.box
+    longer = max(box.sides[:2], key=lambda side: box.reach(np.append(side, 0)))
+    # Its box is from one frame, so the way that it went in others says nothing of its axes.
+    fronts = fronts_of(context, replace(instance, moving=False))
+    lengthwise, trust = likeliest(
+        [(abs(f.direction @ longer) > 0.7, f.chance) for f in fronts], bool
+    )
+    is_longer = lengthwise == (objective.dimension is Dimension.LENGTH)
+    side = Dimension.LONGER_SIDE if is_longer else Dimension.SHORTER_SIDE
+    plain = Constraint(
+        frame=WorldFrame(), objective=objective.model_copy(update={"dimension": side})
+    )
+    evidence = object_size(context, plain)
+    flags = evidence.flags + flags_raised({QualityFlag.UNSURE_FRONT: trust < SURE})
+    return replace(evidence, constraint=constraint, trust=trust, flags=flags)
+
+
+def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
+    found = sentence.only(*ANYWHERE, "UNIT", "TOTAL") and _SIZE.match(sentence)
+    if not found:
+        return None
+    dimension = next(Dimension[symbol] for symbol in _DIMENSIONS if symbol in found.symbols)
+    said = sorted(found.symbols.intersection(_DIMENSIONS))
+    if len(said) > 1 and said not in _COMPATIBLE:
+        return None
+    # "How long is the dog in the video?" may be about time.
+    if dimension is Dimension.LENGTH and not (sentence.unit or sentence.only("CHOICES")):
+        return None
+    return skill.constraint(
+        found.names["a"], sentence.options, unit=sentence.unit, dimension=dimension
+    )
+
+
+SKILL = Skill(
+    name="size",
+    measure=object_size,
+    frames=("world", "object"),
+    unit=Unit.METRE,
+    needs=("dimension",),
+    sentence="the {dimension} of the {a} is {value}",
+    description="one object, with a dimension",
+    cues="tall|long|wide|width|high|height|length|size|big|large|dimension|measure",
+    wording=[
+        Template(
+            r"(?:based on visual evidence from the video, )?what is the length of the longest "
+            r"dimension "
+            r"\(length, width, or height\) of the <a>, measured in centimeters\?",
+            unit=Unit.CENTIMETRE,
+            dimension=Dimension.LONGEST,
+        ),
+        TimedTemplate(
+            rf"{WHAT_IS}height of <a>(?:{_VERTICAL}|{_ALONG_HEADING})", dimension=Dimension.HEIGHT
+        ),
+        TimedTemplate(rf"{WHAT_IS}length of <a>{_VERTICAL}", dimension=Dimension.LONGER_SIDE),
+        TimedTemplate(rf"{WHAT_IS}width of <a>{_VERTICAL}", dimension=Dimension.SHORTER_SIDE),
+        TimedTemplate(
+            rf"{WHAT_IS}length of <a>{_ALONG_HEADING}", dimension=Dimension.LENGTH, frame="object"
+        ),
+        TimedTemplate(
+            rf"{WHAT_IS}width of <a>{_ALONG_HEADING}", dimension=Dimension.WIDTH, frame="object"
+        ),
+        TimedTemplate(
+            rf"{WHAT_IS}length \(longest bounding-box edge\) of <a>\?", dimension=Dimension.LONGEST
+        ),
+        TimedTemplate(
+            rf"{WHAT_IS}width \(shortest bounding-box edge\) of <a>\?", dimension=Dimension.SHORTEST
+        ),
+        *(
+            TimedTemplate(
+                rf"what is the most appropriate {word} of <a>\?", dimension=Dimension(word)
+            )
+            for word in ("length", "width", "height")
+        ),
+        Everyday(_everyday),
+    ],
+)

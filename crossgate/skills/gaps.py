@@ -1,0 +1,82 @@
+"""The gap between what two names mean, where each may mean several objects."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from crossgate.context import Context, Instance
+from crossgate.operators import Amount, Points, relative_vector, surface_distance
+from crossgate.skills.binding import Role, once_a_context
+from crossgate.skills.evidence import Obstacle, Refusal
+from crossgate.skills.hypotheses import BestHypothesis, best_hypothesis
+
+MAX_RELATIVE_ERROR = 0.25
+
+
+class _Gap(NamedTuple):
+    """Between the nearest pair of two roles' real instances."""
+
+    length: float
+    error: float
+    bindings: dict[str, tuple[int, ...]]
+    best: BestHypothesis
+    by_world: Points
+
+
+def face_error(instance: Instance, toward: Points) -> float:
+    """The error of the side that faces a place: one of the two ends that a size's error spans."""
+    if not any(instance.size_error):
+        return 0.0
+    local = instance.box.to_local(toward)
+    return math.hypot(*local * instance.size_error) / (math.hypot(*local) or 1) / math.sqrt(2)
+
+
+@once_a_context
+def least_gap(context: Context, first: Role, second: Role, centres: bool, definite: bool) -> _Gap:
+    """The nearest pair in each possible world, and of those the one that is best to give."""
+    if {i.id for i in first.instances} & {i.id for i in second.instances}:
+        raise Refusal(Obstacle.DEGENERATE, f"'{first.name}' and '{second.name}' can be one object")
+    real_first, real_second = first.worlds(definite=True), second.worlds(definite=definite)
+    pairs = sorted(
+        (_least_possible_gap(a, b), i, j)
+        for (i, a), (j, b) in itertools.product(
+            enumerate(first.candidates), enumerate(second.candidates)
+        )
+    )
+    least = np.full(max(len(real_first), len(real_second)), np.inf)
+    nearest = np.zeros(len(least), int)
+    for place, (bound, i, j) in enumerate(pairs):
+        if bound >= least.max():
+            break
+        if (open_to := real_first[:, i] & real_second[:, j] & (least > bound)).any():
+            gap = _gap(first.candidates[i], second.candidates[j], centres).value
+            closer = open_to & (gap < least)
+            least[closer], nearest[closer] = gap, place
+    places, worlds, counts = np.unique(nearest, return_index=True, return_counts=True)
+    chosen = best_hypothesis(least[worlds], counts / len(least))
+    _, i, j = pairs[places[chosen.place]]
+    a, b = first.candidates[i], second.candidates[j]
+    return _Gap(
+        float(least[worlds[chosen.place]]),
+        error=math.hypot(face_error(a, b.box.center), face_error(b, a.box.center)),
+        bindings={first.name: (a.id,), second.name: (b.id,)},
+        best=chosen,
+        by_world=least,
+    )
+
+
+def _gap(a: Instance, b: Instance, centres: bool) -> Amount:
+    if centres:
+        return relative_vector(a.box.centroid, b.box.centroid).length
+    return surface_distance(a.surface, b.surface)
+
+
+def _least_possible_gap(a: Instance, b: Instance) -> float:
+    radii = (math.hypot(*a.box.size) + math.hypot(*b.box.size)) / 2
+    return math.dist(a.box.center, b.box.center) - radii
+
+
+def center_error(instance: Instance) -> float:
+    return max(instance.size_error) / 2

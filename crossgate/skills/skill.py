@@ -1,0 +1,107 @@
+"""All that is known about one skill."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from crossgate._errors import PluginError
+from crossgate._registry import origin_of
+from crossgate.context import Context
+from crossgate.query.constraint import (
+    CameraFrame,
+    Constraint,
+    FacingFrame,
+    ObjectFrame,
+    Objective,
+    ReferenceFrame,
+)
+from crossgate.query.everyday import Described, Everyday
+from crossgate.query.parser import Rule
+from crossgate.query.signature import Signature
+from crossgate.query.templates import Phrase
+from crossgate.query.units import plural
+from crossgate.skills.evidence import Evidence
+
+_SETTINGS = {"interval", "dimension", "sectors", "steps", "centres", "compass", "offered", "unit"}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Skill(Signature):
+    """One quantity: what it takes, how it is asked for, how it is measured and how it is told."""
+
+    measure: Callable[[Context, Constraint], Evidence]
+    """Binds the roles, calls operators and states its error. It may raise `Refusal`."""
+    sentence: str
+    """What a VLM reads, with `{value}`, and `{a}` and `{b}` for the first and last objects."""
+    description: str
+    """Tells a VLM that writes constraints which objects it takes, and what it gives."""
+    cues: str
+    """A regular expression for the start of a word that any question on it must hold."""
+    wording: Sequence[str | Rule] = ()
+    """Whole questions as regular expressions, in which `<a>`, `<b>` and `<c>` are the objects."""
+    identity: str = ""
+    """Change it when results change for a reason outside the file that defines `measure`."""
+
+    def __post_init__(self) -> None:
+        try:
+            if not re.fullmatch("[a-z][a-z0-9 ]{0,59}", self.name) or self.name == "none":
+                raise ValueError("its name must be a few lower-case words")
+            if unknown := set(self.needs + self.allows) - _SETTINGS:
+                raise ValueError(f"it names the setting {min(unknown)!r}, which does not exist")
+            if isinstance(self.wording, str) or not callable(self.measure):
+                raise TypeError("its wording must be a list, and its measure a function")
+            self.state(Constraint(objective=Objective(quantity=self.name)), "", ())
+            # Built-in rules are compiled only if a question gets as far as them.
+            if origin_of(self.measure):
+                _ = re.compile(self.cues), [r.pattern for r in self.rules if isinstance(r, Phrase)]
+        except (AttributeError, LookupError, TypeError, ValueError, re.error) as error:
+            problem = f"{type(error).__name__}: {error}"
+            raise PluginError(f"The skill {self.name!r} is not valid ({problem}).") from error
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        rules = [Phrase(rule) if isinstance(rule, str) else rule for rule in self.wording]
+        return rules + [Described(r.reading, r.timed) for r in rules if isinstance(r, Everyday)]
+
+    def is_cued(self, text: str) -> bool:
+        return bool(re.search(rf"\b(?:{self.cues})", text.casefold()))
+
+    def state(self, constraint: Constraint, value: str, found: Collection[str]) -> str:
+        """Objects go by the question's names, so no text of the context's own is passed on."""
+        frame, objective = constraint.frame, constraint.objective
+        names, unit = objective.roles or ("camera",), objective.unit
+        start, end = objective.start, objective.end
+        return self.sentence.format(
+            value=f"{value} {plural(unit)}" if unit else value,
+            quantity=objective.quantity,
+            a=names[0],
+            b=names[-1],
+            all=" and ".join(names),
+            rest=", ".join(name for name in names[1:] if name in found),
+            ends="centers" if objective.centres else "closest surfaces",
+            part="center" if objective.centres else "closest surface",
+            dimension=objective.dimension,
+            viewpoint=_viewpoint(frame, "starting" if objective.steps else "standing"),
+            of_a=f" of the {names[0]}" * (len(names) > 1),
+            viewer="it" if isinstance(frame, ObjectFrame) else "the camera",
+            at=frame.at if isinstance(frame, CameraFrame) else None,
+            when=f"at {start}" if start == end else f"from {start} to {end}",
+            end=end,
+        )
+
+
+def _viewpoint(frame: ReferenceFrame, verb: str) -> str | None:
+    if isinstance(frame, FacingFrame) and frame.compass and not frame.away:
+        return f"with the {frame.toward} {frame.compass} of the {frame.origin}"
+    if isinstance(frame, FacingFrame):
+        where = (
+            f"{verb} by the {frame.origin} and facing {'away from ' * frame.away}the {frame.toward}"
+        )
+    elif isinstance(frame, ObjectFrame):
+        where = f"facing the way that the {frame.of} does"
+    elif isinstance(frame, CameraFrame):
+        where = f"facing the way that the camera does at {frame.at}"
+    else:
+        return None
+    return f"{where}, which is {frame.compass}" if frame.compass else where

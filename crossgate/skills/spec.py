@@ -1,0 +1,123 @@
+"""A constraint in the flat form that a VLM, an agent or a person can fill in."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from crossgate.operators import Sectors, Unit
+from crossgate.query.constraint import (
+    MAX_ROLES,
+    CameraFrame,
+    Compass,
+    Constraint,
+    Dimension,
+    FacingFrame,
+    Moment,
+    ObjectFrame,
+)
+from crossgate.query.options import sectors_of
+from crossgate.query.times import MOMENT, Interval, moment_in
+from crossgate.skills.catalog import Skills
+from crossgate.vocabulary.names import bare
+
+_FIELDS = """\
+frame, which only a direction or a route needs:
+- facing: standing at `anchor` and facing `toward`, or with `away` one's back to it
+- object: along the own front and left of `anchor`, as for someone who sits on it
+- camera: along the camera's view at `start`
+compass: the point of the compass that the frame's forward is said to be, if any.
+start, end: a time such as "3 s", "image 2", "the start" or "the end".
+steps: a route's landmarks in order, with null for each turn that is asked for.
+unit: the one asked for. centres: true if a distance is between centres.\
+"""
+
+_Name = Annotated[str, Field(min_length=1, max_length=80)]
+_Time = Annotated[str, Field(max_length=20)]
+
+
+class ConstraintSpec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    quantity: str
+    objects: Annotated[list[_Name], Field(max_length=MAX_ROLES)]
+    frame: Literal["world", "facing", "object", "camera"] = "world"
+    anchor: _Name | None = None
+    toward: _Name | None = None
+    away: bool = False
+    compass: Compass | None = None
+    dimension: Dimension | None = None
+    unit: Unit | None = None
+    centres: bool = False
+    start: _Time | None = None
+    end: _Time | None = None
+    steps: Annotated[list[_Name | None], Field(max_length=2 * MAX_ROLES)] | None = None
+
+    def as_constraint(self, skills: Skills, options: Sequence[str] = ()) -> Constraint:
+        """Raises `ValueError`. What the options settle, such as sectors, is taken from them."""
+        if (skill := skills.get(self.quantity)) is None:
+            raise ValueError(f"the quantity must be one of: {', '.join(skills)}")
+        settings: dict[str, Any] = {"unit": self.unit, "centres": self.centres or None}
+        if "dimension" in skill.needs:
+            settings["dimension"] = self.dimension or Dimension.LONGEST
+        if "sectors" in skill.needs:
+            offered = options and sectors_of(options, compass=self.compass is not None)
+            settings["sectors"] = offered or Sectors.EIGHT_WAYS
+        if self.steps:
+            settings["steps"] = tuple(step and bare(step) for step in self.steps)
+        if "facing" in skill.frames:
+            return skill.constraint(self.objects, options, **self._frame(), **settings)
+        if self.anchor or self.toward or self.compass:
+            raise ValueError(f"a {skill.name} takes no anchor or compass; list all in objects")
+        return skill.constraint(self.objects, options, self._interval(), **settings)
+
+    def _frame(self) -> dict[str, Any]:
+        interval, compass = self._interval(), self.compass
+        anchor, toward = (name and bare(name) for name in (self.anchor, self.toward))
+        if self.frame == "facing" and anchor and toward and not interval:
+            return {
+                "frame": FacingFrame(origin=anchor, toward=toward, away=self.away, compass=compass)
+            }
+        if self.frame == "object" and anchor and not (toward or interval or self.away):
+            return {"frame": ObjectFrame(of=anchor, compass=compass)}
+        if self.frame == "camera" and interval and not (anchor or toward or self.away):
+            return {"frame": CameraFrame(at=interval[0], compass=compass)}
+        if self.frame == "world" and not (anchor or toward or interval or compass):
+            return {}
+        raise ValueError(
+            "the frame facing takes anchor and toward, object takes anchor, camera takes start, "
+            "and world takes none of these"
+        )
+
+    def _interval(self) -> Interval | None:
+        moments = [_moment(text) for text in (self.start, self.end) if text]
+        return (moments[0], moments[-1]) if moments else None
+
+
+@cache
+def spec_for(*quantities: str) -> type[ConstraintSpec]:
+    """The same form, with a schema that allows only these quantities."""
+    quantity: Any = Literal.__getitem__((*quantities, "none"))
+    return create_model("ConstraintSpec", __base__=ConstraintSpec, quantity=quantity)
+
+
+def spec_manual(skills: Skills) -> str:
+    listed = (f"- {name}: {skill.description}" for name, skill in skills.items())
+    return "\n".join(["quantity, and the objects that it takes:", *listed, _FIELDS])
+
+
+def _moment(text: str) -> Moment:
+    if not re.fullmatch(MOMENT, text := text.strip().casefold()):
+        raise ValueError('a time is written as "3 s", "image 2", "the start" or "the end"')
+    return moment_in(text)
+
+
+def problem_in(error: ValueError) -> str:
+    """One line on what is wrong with a filled-in form."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    field = ".".join(map(str, first["loc"]))[:40]
+    return (f"{field}: " if field else "") + first["msg"].removeprefix("Value error, ")

@@ -1,0 +1,1 @@
+"""Three plug-ins for crossgate. pyproject.toml names them as entry points."""

@@ -1,0 +1,46 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+import crossgate
+from crossgate.skills.catalog import default_skills
+from tests.support import SMALL_VLM
+
+pytestmark = pytest.mark.models
+
+
+@pytest.mark.slow
+def test_a_real_sofa_is_measured_by_real_models(data):
+    # One label spares SAM the frames without a sofa, and changes nothing about the sofa's masks.
+    (scene,) = crossgate.build(data / "captures/scene0000_00", labels="sofa")
+    question = "What is the sofa's longest dimension, in centimetres?"
+    row = crossgate.ask(scene, question, vlm=SMALL_VLM)
+    assert row.route == "evidence"
+    assert float(row.prediction) == pytest.approx(282, rel=0.25)
+
+
+def test_the_cameras_skills_agree_with_a_real_captures_own_poses(data):
+    folder = data / "captures/rgbd_dataset_freiburg3_cabinet"
+    context = crossgate.load(*crossgate.build(folder, labels="cup", frames=8))
+    # The file has a pose for each frame and one between each two, which the build never reads.
+    rows = np.loadtxt(folder / "groundtruth.txt")
+    times, places = rows[:, 0] - rows[0, 0], rows[:, 1:4]
+    x, y, _ = Rotation.from_quat(rows[:, 4:]).apply((0, 0, 1)).T
+    for a, b in ((0, 56), (0, 20), (11, 33), (30, 45)):
+        length = np.linalg.norm(np.diff(places[a : b + 1], axis=0), axis=1).sum()
+        turn = math.remainder(math.degrees(math.atan2(y[b], x[b]) - math.atan2(y[a], x[a])), 360)
+        for quantity, truth, tolerance in (
+            ("displacement", math.dist(places[a], places[b]), 0.01),
+            ("path length", length, 0.02 * length),
+            ("average speed in cm/s", 100 * length / (times[b] - times[a]), 1),
+            ("heading change", turn, 1),
+        ):
+            question = f"What is the camera's {quantity} from {times[a]:.2f} s to {times[b]:.2f} s?"
+            evidence = default_skills().measure(context, default_skills().parse(question, ()))
+            if a % 2 or b % 2:
+                # Between two frames the place is not known, and the stated error must say so.
+                assert abs(evidence.number - truth) < 2 * evidence.error < 0.1 * abs(truth)
+            else:
+                assert evidence.number == pytest.approx(truth, abs=tolerance), question

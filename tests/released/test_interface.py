@@ -1,0 +1,54 @@
+"""`ac9359d.json` is what `interface.py` printed for that release. It is never made again."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import crossgate
+from crossgate import CrossgateError, VlmSettings
+from tests.released.interface import interface
+from tests.support import cli, scene
+
+
+def test_every_released_name_argument_and_flag_is_as_it_was():
+    released, now = json.loads(Path(__file__).with_name("ac9359d.json").read_text()), interface()
+    assert {name: now.get(name) for name in released} == released
+
+
+def test_nothing_new_is_required_of_a_released_call():
+    released, now = json.loads(Path(__file__).with_name("ac9359d.json").read_text()), interface()
+    for name in now.keys() - released.keys():
+        owner = name.split("(")[0].split(" -")[0].split(" argument")[0]
+        is_required = now[name].endswith(" required") or "required True" in now[name]
+        assert not (is_required and owner in released), name
+
+
+def test_the_version_is_printed():
+    assert cli("--version").stdout == f"crossgate {crossgate.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda: crossgate.build(["a.mp4"]), "inputs"),
+        (lambda: crossgate.build("a.mp4", frames="48"), "frames"),
+        (lambda: crossgate.build("a.mp4", labels=[1]), "labels"),
+        (lambda: crossgate.build("a.mp4", replace="no"), "replace"),
+        (lambda: crossgate.ask(3, "How many?"), "scene"),
+        (lambda: crossgate.ask("room", None), "question"),
+        (lambda: crossgate.ask("room", "Which?", options="left"), "options"),
+        (lambda: crossgate.answer([{"question": "How many?"}]), "questions"),
+        (lambda: crossgate.load(scene()), "scene"),
+        (lambda: crossgate.save("room"), "context"),
+        (lambda: crossgate.measure(scene(), "count", ["sofa"]), "objects"),
+        (lambda: crossgate.simulate(out="x", faults={"missed": "1"}), "faults"),
+        (lambda: crossgate.from_arrays([], [], [1]), "masks"),
+        (lambda: crossgate.from_arrays([["a"]], [[1]], {}), "arrays of numbers"),
+        (lambda: VlmSettings("none", frames="8"), "frames"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(call, named):
+    with pytest.raises(CrossgateError, match=named) as raised:
+        call()
+    assert isinstance(raised.value, TypeError)
