@@ -6,7 +6,7 @@ COMPILED := $(VENV)/.compiled
 DA3 := build/da3/.installed
 LMMS := build/lmms/.installed
 
-.PHONY: install demo lint programs pytest test test-all benchmark gate
+.PHONY: install demo lint programs pytest test test-all benchmark gate api
 
 install: $(COMPILED)
 
@@ -73,3 +73,6 @@ benchmark: $(INSTALLED)
 # DATA is the folder of VSI-Bench files that docs/gate.md lists.
 gate: $(INSTALLED)
 	$(BIN)/python benchmarks/fit_gate.py "$$DATA" build/gate
+
+api: $(INSTALLED)
+	$(BIN)/python docs/generate_api.py > docs/api.md

@@ -31,7 +31,7 @@ class PluginError(SetupError):
 
 
 class BuildError(CrossgateError):
-    """Some inputs were set aside. The others are stored."""
+    """Some inputs were set aside. `failures` says why, and `scenes` names the stored ones."""
 
     def __init__(self, message: str, scenes: list[str], failures: dict[str, str]) -> None:
         super().__init__(message)

@@ -16,14 +16,14 @@ from crossgate.cli.commands import app
 from crossgate.perception.geometry import da3
 from crossgate.simulation import living_room
 from crossgate.simulation.render import trace, walk
-from tests.support import SMALL_VLM, small_capture, write_jsonl
+from tests.support import SMALL_VLM, python, small_capture, write_jsonl
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These serve for ever, or need a GPU, a cluster or vLLM's own program. Their options are checked
 # here, and other tests run them.
 ONLY_PARSED = re.compile(
-    r"^crossgate (schedule|mcp|doctor)|--(workers|ray|profile paper|solver)|results:"
+    r"^crossgate (schedule|mcp|doctor)|--(workers|ray|profile paper|solver)|mypkg|results:"
 )
 
 
@@ -110,3 +110,7 @@ def test_the_operators_example_prints_what_its_comments_say(capsys):
 def test_the_example_questions_are_answered_rightly(prepared):
     rows = crossgate.answer(prepared / "questions.jsonl", store=prepared / "crossgate-store")
     assert [row.prediction for row in rows] == ["3", "B"]
+
+
+def test_the_api_reference_is_what_make_api_writes():
+    assert python(ROOT / "docs/generate_api.py").stdout == (ROOT / "docs/api.md").read_text()

@@ -88,6 +88,8 @@ class Trace(BaseModel):
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
+    """One row of answers. docs/commands.md describes each field."""
+
     id: int | str | None
     scene: str | None
     question: str | None

@@ -42,7 +42,7 @@ def holding_scene(root: Path, scene: str, *, wait: bool = True) -> Iterator[None
             # Passing through this waits out a prune that began before the scene was locked.
             with _lock(root / "work" / ".lock"):
                 sweep(scratch)
-            # Only a death leaves this behind. A full disk must not keep a scene from being removed.
+            # Only a crash leaves this behind. A full disk must not keep a scene from being removed.
             with suppress(OSError):
                 (mark := new_partial(scratch)).mkdir()
                 held.callback(shutil.rmtree, mark, ignore_errors=True)

@@ -88,7 +88,7 @@ class Contract:
 
     @property
     def is_broken(self) -> bool:
-        """Whether objects may be doubled and displaced, by distortion or across misaligned chunks."""
+        """Whether objects may be doubled and displaced, by distortion or by misaligned chunks."""
         return self.distorted or any(join.residual > _MAX_ALIGNMENT_RESIDUAL for join in self.joins)
 
 
@@ -103,6 +103,8 @@ class Provenance:
 
 @dataclass(frozen=True, eq=False)
 class Instance:
+    """One object."""
+
     id: int
     label: str
     score: float

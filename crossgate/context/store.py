@@ -40,7 +40,7 @@ def check_same_input(scene: str, path: str, digest: str, new: Provenance) -> Non
     if path != new.input_path and digest != new.input_digest:
         raise CrossgateError(
             f"The scene {scene!r} was made from {path}, and {new.input_path} is another input. "
-            "Use another name or store, or pass --replace."
+            "Use another name or store, or pass --replace (in Python, replace=True)."
         )
 
 

@@ -19,6 +19,8 @@ _PLACING_ERROR, _BORROWED_SHARE = 0.1, 0.3
 
 @dataclass(frozen=True)
 class Correction:
+    """One of a scene's corrections, as `correct` lists it."""
+
     number: int
     text: str
     problem: str | None = None

@@ -100,7 +100,7 @@ def _answer(batch: Batch, runtime: Runtime) -> None:
         triage(report := BuildReport(list(batch.unbuilt.values())))
         _build(report, runtime)
         for scene in batch.unbuilt:
-            attempt_step(scene, "measuring", partial(batch.measure, scene, report))
+            attempt_step(scene, "measuring", partial(batch.measure, scene, report.failures))
     with closing(batch.asking()) as steps:
         for scene, wait in steps:
             attempt_step(scene, "asking", wait)

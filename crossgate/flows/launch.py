@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crossgate._errors import CrossgateError
 from crossgate._progress import log, printable, track
@@ -13,10 +13,12 @@ from crossgate.context import Store
 from crossgate.flows.runtime import HERE, Runtime, prefect_session
 from crossgate.pipeline.answering import AnswerSettings
 from crossgate.pipeline.batch import Batch
-from crossgate.pipeline.report import BuildReport
 from crossgate.pipeline.request import BuildRequest
 from crossgate.pipeline.settings import BuildSettings
-from crossgate.pipeline.triage import triage
+
+# A batch on stored scenes should import no decoder.
+if TYPE_CHECKING:
+    from crossgate.pipeline.report import BuildReport
 
 _MOST_INPUTS_SHOWN = 200
 # To know that there is work, the caller has already opened it. It is not done again in the flow.
@@ -29,14 +31,16 @@ def handed_over() -> Any:
 
 
 def run_build(
-    report: BuildReport,
+    report: "BuildReport",
     store: Store,
     settings: BuildSettings,
     runtime: Runtime = HERE,
     settle: float = 0,
     named: Sequence[Path] = (),
-) -> BuildReport:
+) -> "BuildReport":
     """`named` are the inputs as the user gave them."""
+    from crossgate.pipeline.triage import triage
+
     with _on_interrupt("Finished work is kept, and the same command goes on from here."):
         # On a cluster `auto` must choose by the workers. In Prefect a bad input should be seen.
         triage(report, settle, open_inputs=not (runtime.on_ray or runtime.is_watched))
@@ -54,7 +58,9 @@ def run_build(
     return report
 
 
-def build_one(request: BuildRequest) -> BuildReport:
+def build_one(request: BuildRequest) -> "BuildReport":
+    from crossgate.pipeline.report import BuildReport
+
     return run_build(BuildReport([request]), Store(request.store), request.settings)
 
 

@@ -50,7 +50,7 @@ def relative_vector(origin: Point, target: Point) -> Vector:
 def build_ego_basis(origin: Point, facing: Vector) -> Pose:
     """`T_world_ego` of someone upright at `origin`, with x along `facing` (levelled) and y left.
 
-    Each place and heading is a frame of its own, so one stance's vector cannot pass for another's.
+    Each place and heading is a frame of its own, so its vectors cannot pass for another's.
     """
     world = require_upright(common_frame(origin, facing))
     length = math.hypot(facing.xyz[0], facing.xyz[1])
@@ -81,7 +81,7 @@ def classify_sector(local: Vector, sectors: Sectors) -> tuple[str, Amount]:
 
 @recorded
 def advance_agent(T_world_ego: Pose, target: Point) -> tuple[Pose, Vector]:
-    """Walk to `target`. Gives the new stance, which faces the way walked, and the step as the
-    old stance saw it. Place and heading can only change together."""
+    """Walk to `target`. Gives the new pose, which faces the way walked, and the step as the
+    old pose saw it. Place and heading can only change together."""
     step = relative_vector(T_world_ego.origin, target)
     return build_ego_basis(target, step), project_local(step, T_world_ego)

@@ -1,7 +1,7 @@
 """Answering many questions: measure scene by scene, build what is missing, then ask the VLM."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -23,7 +23,6 @@ from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
 from crossgate.pipeline.answering import AnswerSettings, open_answerer
 from crossgate.pipeline.journal import Journal, journal_folder, open_journal
-from crossgate.pipeline.report import BuildReport
 from crossgate.pipeline.request import BuildRequest
 from crossgate.pipeline.scenes import context_or_request, locate, locate_video, name_for_video
 from crossgate.pipeline.stills import gather_stills
@@ -107,14 +106,14 @@ class Batch:
                         continue
             return
 
-    def measure(self, scene: str, report: BuildReport | None = None) -> None:
-        """One that has no context goes to `unbuilt`. Measure it again with its build's `report`.
+    def measure(self, scene: str, failures: Mapping[str, str] | None = None) -> None:
+        """One that has no context goes to `unbuilt`. Measure it again with its build's `failures`.
 
         Raises if the scene cannot be had, once its rows say so.
         """
         try:
             if request := self.unbuilt.get(scene):
-                if report and (reason := report.failures.get(str(request.path))):
+                if failures and (reason := failures.get(str(request.path))):
                     raise CrossgateError(reason)
                 self._measure(scene, load_corrected(request.scene, self.store))
             elif isinstance(found := self._find(scene), Context):

@@ -1,4 +1,7 @@
-"""Rules for fixed sentences. They are regular expressions, in which `<a>` to `<c>` are objects."""
+"""Rules for fixed sentences. They are regular expressions, in which `<a>` to `<c>` are objects.
+
+Any `|` in one must be inside brackets.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -28,6 +31,8 @@ _PREAMBLE = re.compile(
 _UNIT = re.compile(rf" \(unit: ({UNIT_PATTERN})\)$")
 _SOURCE_FRAME = re.compile(r"zero-based source frame \d+ \(\d+ fps; video timestamp ([^)]{1,40})\)")
 
+_PLAIN_START = re.compile(r"^(?:[a-z ,'](?![?*{]))*")
+
 Reading = Callable[[Signature, re.Match[str], Sequence[str]], Constraint | None]
 
 
@@ -41,6 +46,11 @@ class Template(Rule):
 
     def __init__(self, text: str, reading: Reading | None = None, **settings: Any) -> None:
         self._text, self._reading, self._settings = text, reading, settings
+        self._start = _PLAIN_START.findall(text)[0]
+
+    def _match(self, text: str) -> re.Match[str] | None:
+        # Compiling them all would take longer than the rest of a cached question.
+        return self.pattern.fullmatch(text) if text.startswith(self._start) else None
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -49,7 +59,7 @@ class Template(Rule):
         return re.compile(re.sub("<([abc])>", lambda slot: f"(?P<{slot[1]}>{self._slot})", text))
 
     def read(self, skill: Signature, question: Utterance) -> Constraint | None:
-        if not (match := self.pattern.fullmatch(question.text)):
+        if not (match := self._match(question.text)):
             return None
         if self._reading:
             return self._reading(skill, match, question.options)
@@ -84,7 +94,7 @@ class TimedTemplate(Template):
 
     def read(self, skill: Signature, question: Utterance) -> Constraint | None:
         preamble, body, unit, text, interval = question.form(_timed_parts)
-        if not (match := self.pattern.fullmatch(body if self._reading else text)):
+        if not (match := self._match(body if self._reading else text)):
             return None
         if self._reading:
             return self._reading(skill, match, question.options)

@@ -10,7 +10,7 @@ import crossgate
 from crossgate import CrossgateError
 from crossgate.context import Provenance, Store
 from crossgate.pipeline.scenes import locate
-from tests.support import scene, write_jsonl
+from tests.support import python, scene, write_jsonl
 
 
 def test_rows_keep_their_order_and_a_bad_one_spoils_no_other(store, tmp_path):
@@ -76,3 +76,14 @@ def test_a_full_disk_names_the_output(room_store, tmp_path, monkeypatch, name):
     monkeypatch.setattr("crossgate._files.atomic", on_a_full_disk)
     with pytest.raises(CrossgateError, match=f"Cannot write .*{name}: No space"):
         write[Path(name).suffix](out=tmp_path / name, store=room_store)
+
+
+def test_a_batch_on_stored_scenes_imports_no_decoder_model_or_prefect(room_store, tmp_path):
+    questions = write_jsonl(tmp_path / "q.jsonl", {"scene": "room", "question": "How many sofas?"})
+    code = (
+        "import sys, crossgate\n"
+        "(row,) = crossgate.answer(sys.argv[1], store=sys.argv[2])\n"
+        "print(row.prediction, *{'av', 'prefect', 'torch'} & set(sys.modules))"
+    )
+    done = python("-c", code, questions, room_store)
+    assert done.stdout.split() == ["1"], done.stderr

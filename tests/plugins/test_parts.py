@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from tests.plugins.parts import (
     Raising,
     Unplaced,
 )
-from tests.support import cli, noise, stamps, write_jsonl
+from tests.support import noise, stamps, write_jsonl
 
 PARTS = "tests.plugins.parts"
 ASKED = "What is the diagonal of the fridge, in cm?"
@@ -51,12 +52,8 @@ def test_a_scene_outlives_the_object_that_built_it(room_capture, caplog):
 
 
 def test_an_edit_of_a_plugins_file_makes_its_stage_again(room_capture, tmp_path, monkeypatch):
-    code = f"from {PARTS} import Blue
-class Mine(Blue):
-    pass
-"
-    for text in (code, f"{code}    threshold = 2
-"):
+    code = f"from {PARTS} import Blue\nclass Mine(Blue):\n    pass\n"
+    for text in (code, f"{code}    threshold = 2\n"):
         (tmp_path / "mine.py").write_text(text)
         monkeypatch.syspath_prepend(tmp_path)
         monkeypatch.delitem(sys.modules, "mine", raising=False)
