@@ -30,6 +30,10 @@ class PluginError(SetupError):
     """A plug-in cannot be found or loaded, or does not follow its protocol."""
 
 
+class RecordedError(CrossgateError):
+    """A failure that a report or an answer row already holds. It is raised to fail a task."""
+
+
 class BuildError(CrossgateError):
     """Some inputs were set aside. `failures` says why, and `scenes` names the stored ones."""
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Generic, TypeVar
 
@@ -25,12 +25,13 @@ passed: dict[str, "Loaded[Any]"] = {}
 class Loaded(Generic[T]):
     part: T
     origin: str
-    """Where its code is, with a digest of that code. Empty for a built-in part."""
+    """Where its code is, a digest of that code, and its argument. Empty for a built-in part."""
 
-    @property
+    @cached_property
     def identity(self) -> str:
         with self.blamed():
-            return f"{self.origin} {getattr(self.part, 'identity', '')}".strip()
+            own = getattr(self.part, "identity", "")
+            return f"{self.origin} {own() if callable(own) else own}".strip()
 
     @contextmanager
     def blamed(self, kind: type[CrossgateError] = CrossgateError) -> Iterator[None]:
@@ -49,25 +50,26 @@ class Loaded(Generic[T]):
             if hasattr(self.part, "load"):
                 self.part.load(*given)
 
-    def stream(self, items: Callable[[T], Iterable[Item]], kind: type[Item]) -> Iterator[Item]:
-        """What the part yields. Errors of whoever takes the items are not blamed on it."""
+    def stream(
+        self, items: Callable[[T], Iterable[Item]], conform: Callable[[Any], Item]
+    ) -> Iterator[Item]:
+        """What the part yields, checked if it is a plug-in. The taker's errors are not its own."""
         with self.blamed():
-            for item in items(self.part):
-                if not isinstance(item, kind):
-                    raise TypeError(f"it must yield {kind.__name__}, not {type(item).__name__}")
-                yield item
+            yield from map(conform, items(self.part)) if self.origin else items(self.part)
 
 
 def origin_of(part: Any) -> str:
+    given = ""
+    if isinstance(part, partial):
+        part, given = part.func, repr((part.args, part.keywords))
     code = part if hasattr(part, "__qualname__") else type(part)
-    if code.__module__.partition(".")[0] == "crossgate":
+    module, source = code.__module__ or "__main__", ""
+    if module.partition(".")[0] == "crossgate":
         return ""
-    source = ""
     # Most edits of a script are not to its plug-in, so there only the definition counts.
     with suppress(KeyError, OSError, TypeError):
-        in_script = code.__module__ == "__main__"
-        source = inspect.getsource(code if in_script else sys.modules[code.__module__])
-    return f"{code.__module__}:{code.__qualname__}@{key_of(source)[:8]}"
+        source = inspect.getsource(code if module == "__main__" else sys.modules[module])
+    return f"{module}:{code.__qualname__}@{key_of(source, given)[:8]}"
 
 
 class Registry(Generic[T]):
@@ -78,7 +80,7 @@ class Registry(Generic[T]):
     ) -> None:
         self.kind, self._group, self._methods = kind, group, methods.split()
         self.built_in = {name: EntryPoint(name, at, group) for name, at in built_in.items()}
-        self._usage = usage or ", ".join(built_in)
+        self._usage = usage or ", ".join(["auto", *built_in] if built_in else [])
         self._made: dict[tuple[object, ...], Loaded[T]] = {}
 
     @cached_property
@@ -97,8 +99,11 @@ class Registry(Generic[T]):
                 log.warning("%s It is left out.", error)
         return parts
 
-    def name_of(self, choice: object) -> str:
-        """The one spelling of a choice, which settings can hold. Raises if it is not usable."""
+    def name_of(self, choice: object, *, unique: bool = False) -> str:
+        """The one spelling of a choice, which settings can hold. Raises if it is not usable.
+
+        Objects with one identity share a name, and the latest is used, unless it must be `unique`.
+        """
         if isinstance(choice, str):
             self._load(choice)
             if choice in passed:
@@ -108,7 +113,7 @@ class Registry(Generic[T]):
         self._check(choice, f"The {type(choice).__name__} that was given")
         loaded = Loaded(choice, origin_of(choice))
         own = loaded.origin if inspect.isclass(choice) else loaded.identity
-        passed[name := _PASSED + f"{getattr(choice, 'name', '')} {own}".strip()] = loaded
+        passed[name := _PASSED + own + f" #{id(choice):x}" * unique] = loaded
         return name
 
     def create(self, choice: str, **offered: object) -> Loaded[T]:
@@ -141,8 +146,9 @@ class Registry(Generic[T]):
             return point, rest
         attribute, _, argument = rest.partition(":")
         if not all(map(str.isidentifier, f"{name}.{attribute}".split("."))):
-            # The choice is not repeated, since a mistyped URL may hold a key.
-            raise PluginError(f"Unknown {self.kind}. {self._choices}")
+            # A VLM's is not repeated, since a mistyped URL may hold a key.
+            shown = "" if self.kind == "VLM" else f" {name[:80]!r}"
+            raise PluginError(f"Unknown {self.kind}{shown}. {self._choices}")
         return EntryPoint(f"{name}:{attribute}", f"{name}:{attribute}", self._group), argument
 
     def _load(self, choice: str) -> tuple[Loaded[Any], str]:
@@ -163,7 +169,8 @@ class Registry(Generic[T]):
             raise PluginError(f"The {self.kind} {point.name} takes no argument after its name.")
         if takes and takes.default is takes.empty and not argument:
             raise PluginError(f"The {self.kind} {point.name} needs an argument. {self._choices}")
-        return Loaded(part, origin_of(part)), argument
+        origin = origin_of(part)
+        return Loaded(part, origin and f"{origin} {argument}".strip()), argument
 
     def _check(self, part: object, name: str) -> None:
         """Before any call, so that a stored choice cannot run what is no plug-in."""

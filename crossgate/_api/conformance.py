@@ -9,7 +9,7 @@ from crossgate._errors import PluginError
 from crossgate._files import PathLike, user_path
 from crossgate.answering.rows import Trace
 from crossgate.context import Store
-from crossgate.perception.interfaces import Frame
+from crossgate.perception.conforming import conform_frame
 from crossgate.perception.readers import READERS, open_input, reader_of
 from crossgate.pipeline.request import BuildRequest
 from crossgate.pipeline.settings import BuildSettings
@@ -31,10 +31,11 @@ def check_plugin(plugin: Any, example: PathLike | None = None) -> None:
         path, name = user_path(example or ""), READERS.name_of(plugin)
         if not (reader := reader_of(path, name)):
             raise PluginError(f"The reader does not recognise {path}.")
-        if not sum(
-            f.is_key for f in reader.stream(lambda _: open_input(path, name).frames(8), Frame)
-        ):
-            raise PluginError(f"The reader gives no key frame of {path}.")
+        with reader.blamed():
+            (source := open_input(path, name)).check()
+            if not sum(conform_frame(frame).is_key for frame in source.frames(8)):
+                raise ValueError("it gave no key frame")
+            source.digest()
         return
     methods = {"estimate": "geometry", "segment": "segmenter"}
     parts = {option: plugin for method, option in methods.items() if hasattr(plugin, method)}

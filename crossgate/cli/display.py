@@ -31,7 +31,11 @@ def answer(
 ) -> None:
     spelled = partial(spelled_out, options=options, unit=row.unit)
     notes = filter(
-        None, (interval_text(row.low, row.high, row.unit), f"confidence {row.confidence:.2f}")
+        None,
+        (
+            interval_text(row.low, row.high, row.unit, row.skill_answer),
+            f"confidence {row.confidence:.2f}",
+        ),
     )
     measured = row.skill_answer and f"{spelled(row.skill_answer)} ({'; '.join(notes)})"
     lines = {

@@ -86,7 +86,7 @@ def score(
 @options_of(_api.diagnose)
 def diagnose(
     questions: _Labelled,
-    json: Json = False,
+    json: Annotated[bool, Option("--json", help="Print each error as a line of JSON.")] = False,
     **options: Any,
 ) -> None:
     """Sort two runs' errors by their source. The store must hold the true contexts."""

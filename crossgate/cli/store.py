@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import BuildError, CrossgateError
 from crossgate._progress import log
 from crossgate.cli import display
 from crossgate.cli.options import StoreOption
@@ -45,7 +45,10 @@ def verify(
         from crossgate.pipeline.report import BuildReport
 
         requests = list(maintenance.repair_requests(target, damage))
-        run_build(BuildReport(requests), target, BuildSettings())
+        try:
+            run_build(BuildReport(requests), target, BuildSettings()).raise_failures()
+        except BuildError as error:
+            log.warning("%s", error)
         damage = maintenance.verify(target, damage)
     if damage:
         advice = "" if repair else " Mend them with --repair."

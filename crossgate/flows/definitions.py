@@ -1,5 +1,6 @@
 """The two flows. Deployments store their paths."""
 
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NoReturn
 from prefect import flow
 from prefect.states import Completed, Failed
 
-from crossgate._errors import BuildError, CrossgateError
+from crossgate._errors import BuildError, RecordedError
 from crossgate._files import user_path
 from crossgate._progress import printable
 from crossgate.answering.rows import route_counts
@@ -52,8 +53,8 @@ def build_flow(
 @flow(name="crossgate-answer")
 def answer_flow(
     questions: str,
-    out: str | None,
     store: str,
+    out: str | None = None,
     settings: AnswerSettings = AnswerSettings(),  # noqa: B008
     runtime: Runtime = HERE,
 ) -> Any:
@@ -88,20 +89,24 @@ def _build(report: BuildReport, runtime: Runtime) -> None:
 
 
 def _refuse(reason: str) -> NoReturn:
-    raise CrossgateError(printable(reason))
+    raise RecordedError(printable(reason))
 
 
 def _answer(batch: Batch, runtime: Runtime) -> None:
     if batch.open_questions:
         run_step("all scenes", "formalising", batch.formalise)
-    for scene in [scene for scene in batch.unmeasured if scene not in batch.unbuilt]:
-        attempt_step(scene, "measuring", partial(batch.measure, scene))
+    _measure(batch, [scene for scene in batch.unmeasured if scene not in batch.unbuilt], {})
     if batch.unbuilt:
         triage(report := BuildReport(list(batch.unbuilt.values())))
         _build(report, runtime)
-        for scene in batch.unbuilt:
-            attempt_step(scene, "measuring", partial(batch.measure, scene, report.failures))
+        _measure(batch, batch.unbuilt, report.failures)
     with closing(batch.asking()) as steps:
         for scene, wait in steps:
             attempt_step(scene, "asking", wait)
     batch.finish()
+
+
+def _measure(batch: Batch, scenes: Iterable[str], failures: Mapping[str, str]) -> None:
+    for scene in scenes:
+        if step := batch.measuring(scene, failures):
+            attempt_step(scene, "measuring", step)

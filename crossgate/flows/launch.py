@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import RecordedError
 from crossgate._progress import log, printable, track
 from crossgate.answering import Answer
 from crossgate.context import Store
@@ -72,10 +72,11 @@ def run_batch(
             batch.take_finished()
         elif not batch.open_questions:
             for scene in track(list(batch.unmeasured), "Measuring, scene by scene"):
-                with suppress(CrossgateError):
-                    batch.measure(scene)
+                with suppress(RecordedError):
+                    if step := batch.measuring(scene, {}):
+                        step()
         if batch.has_work:
-            given = printable(questions), out and printable(out), printable(batch.store.root)
+            given = printable(questions), printable(batch.store.root), out and printable(out)
             _run("answer_flow", batch, runtime, *given, settings, runtime)
         else:
             batch.finish()

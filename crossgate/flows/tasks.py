@@ -13,7 +13,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 from prefect.logging.handlers import APILogHandler
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import RecordedError
 from crossgate._progress import duration, log, printable
 from crossgate.pipeline.building import may_pass
 
@@ -32,7 +32,7 @@ def run_step(scene: str, name: str, work: Callable[[], Any]) -> Any:
 
 def attempt_step(scene: str, name: str, work: Callable[[], Any]) -> None:
     """For work that records its own failure, which then has only to show in Prefect."""
-    with suppress(CrossgateError):
+    with suppress(RecordedError):
         _task(name, retried=False)(printable(scene), work)
 
 
@@ -75,14 +75,20 @@ class _ToTheRun(APILogHandler):
 
 @contextmanager
 def logging_to_prefect() -> Iterator[None]:
-    handler, level = _ToTheRun(), log.level
-    log.setLevel(min(log.getEffectiveLevel(), logging.INFO))
-    for logger in (log, _steps):
-        logger.addHandler(handler)
+    """Prefect gets every note, and the user's own handlers only those that they got before."""
+    handler, level, least = _ToTheRun(), log.level, log.getEffectiveLevel()
+
+    def copy(record: logging.LogRecord) -> bool:
+        handler.handle(record)
+        return record.levelno >= least
+
+    log.setLevel(min(least, logging.INFO))
+    log.addFilter(copy)
+    _steps.addHandler(handler)
     try:
         yield
     finally:
         log.setLevel(level)
-        for logger in (log, _steps):
-            logger.removeHandler(handler)
+        log.removeFilter(copy)
+        _steps.removeHandler(handler)
         handler.flush()

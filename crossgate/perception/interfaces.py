@@ -29,10 +29,6 @@ class Frame:
     is_key: bool = True
     """Objects are measured in key frames. Those between them are there to track the camera."""
 
-    def __post_init__(self) -> None:
-        if self.image.shape[2:] != (3,) or self.image.dtype != np.uint8:
-            raise ValueError("a frame's image must be (H, W, 3) uint8")
-
 
 @dataclass(frozen=True, eq=False)
 class FrameGeometry:
@@ -45,11 +41,6 @@ class FrameGeometry:
     """fx, fy, cx, cy as shares of the frame's width and height, so they fit any resolution."""
     depth: NDArray[np.float32] | None
     """(h, w) along the camera's z over the whole frame, at any resolution. 0 is unknown."""
-
-    def __post_init__(self) -> None:
-        shapes = np.shape(self.T_world_camera), np.shape(self.intrinsics)
-        if shapes != ((4, 4), (4,)) or (self.depth is not None and self.depth.ndim != 2):
-            raise ValueError("a pose must be (4, 4), intrinsics four numbers, and depth (h, w)")
 
 
 @dataclass(frozen=True)
@@ -78,10 +69,6 @@ class Mask:
     track: int | None = None
     """With its label, names one object in every frame, if the segmenter tracks."""
 
-    def __post_init__(self) -> None:
-        if self.pixels.ndim != 2 or self.pixels.dtype != bool or not 0 <= self.score <= 1:
-            raise ValueError("a mask's pixels must be (h, w) bool, and its score from 0 to 1")
-
 
 @dataclass(frozen=True, eq=False)
 class FrameMasks:
@@ -91,11 +78,6 @@ class FrameMasks:
     masks: Sequence[Mask]
     retracted: frozenset[int] = field(default_factory=frozenset)
     """Tracks now known to be false. Their masks in earlier frames are dropped too."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "masks", tuple(self.masks))
-        if not all(isinstance(mask, Mask) for mask in self.masks):
-            raise TypeError("each of a frame's masks must be a Mask")
 
 
 class Geometry(Protocol):
@@ -121,10 +103,10 @@ class Segmenter(Protocol):
 class Source(ABC):
     """An opened input. `Capture` is the kind that also has depth and poses."""
 
-    warnings: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
     def __init__(self, path: Path) -> None:
-        self.path, self.warnings = path, ()
+        self.path = path
 
     @abstractmethod
     def frames(self, key_count: int) -> Iterator[Frame]:

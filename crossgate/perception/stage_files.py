@@ -16,6 +16,7 @@ import polars as pl
 from PIL import Image
 
 from crossgate._files import key_of
+from crossgate._progress import log
 from crossgate.context import Basis, ChunkAlignment, Estimate
 from crossgate.perception.images import DEPTH_SIDE, fit_within, open_image, resample
 from crossgate.perception.interfaces import Frame, FrameGeometry, FrameMasks, GeometrySummary, Mask
@@ -119,6 +120,8 @@ def mask_tables(results: Iterable[FrameMasks], labels: Sequence[str]) -> dict[st
             width, height = fit_within(mask.pixels.shape[1], mask.pixels.shape[0], 2 * DEPTH_SIDE)
             bits = zlib.compress(np.packbits(resample(mask.pixels, (height, width))).tobytes())
             rows.append((result.index, mask.label, mask.score, mask.track, height, width, bits))
+    if others := sorted({row[1] for row in rows}.difference(labels)):
+        log.warning("Masks of %s are left out, as the labels asked for were %s.", others, labels)
     table = pl.DataFrame(
         [row for row in rows if row[3] not in retracted], _MASK_COLUMNS, orient="row"
     )

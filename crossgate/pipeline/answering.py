@@ -39,7 +39,7 @@ class AnswerSettings:
         if not isinstance(vlm := options["vlm"], VlmSettings):
             given["vlm"] = VlmSettings(vlm)
         given["profile"] = BuildSettings(profile=given.get("profile", "auto")).profile
-        given["skills"] = tuple(map(SKILLS.name_of, given.get("skills", ())))
+        given["skills"] = tuple(SKILLS.name_of(one, unique=True) for one in given.get("skills", ()))
         return cls(**given)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from crossgate._errors import CrossgateError
 from crossgate._models import device, find_checkpoint
 from crossgate._registry import Loaded
+from crossgate.perception.conforming import conform_labels
 from crossgate.perception.geometry import GEOMETRY, da3
 from crossgate.perception.interfaces import Geometry, Segmenter, Source
 from crossgate.perception.masks import SEGMENTERS, sam3
@@ -80,7 +81,8 @@ def segmenter_for(source: Source | None, resolved: BuildSettings) -> Loaded[Segm
 
 
 def labels_for(segmenter: Loaded[Segmenter], names: Sequence[str] | None) -> list[str]:
-    return list(segmenter.stream(lambda part: part.labels_for(names), str))
+    with segmenter.blamed():
+        return conform_labels(segmenter.part.labels_for(names))
 
 
 def new_labels(

@@ -10,7 +10,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, TypeVar
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import CrossgateError, RecordedError
 from crossgate._files import user_path
 from crossgate._progress import log, track
 from crossgate.answering import Answer, Answerer, Call, Question
@@ -44,7 +44,7 @@ class _Waiting:
 class Batch:
     """`rows` are in the order of the file. One that could not be read is already an answer.
 
-    Its steps are `formalise`, `measure` and `asking`, in that order. Each does what is left.
+    Its steps are `formalise`, `measuring` and `asking`, in that order. Each does what is left.
     """
 
     def __init__(
@@ -106,24 +106,27 @@ class Batch:
                         continue
             return
 
-    def measure(self, scene: str, failures: Mapping[str, str] | None = None) -> None:
-        """One that has no context goes to `unbuilt`. Measure it again with its build's `failures`.
+    def measuring(self, scene: str, failures: Mapping[str, str]) -> Callable[[], None] | None:
+        """The step that measures a scene, or None if it has gone to `unbuilt`.
 
-        Raises if the scene cannot be had, once its rows say so.
+        Once that is built, ask again with the build's `failures`.
         """
         try:
             if request := self.unbuilt.get(scene):
-                if failures and (reason := failures.get(str(request.path))):
+                if reason := failures.get(str(request.path)):
                     raise CrossgateError(reason)
-                self._measure(scene, load_corrected(request.scene, self.store))
-            elif isinstance(found := self._find(scene), Context):
-                self._measure(scene, found)
-            else:
-                self.unbuilt[scene] = found
+                return partial(self._measure, scene, load_corrected(request.scene, self.store))
+            if isinstance(found := self._find(scene), Context):
+                return partial(self._measure, scene, found)
         except CrossgateError as error:
-            self._answers |= {p: Answer.failed(q, error) for p, q in self._scenes[scene].items()}
-            self.unmeasured.pop(scene, None)
-            raise
+            return partial(self._fail, scene, error)
+        self.unbuilt[scene] = found
+        return None
+
+    def _fail(self, scene: str, error: CrossgateError) -> None:
+        self._answers |= {p: Answer.failed(q, error) for p, q in self._scenes[scene].items()}
+        del self.unmeasured[scene]
+        raise RecordedError(error)
 
     def _find(self, scene: str) -> Context | BuildRequest:
         questions = list(self._scenes[scene].values())
@@ -172,7 +175,7 @@ class Batch:
 
         def wait(count: int) -> None:
             if failed := [row for row in islice(rows, count) if row.route == "error"]:
-                raise CrossgateError(f"{len(failed)} of {count} failed. {failed[0].reason}")
+                raise RecordedError(f"{len(failed)} of {count} failed. {failed[0].reason}")
 
         calls = [one for own in self._waiting.values() for one in own]
         if calls:

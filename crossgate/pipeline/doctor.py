@@ -62,7 +62,7 @@ def examine(settings: BuildSettings, vlm: VlmSettings, store: Store) -> Iterator
     checks += [("weights", partial(_weights, *model)) for model in models]
     if kind in ("http", "https"):
         checks.append(("server", partial(_server, vlm)))
-    elif kind != "none":
+    elif kind not in ("none", *VLMS.installed):
         checks.append(("plug-ins", partial(_plugin, VLMS, vlm.vlm, CrossgateError)))
     for registry in (SKILLS, VLMS, *PARTS.values()):
         checks += [

@@ -46,7 +46,12 @@ class OpenedInput:
         known = self.manifest
         if known and known.stamp == self.fingerprint.key and self.has_reader_of(known.made_with):
             return known.digest
-        return _digest(self.request.path, self.request.settings.reader, self.fingerprint)
+        with self.reader.blamed():
+            return _digest(self.request.path, self.request.settings.reader, self.fingerprint)
+
+    def check(self) -> None:
+        with self.reader.blamed():
+            self.source.check()
 
     def has_reader_of(self, made_with: Mapping[str, str]) -> bool:
         return self.request.amends or made_with.get("reader", "") == self.reader.identity

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from crossgate._errors import CrossgateError
 from crossgate._files import key_of
 from crossgate.context.locks import last_crash
-from crossgate.perception.readers import reader_for
+from crossgate.perception.readers import reader_of
 from crossgate.pipeline.settings import BuildSettings
 
 # Deep enough for any capture, and a stop to links that lead back up.
@@ -47,7 +47,7 @@ class Fingerprint(NamedTuple):
 def fingerprint_of(request: BuildRequest) -> Fingerprint:
     """A copy can set a file's time of writing back, but not the time of its last change."""
     try:
-        is_capture = reader_for(request.path, request.settings.reader)
+        is_capture = request.settings.reader != "auto" or reader_of(request.path)
         stats = sorted(_stats(str(request.path), _CAPTURE_DEPTH if is_capture else 1))
     except FileNotFoundError as error:
         raise CrossgateError(f"{error.filename} does not exist.") from error

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -14,8 +15,14 @@ from crossgate.context import FORMAT_VERSION, Provenance, Viewpoint
 from crossgate.context.checksums import damaged_file
 from crossgate.correcting.known_length import KnownLength, with_known_length
 from crossgate.perception import stage_files
+from crossgate.perception.conforming import (
+    conform_frame,
+    conform_masks,
+    conform_summary,
+    conform_view,
+)
 from crossgate.perception.fusion import Fused, fuse, fusion_version
-from crossgate.perception.interfaces import Frame, FrameGeometry, FrameMasks, GeometrySummary
+from crossgate.perception.interfaces import Frame
 from crossgate.perception.readers.capture import Capture
 from crossgate.pipeline.plan import Plan
 from crossgate.pipeline.settings import BuildSettings
@@ -56,7 +63,7 @@ class Stage:
 def sample_frames(plan: Plan, stop: Event | None = None) -> None:
     """With `stop` it runs in the background: quietly, and only until that is set."""
     frames = plan.input.reader.stream(
-        lambda _: plan.input.source.frames(plan.settings.frames), Frame
+        lambda _: plan.input.source.frames(plan.settings.frames), conform_frame
     )
     with _writing(plan, FRAMES.folder(plan)) as draft:
         shown = _until(stop, frames) if stop else track(frames, "Reading frames")
@@ -68,9 +75,9 @@ def estimate_geometry(plan: Plan) -> None:
     total = len(stage_files.list_frames(source))
     with _writing(plan, POSES_AND_DEPTH.folder(plan)) as draft:
         frames = track(stage_files.read_frames(source), "Placing the camera", total)
-        views = plan.geometry.stream(lambda part: part.estimate(frames), FrameGeometry)
+        views = plan.geometry.stream(lambda part: part.estimate(frames), conform_view)
         stage_files.write_geometry(views, draft)
-        (summary,) = plan.geometry.stream(lambda part: [part.summary()], GeometrySummary)
+        (summary,) = plan.geometry.stream(lambda part: [part.summary()], conform_summary)
         stage_files.write_summary(summary, draft)
 
 
@@ -89,7 +96,10 @@ def find_masks(plan: Plan) -> None:
 
 def _segment(plan: Plan, labels: list[str]) -> None:
     frames = stage_files.read_frames(FRAMES.folder(plan))
-    results = plan.segmenter.stream(lambda part: part.segment(frames, labels), FrameMasks)
+    conform = partial(
+        conform_masks, {row[0] for row in stage_files.list_frames(FRAMES.folder(plan))}
+    )
+    results = plan.segmenter.stream(lambda part: part.segment(frames, labels), conform)
     results = track(results, "Finding objects", total=len(_key_frames(plan)))
     tables = stage_files.mask_tables(results, labels)
     plan.input.check_unchanged()
@@ -132,7 +142,7 @@ FRAMES = Stage(
         plan.settings.decoder,
         *filter(None, [plan.input.reader.identity]),
     ),
-    prepare=lambda plan: plan.input.source.check(),
+    prepare=lambda plan: plan.input.check(),
     run=sample_frames,
 )
 POSES_AND_DEPTH = Stage(

@@ -63,11 +63,7 @@ class Template(Rule):
             return None
         if self._reading:
             return self._reading(skill, match, question.options)
-        spelled = match.groupdict().get("unit")
-        settings: dict[str, Any] = self._settings | (
-            {"unit": unit_spelled(spelled)} if spelled else {}
-        )
-        return skill.constraint(_names(match), question.options, **settings)
+        return skill.constraint(_names(match), question.options, **self._settings)
 
 
 class Phrase(Template):
@@ -77,6 +73,13 @@ class Phrase(Template):
 
     def __init__(self, text: str) -> None:
         super().__init__(rf"(?i:{text})(?:\??,? \(?in (?P<unit>{UNIT_PATTERN})\)?)? ?[?.]?")
+
+    def read(self, skill: Signature, question: Utterance) -> Constraint | None:
+        text, interval = take_interval(question.text) if skill.takes_time else (question.text, None)
+        if not (match := self._match(text)):
+            return None
+        unit = unit_spelled(match["unit"]) if match["unit"] else None
+        return skill.constraint(_names(match), question.options, interval, unit=unit)
 
 
 class TimedTemplate(Template):

@@ -47,6 +47,10 @@ def unit_spelled(text: str) -> Unit:
     return next(unit for unit, facts in _FACTS.items() if re.fullmatch(facts[2], text))
 
 
+def is_spelled(unit: Unit) -> bool:
+    return unit in _FACTS
+
+
 def plural(unit: Unit) -> str:
     return _FACTS[unit][1]
 
@@ -58,12 +62,15 @@ def write(value: float, unit: Unit) -> str:
     return f"{value:z.{decimals}f}"
 
 
-def interval_text(low: float | None, high: float | None, unit: str | None) -> str | None:
-    """None unless it has some width. A count's ends are whole."""
+def interval_text(
+    low: float | None, high: float | None, unit: str | None, answer: str | None
+) -> str | None:
+    """None unless it has some width. A whole `answer` with no unit gets whole ends."""
     if low is None or high is None:
         return None
     if unit in _FACTS:
         first, last, suffix = write(low, Unit(unit)), write(high, Unit(unit)), f" {unit}"
     else:
-        first, last, suffix = f"{low:.0f}", f"{high:.0f}", ""
+        decimals = 2 * ("." in (answer or ""))
+        first, last, suffix = f"{low:.{decimals}f}", f"{high:.{decimals}f}", ""
     return None if first == last else f"90% interval {first} to {last}{suffix}"

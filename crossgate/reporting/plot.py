@@ -22,7 +22,10 @@ def plot_answer(context: Context, row: Answer, path: Path) -> None:
     if trace.constraint and trace.value:
         under = backdrop(context, _WIDTH, faint=True)
         layers = [under, draw_evidence(context, trace, under)]
-        notes = interval_text(row.low, row.high, row.unit), f"confidence {row.confidence:.2f}"
+        notes = (
+            interval_text(row.low, row.high, row.unit, row.skill_answer),
+            f"confidence {row.confidence:.2f}",
+        )
         texts.append(f"Measured: {trace.sentence} ({'; '.join(filter(None, notes))}).")
     else:
         layers = [floor_plan(context, _WIDTH)]

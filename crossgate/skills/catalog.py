@@ -4,13 +4,16 @@ import math
 import pkgutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from importlib import import_module
 from itertools import chain
+from typing import Any
+
+import numpy as np
 
 from crossgate._errors import PluginError, first_line
 from crossgate._progress import log
-from crossgate._registry import Loaded, Registry, origin_of
+from crossgate._registry import Registry
 from crossgate.context import Context
 from crossgate.query.constraint import COUNT, Constraint
 from crossgate.query.options import Choice
@@ -34,14 +37,10 @@ class Skills(dict[str, Skill]):
         rules = ((rule, skill) for skill in self.values() for rule in skill.rules)
         self._rules = sorted(rules, key=lambda pair: pair[0].rank)
 
-    @cached_property
-    def _loaded(self) -> dict[str, Loaded[Skill]]:
-        return {name: Loaded(skill, origin_of(skill.measure)) for name, skill in self.items()}
-
     @property
     def identity(self) -> dict[str, str]:
         """Of the plug-ins among them."""
-        return {name: one.identity for name, one in self._loaded.items() if one.origin}
+        return {name: skill.origin for name, skill in self.items() if skill.origin}
 
     def parse(self, question: str, choices: Sequence[Choice] = ()) -> Constraint:
         """Raises `Refusal` unless a rule accounts for every word."""
@@ -78,30 +77,38 @@ class Skills(dict[str, Skill]):
     def _run(self, skill: Skill, context: Context, constraint: Constraint) -> Evidence:
         try:
             evidence = skill.measure(context, constraint)
-            if self._loaded[skill.name].origin:
-                check_evidence(evidence, context, constraint)
-            return evidence
+            return _conformed(evidence, context, constraint) if skill.origin else evidence
         except Exception as error:
-            if isinstance(error, Refusal) or not self._loaded[skill.name].origin:
+            if isinstance(error, Refusal) or not skill.origin:
                 raise
             why = f"the skill '{skill.name}' raised {type(error).__name__}: {first_line(error)}"
             raise Refusal(Obstacle.SKILL_FAILED, why.rstrip(".")) from error
 
 
-def check_evidence(evidence: object, context: Context, constraint: Constraint) -> None:
-    """What the gate relies on."""
+def _conformed(evidence: object, context: Context, constraint: Constraint) -> Evidence:
+    """A plug-in's evidence with a plain value, if it holds what the gate relies on."""
     if not isinstance(evidence, Evidence) or evidence.constraint != constraint:
         raise TypeError("it must return Evidence with the constraint that it was given")
-    if evidence.number is None and (evidence.margin is None or constraint.objective.unit):
-        raise TypeError("its value must be a Python number, or else words with a margin")
-    if not (math.isfinite(evidence.number or 0) and 0 <= evidence.error < math.inf):
-        raise ValueError("its value and error must be finite, and its error not negative")
+    value: Any = evidence.value.item() if isinstance(evidence.value, np.generic) else evidence.value
+    value = ("yes" if value else "no") if isinstance(value, bool) else value
+    words = value if isinstance(value, tuple) else (value,)
+    is_words = words and all(isinstance(word, str) and word for word in words)
+    if not (isinstance(value, int | float) and math.isfinite(value)) and not (
+        is_words and evidence.margin is not None and not constraint.objective.unit
+    ):
+        raise TypeError("its value must be a finite number, or else words with a margin")
+    spreads = evidence.error, evidence.hypothesis_spread
+    if not (all(0 <= x < math.inf for x in spreads) and (evidence.margin or 0) >= 0):
+        raise ValueError("its error must be finite, and neither that nor its margin negative")
     if not all(0 <= x <= 1 for x in (evidence.existence, evidence.agreement, evidence.trust)):
         raise ValueError("its chances must be from 0 to 1")
     if not {one.id for one in context.instances}.issuperset(chain(*evidence.bindings.values())):
         raise ValueError("its bindings must hold the ids of the context's instances")
     if not all(isinstance(flag, QualityFlag) for flag in evidence.flags):
         raise TypeError("each of its flags must be a QualityFlag")
+    names = "error", "hypothesis_spread", "existence", "agreement", "trust"
+    plain: dict[str, Any] = {name: float(getattr(evidence, name)) for name in names}
+    return replace(evidence, value=value, **plain)
 
 
 @cache
@@ -117,5 +124,5 @@ def default_skills() -> Skills:
 
 def skills_with(choices: Iterable[object]) -> Skills:
     """The default skills, after those that are given as objects or as `module:Name`."""
-    given = [SKILLS.create(SKILLS.name_of(choice)).part for choice in choices]
+    given = [SKILLS.create(SKILLS.name_of(choice, unique=True)).part for choice in choices]
     return Skills([*given, *default_skills().values()]) if given else default_skills()

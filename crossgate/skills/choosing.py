@@ -60,9 +60,8 @@ def _nearest_amount(
     match = match_candidate(Amount(value, unit), amounts, Amount(evidence.error, unit))
     off = amounts[match.nearest].to(unit) - value
     reach = max(_MAX_OPTION_ERRORS * evidence.error, _MAX_OPTION_SHARE * abs(value))
-    if abs(math.remainder(off, 360) if unit is Unit.DEGREE else off) > reach * (
-        unit is not Unit.ONE
-    ):
+    is_count = unit is Unit.ONE and float(value).is_integer()
+    if abs(math.remainder(off, 360) if unit is Unit.DEGREE else off) > reach * (not is_count):
         raise Refusal(Obstacle.NO_MATCHING_OPTION, "no option is near the measured value")
     return match.nearest, match.margin.value
 

@@ -73,7 +73,7 @@ class Refusal(Exception):
     def __init__(self, obstacle: Obstacle, why: str, name: str | None = None) -> None:
         super().__init__(obstacle, why)
         self.name = name
-        self.obstacle = obstacle
+        self.obstacle = Obstacle(obstacle)
         self.why = why
 
 
@@ -112,7 +112,9 @@ class Evidence:
         if isinstance(self.value, tuple):
             return ", ".join(self.value)
         unit = self.constraint.objective.unit
-        return write(self.number, unit) if unit and self.number is not None else str(self.value)
+        if self.number is None:
+            return str(self.value)
+        return write(self.number, unit) if unit else str(round(self.number, 3))
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -120,7 +122,7 @@ class Evidence:
         if self.number is None:
             return None
         spread = _NINETY_PERCENT * math.hypot(self.error, self.hypothesis_spread)
-        signed = self.constraint.objective.unit is Unit.DEGREE
+        signed = self.constraint.objective.unit is Unit.DEGREE or self.number < 0
         return (
             self.number - spread if signed else max(0.0, self.number - spread)
         ), self.number + spread

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 
+from crossgate._arguments import check_fields
 from crossgate._errors import PluginError
+from crossgate._files import key_of
 from crossgate._registry import origin_of
 from crossgate.context import Context
 from crossgate.query.constraint import (
@@ -20,10 +23,11 @@ from crossgate.query.everyday import Described, Everyday
 from crossgate.query.parser import Rule
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Phrase
-from crossgate.query.units import plural
+from crossgate.query.units import is_spelled, plural
 from crossgate.skills.evidence import Evidence
 
 _SETTINGS = {"interval", "dimension", "sectors", "steps", "centres", "compass", "offered", "unit"}
+_FRAMES = {"world", "facing", "object", "camera"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,25 +43,43 @@ class Skill(Signature):
     cues: str
     """A regular expression for the start of a word that any question on it must hold."""
     wording: Sequence[str | Rule] = ()
-    """Whole questions as regular expressions, in which `<a>`, `<b>` and `<c>` are the objects."""
+    """Whole questions as regular expressions, in which `<a>`, `<b>` and `<c>` are the objects.
+    Leave out any time, which is read separately."""
     identity: str = ""
     """Change it when results change for a reason outside the file that defines `measure`."""
 
     def __post_init__(self) -> None:
-        try:
-            if not re.fullmatch("[a-z][a-z0-9 ]{0,59}", self.name) or self.name == "none":
-                raise ValueError("its name must be a few lower-case words")
-            if unknown := set(self.needs + self.allows) - _SETTINGS:
-                raise ValueError(f"it names the setting {min(unknown)!r}, which does not exist")
-            if isinstance(self.wording, str) or not callable(self.measure):
-                raise TypeError("its wording must be a list, and its measure a function")
-            self.state(Constraint(objective=Objective(quantity=self.name)), "", ())
-            # Built-in rules are compiled only if a question gets as far as them.
-            if origin_of(self.measure):
-                _ = re.compile(self.cues), [r.pattern for r in self.rules if isinstance(r, Phrase)]
-        except (AttributeError, LookupError, TypeError, ValueError, re.error) as error:
-            problem = f"{type(error).__name__}: {error}"
-            raise PluginError(f"The skill {self.name!r} is not valid ({problem}).") from error
+        # The built-in ones are tested instead, as this would slow the start of every question.
+        if self.origin:
+            try:
+                self._check_declaration()
+            except (AttributeError, LookupError, TypeError, ValueError, re.error) as error:
+                problem = f"{type(error).__name__}: {error}"
+                raise PluginError(f"The skill {self.name!r} is not valid ({problem}).") from error
+
+    def _check_declaration(self) -> None:
+        check_fields(self)
+        if not re.fullmatch("[a-z][a-z0-9 ]{0,59}", self.name) or self.name == "none":
+            raise ValueError("its name must be a few lower-case words")
+        if unknown := set(self.needs + self.allows) - _SETTINGS | set(self.frames) - _FRAMES:
+            raise ValueError(f"there is no setting or frame {min(unknown)!r}")
+        if self.unit and (self.unit.base is not self.unit or not is_spelled(self.unit)):
+            raise ValueError("its unit must be an SI one such as Unit.METRE, or None for a ratio")
+        least, most = self.roles
+        for pattern in (rule.pattern for rule in self.rules if isinstance(rule, Phrase)):
+            if not least <= len(pattern.groupindex.keys() & set("abc")) <= most:
+                raise ValueError(f"by its roles, each wording must name {least} to {most} objects")
+        self.state(Constraint(objective=Objective(quantity=self.name)), "", ())
+        self.is_cued("")
+        if self.spelling:
+            object.__setattr__(self, "spelling", partial(_none_on_error, self.spelling))
+
+    @cached_property
+    def origin(self) -> str:
+        """For a plug-in, what its results depend on. Empty for a built-in skill."""
+        declared = [getattr(self, one.name) for one in fields(self)]
+        code = origin_of(self.measure)
+        return code and f"{code} {key_of(repr([x for x in declared if not callable(x)]))}"
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -89,6 +111,12 @@ class Skill(Signature):
             when=f"at {start}" if start == end else f"from {start} to {end}",
             end=end,
         )
+
+
+def _none_on_error(spelling: Callable[[str], str | None], text: str) -> str | None:
+    with suppress(Exception):
+        return spelling(text)
+    return None
 
 
 def _viewpoint(frame: ReferenceFrame, verb: str) -> str | None:

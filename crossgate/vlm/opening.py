@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
+from crossgate._errors import PluginError
 from crossgate._files import user_path
 from crossgate._registry import Loaded
 from crossgate.vlm.interface import Picture, Reply, Schema, Vlm, VlmClient
@@ -31,8 +33,9 @@ def open_vlm(settings: VlmSettings) -> Iterator[Vlm | None]:
         return
     client = VLMS.create(settings.vlm, settings=settings)
     client.load()
-    with client.part if isinstance(client.part, AbstractContextManager) else nullcontext():
-        yield _Plugin(client, settings) if client.origin else client.part
+    vlm: Any = _Plugin(client, settings) if client.origin else client.part
+    with vlm if isinstance(vlm, AbstractContextManager) else nullcontext():
+        yield vlm
 
 
 class _Plugin:
@@ -42,9 +45,14 @@ class _Plugin:
 
     def __init__(self, client: Loaded[VlmClient], settings: VlmSettings) -> None:
         self._client = client
-        self.frames: int = settings.frames or getattr(client.part, "frames", _PLUGIN_FRAMES)
-        self.concurrency: int = min(settings.concurrency, getattr(client.part, "concurrency", 1))
-        self.identity = settings.identity(f"{client.identity} {settings.vlm}", self.frames)
+        with client.blamed(PluginError):
+            self.frames = settings.frames or int(
+                getattr(client.part, "frames", 0) or _PLUGIN_FRAMES
+            )
+            self.concurrency = min(
+                settings.concurrency, getattr(client.part, "concurrency", 0) or 1
+            )
+        self.identity = settings.identity(client.identity, self.frames)
 
     def reply(
         self, pictures: Sequence[Picture], prompt: str, schema: Schema | None = None

@@ -62,7 +62,7 @@ class VlmSettings:
 
     def __post_init__(self) -> None:
         if not isinstance(self.vlm, str):
-            object.__setattr__(self, "vlm", VLMS.name_of(self.vlm))
+            object.__setattr__(self, "vlm", VLMS.name_of(self.vlm, unique=True))
         check_fields(self)
         for name, choices in (("form", ("images", "video")), ("decoding", tuple(_DECODINGS))):
             if getattr(self, name) not in choices:

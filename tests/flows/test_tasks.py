@@ -1,6 +1,7 @@
 """What a real Prefect server shows of a run."""
 
 import json
+import logging
 from collections import Counter
 
 import httpx
@@ -28,6 +29,7 @@ def shown(prefect_server, tmp_path):
 
         def ended():
             tasks = [task for task in find("task_runs", task_runs=own) if task["end_time"]]
+            assert len(tasks) == len({task["name"] for task in tasks})
             return len(tasks) >= task_count and {task["name"]: task for task in tasks}
 
         tasks, (artifact,) = wait_for(ended), find("artifacts", artifacts=own)
@@ -135,3 +137,11 @@ print(*crossgate.build(sys.argv[2], segmenter=Blind(), ray="127.0.0.1:0", server
     assert states(tasks)["scene: empty"] == states(tasks)["checking: empty"] == "FAILED"
     assert len(table) == 2
     wait_for(lambda: "Merging views" in tasks["fusion: a"]["logs"]())
+
+
+def test_a_build_logs_only_at_the_level_that_the_user_set(tmp_path, prefect_server, caplog):
+    caplog.set_level(logging.WARNING, "crossgate")
+    caplog.handler.setLevel(logging.NOTSET)
+    crossgate.build(small_capture(tmp_path / "a"), server=prefect_server)
+    assert crossgate.scenes() == ["a"]
+    assert not [record for record in caplog.records if record.name == "crossgate"]

@@ -97,3 +97,13 @@ def test_a_row_is_not_kept_across_an_upgrade(run, monkeypatch, part):
     run("cats")
     monkeypatch.setattr(f"crossgate.pipeline.journal.{part}", lambda: "later")
     assert run("cats")[0] == ["cats"]
+
+
+def test_a_row_that_cannot_be_saved_stops_the_run_and_writes_no_output(run, monkeypatch, tmp_path):
+    def full(*_):
+        raise CrossgateError("No space left on device")
+
+    monkeypatch.setattr("crossgate.pipeline.journal.Journal.keep_row", full)
+    with pytest.raises(CrossgateError, match="No space"):
+        run("cats")
+    assert not (tmp_path / "a.csv").exists()

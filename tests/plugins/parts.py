@@ -34,6 +34,19 @@ class Blue:
             yield FrameMasks(frame.index, [Mask(self.identity, 0.9, blue)])
 
 
+class Bluer:
+    def __init__(self, argument):
+        self._ratio = float(argument)
+
+    def labels_for(self, names):
+        return ["sofa"]
+
+    def segment(self, frames, labels):
+        for frame in frames:
+            blue = frame.image[..., 2] > self._ratio * (1.0 + frame.image[..., 0])
+            yield FrameMasks(np.int64(frame.index), [Mask("sofa", np.float32(0.9), blue)])
+
+
 class Raising(Blue):
     """It raises each of `errors` once, and then works."""
 
@@ -62,7 +75,7 @@ class Halved:
 
 class _Pictures(Source):
     def frames(self, key_count):
-        return (Frame(n, n / 2, image) for n, image in enumerate(np.load(self.path)))
+        return (Frame(np.int64(n), n / 2, image) for n, image in enumerate(np.load(self.path)))
 
 
 class NpyReader:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 from dataclasses import replace
 
@@ -11,7 +12,8 @@ import pytest
 import crossgate
 from crossgate import BuildError, CrossgateError, VlmSettings
 from crossgate._registry import passed
-from crossgate.plugins import Evidence, FrameMasks, Mask, check_plugin
+from crossgate.operators import Unit
+from crossgate.plugins import Evidence, FrameMasks, Mask, Refusal, check_plugin
 from tests.plugins.parts import (
     CRASHING,
     DIAGONAL,
@@ -22,14 +24,14 @@ from tests.plugins.parts import (
     Raising,
     Unplaced,
 )
-from tests.support import noise, stamps, write_jsonl
+from tests.support import noise, scene, stamps, thing, write_jsonl
 
 PARTS = "tests.plugins.parts"
 ASKED = "What is the diagonal of the fridge, in cm?"
 
 
-def longest(scene):
-    return max(one.box.size.max() for one in crossgate.load(scene).instances)
+def longest(name):
+    return max(one.box.size.max() for one in crossgate.load(name).instances)
 
 
 def test_a_segmenter_object_builds_and_keys_the_cache(room_capture, tmp_path):
@@ -129,7 +131,10 @@ def test_a_skill_can_be_calibrated_and_its_gate_then_needs_it(room_store, tmp_pa
         (CRASHING.measure, "ZeroDivisionError"),
         (lambda context, constraint: 2.0, "must return Evidence"),
         (lambda context, constraint: Evidence(constraint, math.nan, 0), "finite"),
-        (lambda context, constraint: Evidence(constraint, "long", 0), "must be a Python number"),
+        (lambda context, constraint: Evidence(constraint, "long", 0), "words with a margin"),
+        (lambda context, constraint: Evidence(constraint, None, 0, margin=1), "finite number"),
+        (lambda context, constraint: Evidence(constraint, 1, 0, margin=math.nan), "margin"),
+        (lambda context, constraint: Refusal("no floor", "none was seen"), "not a valid Obstacle"),
         (lambda context, constraint: Evidence(constraint, 1, 0, {"a": (99,)}), "ids"),
     ],
 )
@@ -146,6 +151,10 @@ def test_rows_are_not_resumed_across_a_change_of_skill(room_store, tmp_path):
     options = {"out": tmp_path / "a.jsonl", "store": room_store}
     assert crossgate.answer(questions, skills=[CRASHING], **options)[0].route == "video"
     assert crossgate.answer(questions, skills=[DIAGONAL], **options)[0].route == "evidence"
+    reworded = replace(DIAGONAL, sentence="corner to corner it is {value}")
+    assert (
+        "corner to corner" in crossgate.answer(questions, skills=[reworded], **options)[0].evidence
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +163,12 @@ def test_rows_are_not_resumed_across_a_change_of_skill(room_store, tmp_path):
         ({"name": "Diagonal!"}, "lower-case"),
         ({"sentence": "it is {amount}"}, "amount"),
         ({"wording": ["what (is the <a>"]}, "unterminated"),
-        ({"wording": "what is the <a>"}, "must be a list"),
+        ({"wording": "what is the <a>"}, "wording must be"),
+        ({"wording": [re.compile("what")]}, "wording must be"),
+        ({"wording": ["from the <a> to the <b>"]}, "1 to 1 objects"),
+        ({"roles": 1}, "roles must be"),
+        ({"unit": Unit.CENTIMETRE}, "SI"),
+        ({"unit": Unit.ONE}, "None for a ratio"),
         ({"cues": "(", "wording": []}, "unterminated"),
         ({"needs": ("colour",)}, "colour"),
     ],
@@ -199,6 +213,13 @@ def test_the_check_passes_sound_plugins():
         assert check_plugin(plugin, example) is None
 
 
+def viewing(**changes):
+    def estimate(self, frames):
+        return (replace(view, **changes) for view in Halved.estimate(self, frames))
+
+    return type("Odd", (Halved,), {"estimate": estimate})
+
+
 def yielding(make):
     return type("Odd", (Blue,), {"segment": lambda self, frames, labels: map(make, frames)})()
 
@@ -206,9 +227,13 @@ def yielding(make):
 @pytest.mark.parametrize(
     ("plugin", "example", "cause"),
     [
-        (yielding(lambda frame: []), None, "must yield FrameMasks"),
+        (yielding(lambda frame: []), None, "must give a FrameMasks"),
+        (yielding(lambda frame: FrameMasks(99, [])), None, "index of the frame"),
+        (type("Odd", (Blue,), {"labels_for": lambda *_: "sofa"})(), None, "list of labels"),
+        (viewing(intrinsics=(128, 128, 80, 60)), None, "not pixels"),
+        (viewing(T_world_camera=np.full((4, 4), np.nan)), None, "finite"),
         (yielding(lambda f: FrameMasks(f.index, [Mask("sofa", 1, f.image)])), None, r"\(h, w\)"),
-        (yielding(lambda f: FrameMasks(f.index, [f.image])), None, "must be a Mask"),
+        (yielding(lambda f: FrameMasks(f.index, [f.image])), None, "must give a Mask"),
         (Parrot(None), None, "must return a string"),
         (DIAGONAL, "How many chairs?", "did not answer"),
         (CRASHING, ASKED, "ZeroDivisionError"),
@@ -219,3 +244,42 @@ def yielding(make):
 def test_the_check_says_what_is_wrong(plugin, example, cause):
     with pytest.raises(CrossgateError, match=cause):
         check_plugin(plugin, example)
+
+
+def giving(value, options=(), question="What is the diagonal of the bed?", **declared):
+    def measure(context, constraint):
+        return Evidence(constraint, value, np.float32(0.02), margin=1 if value is True else None)
+
+    skill = replace(DIAGONAL, measure=measure, **{"unit": None, **declared})
+    return crossgate.ask(scene(thing("bed", (0, 0, 0))), question, options=options, skills=[skill])
+
+
+def test_a_skill_may_give_a_ratio_a_negative_amount_or_a_truth_value():
+    assert giving(np.float32(1.23456)).prediction == "1.235"
+    assert giving(1.21, ["0.5", "1.2", "3"]).prediction == "B"
+    assert (giving(True).prediction, giving(True, ["No", "Yes"]).prediction) == ("yes", "B")
+    below = giving(-1.2, unit=Unit.METRE)
+    assert below.low < -1.2 < below.high < 0
+    assert giving(True, ["No", "Yes"], spelling=lambda text: 1 / 0).route == "video"
+
+
+def test_a_skill_gets_the_questions_time():
+    asked = "What is the diagonal of the bed from 1 s to 2.5 s, in cm?"
+    row = giving(1.0, question=asked, needs=("interval",), unit=Unit.METRE)
+    objective = json.loads(row.trace)["constraint"]["objective"]
+    assert (objective["start"]["value"], objective["end"]["value"], row.unit) == (1, 2.5, "cm")
+
+
+def test_two_vlms_of_one_class_are_kept_apart(room_store):
+    class Echo:
+        def __init__(self, text):
+            self.reply = lambda *_: text
+
+    first, _ = VlmSettings(Echo("red")), VlmSettings(Echo("green"))
+    assert crossgate.ask("room", "What colour?", vlm=first, store=room_store).prediction == "red"
+
+
+def test_an_argument_keys_the_cache_with_no_identity(room_capture, tmp_path):
+    for argument in ("1.8", "100"):
+        crossgate.build(room_capture, frames=8, segmenter=f"{PARTS}:Bluer:{argument}")
+        assert bool(crossgate.load("room").instances) == (argument == "1.8")

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import crossgate
@@ -52,3 +53,9 @@ def test_an_argument_of_the_wrong_type_is_named(call, named):
     with pytest.raises(CrossgateError, match=named) as raised:
         call()
     assert isinstance(raised.value, TypeError)
+
+
+def test_numbers_and_paths_of_other_types_are_taken(room_capture):
+    (name,) = crossgate.build(room_capture, frames=np.int64(2), name=Path("den"))
+    assert sum(bool(view.image) for view in crossgate.load(name).trajectory) == 2
+    assert VlmSettings("none", timeout=None, max_tokens=1e3).max_tokens == 1000

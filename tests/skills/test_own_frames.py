@@ -52,8 +52,9 @@ def test_an_objects_own_sides(room, question, side):
     assert injected(room, question, *SIDES) == side
 
 
-def test_rendered_rooms_with_known_fronts():
-    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/front_results.py"))
+def test_rendered_rooms_with_known_fronts(monkeypatch):
+    monkeypatch.syspath_prepend(benchmarks := Path(__file__).parents[2] / "benchmarks")
+    script = runpy.run_path(str(benchmarks / "front_results.py"))
     for _, covered, right, _ in script["results"](range(500, 506), severity=0).values():
         assert covered >= 0.6 and right >= 0.95
 

@@ -61,9 +61,8 @@ AREA = Skill(
     cues="area|square|floor|big|large|size|spacious",
     wording=[
         Template(
-            r"what is the size of (?:this room|the scene) \(in square meters\)\? if multiple rooms "
-            r"are "
-            r"shown, estimate the size of the combined space\.",
+            r"what is the size of (?:this room|the scene) \(in square meters\)\? if multiple "
+            r"rooms are shown, estimate the size of the combined space\.",
             unit=Unit.SQUARE_METRE,
         ),
         Everyday(_everyday),
@@ -78,8 +77,7 @@ MAIN_ROOM = replace(
     wording=[
         Template(
             r"what is the size of the main room \(in square meters\)\? if multiple rooms are "
-            r"shown, "
-            r"estimate only the size of the dominant room in which the video is primarily "
+            r"shown, estimate only the size of the dominant room in which the video is primarily "
             r"recorded\.",
             unit=Unit.SQUARE_METRE,
         ),

@@ -51,11 +51,10 @@ SKILL = Skill(
         TimedTemplate(
             r"what is the oriented 3d bounding box of (?:object description: )?<a> in (?:the|an) "
             rf"(?:scannet )?opencv camera frame {OPENCV_AXES}\)\? c_lwh is the box-local "
-            r"edge-length "
-            r"tuple in metres; c_central_point is signed camera-frame \(x,y,z\) in metres; "
-            r"c_rotation_camera_from_box is the complete 3x3 box-to-camera orientation matrix; "
-            r"c_heading is the readable summary degrees\(atan2\(r\[1,0\],r\[0,0\]\)\) wrapped to "
-            r"\[-180,180\)\."
+            r"edge-length tuple in metres; c_central_point is signed camera-frame \(x,y,z\) in "
+            r"metres; c_rotation_camera_from_box is the complete 3x3 box-to-camera orientation "
+            r"matrix; c_heading is the readable summary degrees\(atan2\(r\[1,0\],r\[0,0\]\)\) "
+            r"wrapped to \[-180,180\)\."
         ),
         TimedTemplate(
             r"in a randomly selected frame, what is the 3d bounding box in camera coordinates for "

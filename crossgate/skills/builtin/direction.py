@@ -65,17 +65,12 @@ SKILL = Skill(
     wording=[
         Template(
             r"if i am standing by the <a> and facing (?P<away>in the opposite direction of )?the "
-            r"<b>, "
-            r"is the <c> to (?:"
-            r"(?(away)(?!)|the left or the right of the (?P=b)\?)"
-            r"|my (?P<thirds>left, right, or back)\?(?: an object is to my back if i would have to "
-            r"turn "
-            r"at least 135 degrees in order to face it\.)?"
-            r"|my (?P<quarters>front-left, front-right, back-left, or back-right)\?(?: the "
-            r"directions "
-            r"refer to the quadrants of a cartesian plane \(if i am standing at the origin and "
-            r"facing "
-            r"along the positive y-axis\)\.)?)",
+            r"<b>, is the <c> to (?:(?(away)(?!)|the left or the right of the (?P=b)\?)|my "
+            r"(?P<thirds>left, right, or back)\?(?: an object is to my back if i would have to "
+            r"turn at least 135 degrees in order to face it\.)?|my (?P<quarters>front-left, "
+            r"front-right, back-left, or back-right)\?(?: the directions refer to the quadrants "
+            r"of a cartesian plane \(if i am standing at the origin and facing along the "
+            r"positive y-axis\)\.)?)",
             _from_template,
         ),
         Everyday(read_camera_axes, timed=True),

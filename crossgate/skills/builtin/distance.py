@@ -86,8 +86,7 @@ SKILL = Skill(
         ),
         TimedTemplate(
             rf"{WHAT_IS}minimum (?:(?:surface-to-surface|relative) distance between|distance "
-            r"between "
-            r"the bounding boxes of) <a>,? and (?=the |an? )<b>\?"
+            r"between the bounding boxes of) <a>,? and (?=the |an? )<b>\?"
         ),
         Everyday(_everyday, timed=True),
     ],

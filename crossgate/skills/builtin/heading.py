@@ -144,10 +144,9 @@ HEADING_CHANGE = _of_the_camera(
     wording=[
         TimedTemplate(
             r"what is the signed horizontal heading change of the camera\? project the camera's "
-            r"optical-forward direction onto the plane perpendicular to gravity\. positive angles "
-            r"are "
-            r"counterclockwise about \+up when viewed from above; report the wrapped angle in "
-            r"\[-180°, 180°\)\."
+            r"optical-forward direction onto the plane perpendicular to gravity\. positive "
+            r"angles are counterclockwise about \+up when viewed from above; report the wrapped "
+            r"angle in \[-180°, 180°\)\."
         ),
         TimedTemplate(rf"{WHAT_IS}change in orientation of the camera\?"),
         named_by("HEADING"),
@@ -162,10 +161,8 @@ TRAJECTORY = _of_the_camera(
     wording=[
         TimedTemplate(
             r"which (?:option best|of the following options most accurately) describes the "
-            r"camera's "
-            r"movement trajectory\?(?: distances are path lengths along the trajectory and turns "
-            r"are "
-            r"net heading changes\.)?"
+            r"camera's movement trajectory\?(?: distances are path lengths along the trajectory "
+            r"and turns are net heading changes\.)?"
         )
     ],
 )
@@ -179,8 +176,7 @@ MOUNTING = _of_the_camera(
     wording=[
         TimedTemplate(
             r"what is the orientation of the camera mounted on the moving car relative to the "
-            r"car's "
-            r"forward direction\?"
+            r"car's forward direction\?"
         )
     ],
 )

@@ -77,8 +77,7 @@ SKILL = Skill(
     wording=[
         Template(
             r"what will be the first-time appearance order of the following categories in the "
-            r"video: "
-            r"<list>\?"
+            r"video: <list>\?"
         ),
         Everyday(_everyday),
     ],

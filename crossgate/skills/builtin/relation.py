@@ -81,10 +81,9 @@ SKILL = Skill(
     cues=f"{CUES_OF_DIRECTION}|relation",
     wording=[
         TimedTemplate(
-            r"viewed from the camera: relative to <a>, is <b> to the left, to the right, closer to "
-            r"the "
-            r"camera, farther from the camera, or directly above\? choose the single dominant "
-            r"relation\.",
+            r"viewed from the camera: relative to <a>, is <b> to the left, to the right, closer "
+            r"to the camera, farther from the camera, or directly above\? choose the single "
+            r"dominant relation\.",
             describable=False,
         ),
         TimedTemplate(

@@ -82,13 +82,11 @@ SKILL = Skill(
     cues="navigate|route|directions",
     wording=[
         Template(
-            rf"you are a robot beginning (?:at|by) (?P<start>{NAME}),? (?:and )?"
-            r"(?:facing (?!into |out )(?:towards? |to )?+|(?P<away>with your back to ))"
-            rf"(?P<toward>{NAME})\. you want to navigate to (?P<goal>{NAME})\. "
-            r"you will perform the following actions \(note: for each \[please fill in\], choose "
-            r"either "
-            r"'turn back,' 'turn left,' or 'turn right\.'\): (?P<steps>1\. .*) "
-            r"you have reached the final destination\.",
+            rf"you are a robot beginning (?:at|by) (?P<start>{NAME}),? (?:and )?(?:facing (?!into "
+            rf"|out )(?:towards? |to )?+|(?P<away>with your back to ))(?P<toward>{NAME})\. you "
+            rf"want to navigate to (?P<goal>{NAME})\. you will perform the following actions "
+            r"\(note: for each \[please fill in\], choose either 'turn back,' 'turn left,' or "
+            r"'turn right\.'\): (?P<steps>1\. .*) you have reached the final destination\.",
             _read,
         )
     ],

@@ -138,8 +138,7 @@ SKILL = Skill(
     wording=[
         Template(
             r"(?:based on visual evidence from the video, )?what is the length of the longest "
-            r"dimension "
-            r"\(length, width, or height\) of the <a>, measured in centimeters\?",
+            r"dimension \(length, width, or height\) of the <a>, measured in centimeters\?",
             unit=Unit.CENTIMETRE,
             dimension=Dimension.LONGEST,
         ),
