@@ -22,5 +22,6 @@ if __name__ == "__main__":
     import uvicorn
     from prefect.server.api.server import create_app
 
-    app = create_app(ephemeral=True, final=True)
+    # Nobody can look at this server, so the services that record task runs would only take a core.
+    app = create_app(ephemeral=True, webserver_only=True, final=True)
     uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="on")).run([listener])
