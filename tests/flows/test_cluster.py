@@ -19,6 +19,7 @@ def holders(store):
     return {int(lock[-4]) for lock in locks if lock[-3].rpartition(":")[2] in inodes}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are found through /proc")
 def test_two_workers_finish_the_build_although_one_is_killed(tmp_path):
     for number in range(12):

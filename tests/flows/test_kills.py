@@ -4,21 +4,25 @@ import shutil
 import signal
 
 import numpy as np
+import pytest
 
 import crossgate
 from crossgate import VlmSettings
 from tests.killing import run_dying_on, run_until
 from tests.support import small_capture, stamps, stored, write_jsonl
 
-KILLS = 20
+
+@pytest.fixture(params=[6, pytest.param(20, marks=pytest.mark.slow)])
+def kills(request):
+    return request.param
 
 
-def kill_points(exit_code, changes):
-    assert exit_code == 0 and changes >= KILLS
-    return np.linspace(1, changes, KILLS).round().astype(int).tolist()
+def kill_points(kills, exit_code, changes):
+    assert exit_code == 0 and changes >= kills
+    return np.linspace(1, changes, kills).round().astype(int).tolist()
 
 
-def test_a_killed_build_resumes_to_the_same_store(tmp_path, prefect_server):
+def test_a_killed_build_resumes_to_the_same_store(tmp_path, prefect_server, kills):
     """One scene is new, and the other replaces an older context."""
     inputs = [small_capture(tmp_path / name) for name in ("a", "b")]
     start, store, options = tmp_path / "start", tmp_path / "store", {"server": prefect_server}
@@ -29,7 +33,7 @@ def test_a_killed_build_resumes_to_the_same_store(tmp_path, prefect_server):
         shutil.copytree(start, store)
         return run_until(kill_at, store, "build", *inputs, store=store, **options)
 
-    points, clean, progress = kill_points(*build_until(None)), stored(store), set()
+    points, clean, progress = kill_points(kills, *build_until(None)), stored(store), set()
     for point in points:
         exit_code, changes = build_until(point)
         # Two threads race to make the same folders, so a run may end a change or two sooner.
@@ -49,7 +53,7 @@ def test_a_killed_build_resumes_to_the_same_store(tmp_path, prefect_server):
         assert stored(store) == clean, point
         assert finished.items() <= stamps(store).items(), point
         assert not list(store.rglob(".partial-*")), point
-    assert len(progress) >= 7
+    assert len(progress) > kills / 3
 
 
 def test_an_input_that_ends_the_process_is_taken_last(dataset, tmp_path, prefect_server):
@@ -60,7 +64,7 @@ def test_an_input_that_ends_the_process_is_taken_last(dataset, tmp_path, prefect
     assert crossgate.scenes(store=store) == ["b", "c"]
 
 
-def test_a_killed_batch_resumes_to_the_same_rows(room_store, tmp_path, vllm, prefect_server):
+def test_a_killed_batch_resumes_to_the_same_rows(room_store, tmp_path, vllm, prefect_server, kills):
     vllm.say = lambda prompt: {"content": prompt.partition("shelf ")[2][:2]}
     texts = [f"How many books are on shelf {n}?" for n in range(10, 24)] + ["How many chairs?"]
     rows = ({"id": n, "scene": "room", "question": text} for n, text in enumerate(texts))
@@ -73,7 +77,7 @@ def test_a_killed_batch_resumes_to_the_same_rows(room_store, tmp_path, vllm, pre
         vllm.seen.clear()
         return run_until(kill_at, out.parent, "answer", questions, **options)
 
-    points, clean, calls = kill_points(*answer_until(None)), out.read_text(), len(vllm.seen)
+    points, clean, calls = kill_points(kills, *answer_until(None)), out.read_text(), len(vllm.seen)
     assert calls == 14 and '"prediction": "23"' in clean
     for point in points:
         assert answer_until(point)[0] == -signal.SIGKILL

@@ -115,7 +115,8 @@ def test_sam3_makes_room_by_retiring_lost_tracks_without_retracting_them(
     sam3_folder, model, steps, monkeypatch
 ):
     head = model.tracker_model.mask_decoder.pred_obj_score_head.proj_out
-    monkeypatch.setattr(head, "bias", torch.nn.Parameter(torch.tensor([-50.0])))
+    # Undoing a setattr would delete the parameter from the cached model.
+    monkeypatch.setitem(head._parameters, "bias", torch.nn.Parameter(torch.tensor([-50.0])))
     results = run(sam3_folder, 12)
     assert len({mask.track for result in results for mask in result.masks}) > model.max_num_objects
     assert len(steps.session.obj_ids) <= model.max_num_objects
