@@ -6,7 +6,7 @@ COMPILED := $(VENV)/.compiled
 DA3 := build/da3/.installed
 LMMS := build/lmms/.installed
 
-.PHONY: install demo lint programs pytest test test-all benchmark gate api
+.PHONY: install demo lint programs pytest test test-all benchmark gate api names
 
 install: $(COMPILED)
 
@@ -73,6 +73,9 @@ benchmark: $(INSTALLED)
 # DATA is the folder of VSI-Bench files that docs/gate.md lists.
 gate: $(INSTALLED)
 	$(BIN)/python benchmarks/fit_gate.py "$$DATA" build/gate
+
+names: $(INSTALLED)
+	$(BIN)/python -m crossgate.perception.siglip
 
 api: $(INSTALLED)
 	$(BIN)/python docs/generate_api.py > docs/api.md

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,14 @@ def precision() -> Any:
         return torch.float32
     native = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float16
+
+
+def fastest_precision() -> Any:
+    """For models that bear 16 bits anywhere. Some CPUs have instructions for bfloat16."""
+    import torch
+
+    is_native = device() == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if is_native else precision()
 
 
 @contextmanager
@@ -66,6 +75,20 @@ def loading(name: str) -> Iterator[None]:
             f"Cannot load the model {name}. Check its name, your connection to huggingface.co "
             f"and your access to it. ({first_line(error)})"
         ) from error
+
+
+@cache
+def pretrained(pinned: tuple[str, str], kind: str, **options: Any) -> Any:
+    """A transformers class, loaded from a model's name and revision. A model is ready to run.
+
+    A fixed revision lets the cache be keyed without asking the hub.
+    """
+    name, revision = pinned
+    with loading(name):
+        import transformers
+
+        part = getattr(transformers, kind).from_pretrained(name, revision=revision, **options)
+        return part.to(device()).eval() if hasattr(part, "eval") else part
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crossgate._errors import CrossgateError
 from crossgate.answering.analysis import Analyst
 from crossgate.context import Context
 from crossgate.operators.recording import recording
+from crossgate.perception.siglip import learn_names
 from crossgate.query.constraint import Constraint
 from crossgate.query.options import Choice
 from crossgate.skills.catalog import Skills
 from crossgate.skills.choosing import choose_option
+from crossgate.skills.descriptions import kinds_to_search
 from crossgate.skills.evidence import Evidence, Obstacle, Refusal
+from crossgate.skills.open_vocabulary import names_to_encode
 from crossgate.vocabulary.names import describes
 
 
@@ -36,6 +40,15 @@ def read_question(
         return analyst.read(text, [choice.text for choice in choices]) if analyst else refusal
 
 
+def _encode_new_names(constraint: Constraint, context: Context) -> None:
+    names = set(constraint.names).union(*map(kinds_to_search, constraint.names))
+    try:
+        learn_names(names_to_encode(context, sorted(names)))
+    except CrossgateError as error:
+        why = f"a new name could not be encoded ({str(error).rstrip('.')})"
+        raise Refusal(Obstacle.NOT_SEARCHED, why) from error
+
+
 def measure_question(
     text: str,
     choices: Sequence[Choice],
@@ -50,6 +63,7 @@ def measure_question(
         if isinstance(constraint, Refusal):
             return Measured(None, refusal=constraint)
         try:
+            _encode_new_names(constraint, context)
             with recording() as ran:
                 if analyst:
                     evidence = analyst.measure(context, constraint, text, options, by_vlm=by_vlm)

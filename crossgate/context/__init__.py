@@ -2,6 +2,7 @@
 
 from crossgate.context.model import (
     LIKELY,
+    Appearance,
     Basis,
     ChunkAlignment,
     Context,
@@ -20,6 +21,7 @@ from crossgate.context.tables import FORMAT_VERSION
 __all__ = [
     "FORMAT_VERSION",
     "LIKELY",
+    "Appearance",
     "Basis",
     "ChunkAlignment",
     "Context",

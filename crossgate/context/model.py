@@ -102,6 +102,14 @@ class Provenance:
 
 
 @dataclass(frozen=True, eq=False)
+class Appearance:
+    embedding: Points
+    """A unit vector, in the space that SigLIP 2 shares between pictures and words."""
+    objectness: float
+    """The chance that there is an object here at all, whatever its name."""
+
+
+@dataclass(frozen=True, eq=False)
 class Instance:
     """One object."""
 
@@ -123,6 +131,8 @@ class Instance:
     """The level unit vector that a user says it faces, when first seen."""
     aliases: tuple[str, ...] = ()
     """Descriptions in the question at hand that were found to mean it."""
+    appearance: Appearance | None = None
+    """With it, the object can be found by other names than its label."""
 
     @property
     def surface(self) -> Cloud | Box:
@@ -182,6 +192,11 @@ class Context:
             for i in self.instances
         )
         object.__setattr__(self, "instances", tuple(owned))
+
+    @cached_property
+    def has_open_vocabulary(self) -> bool:
+        """Whether names that were not searched for can be found in it."""
+        return any(instance.appearance for instance in self.instances)
 
     @cached_property
     def frame(self) -> Frame:

@@ -12,6 +12,7 @@ import polars as pl
 from crossgate._errors import CrossgateError, DamagedContextError
 from crossgate.context.checksums import damaged_file
 from crossgate.context.model import (
+    Appearance,
     Basis,
     ChunkAlignment,
     Context,
@@ -88,7 +89,14 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "intrinsics": _FLOATS,
     },
     "points": {"instance": pl.Int32, "x": pl.Float32, "y": pl.Float32, "z": pl.Float32},
+    "embeddings": {
+        "instance": pl.Int32,
+        "objectness": pl.Float64,
+        "embedding": pl.List(pl.Float32),
+    },
 }
+# Only a context with an open vocabulary has it.
+_OPTIONAL = "embeddings"
 
 
 def write_context(context: Context, folder: Path) -> None:
@@ -96,6 +104,8 @@ def write_context(context: Context, folder: Path) -> None:
 
     folder.mkdir()
     for name, rows in _rows_of(context).items():
+        if name == _OPTIONAL and not rows:
+            continue
         table = pl.DataFrame(rows, schema=_COLUMNS[name])
         table.insert_column(0, pl.repeat(context.scene, len(table), eager=True).alias("scene"))
         pq.write_table(table.to_arrow(), folder / f"{name}.parquet", compression="zstd")
@@ -139,6 +149,11 @@ def _rows_of(context: Context) -> dict[str, Any]:
             "instance": np.repeat(owners, [len(cloud) for cloud in clouds]),
             **dict(zip("xyz", np.concatenate(clouds).T, strict=True)),
         },
+        "embeddings": [
+            {"instance": one.id, **vars(looks), "embedding": looks.embedding.tolist()}
+            for one in context.instances
+            if (looks := one.appearance)
+        ],
     }
 
 
@@ -165,8 +180,11 @@ def _check_version(version: int, folder: Path) -> None:
 
 
 def _read(folder: Path) -> Context:
-    scans = [pl.scan_parquet(folder / f"{name}.parquet", glob=False) for name in _COLUMNS]
-    tables = dict(zip(_COLUMNS, pl.collect_all(scans), strict=True))
+    files = {name: folder / f"{name}.parquet" for name in _COLUMNS}
+    if not files[_OPTIONAL].exists():
+        del files[_OPTIONAL]
+    scans = [pl.scan_parquet(file, glob=False) for file in files.values()]
+    tables = dict(zip(files, pl.collect_all(scans), strict=True))
 
     def rows(name: str) -> list[dict[str, Any]]:
         return [
@@ -184,6 +202,10 @@ def _read(folder: Path) -> Context:
     clouds = {
         owner: part.select("x", "y", "z").to_numpy().astype(float)
         for (owner,), part in (points.group_by("instance") if len(points) else ())
+    }
+    appearances = {
+        row["instance"]: Appearance(np.array(row["embedding"]), row["objectness"])
+        for row in (rows(_OPTIONAL) if _OPTIONAL in tables else ())
     }
     nothing = np.empty((0, 3))
     return Context(
@@ -217,6 +239,7 @@ def _read(folder: Path) -> Context:
                 views=row["views"],
                 points=clouds.get(row["instance"], nothing),
                 moving=row["moving"],
+                appearance=appearances.get(row["instance"]),
             )
             for row in rows("instances")
         ),

@@ -14,6 +14,8 @@ from crossgate.context import ChunkAlignment, Estimate
 from crossgate.operators import Points
 
 ByFrame = Mapping[int, Any] | Iterable[Any]
+UNNAMED = "anything"
+"""The label of every `Region`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,13 @@ class Mask:
     """(h, w) over the whole frame, at any resolution."""
     track: int | None = None
     """With its label, names one object in every frame, if the segmenter tracks."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Region(Mask):
+    """A mask that has no name yet. Fusion names it, by its embedding."""
+
+    embedding: NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)

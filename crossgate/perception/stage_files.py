@@ -19,7 +19,14 @@ from crossgate._files import key_of
 from crossgate._progress import log
 from crossgate.context import Basis, ChunkAlignment, Estimate
 from crossgate.perception.images import DEPTH_SIDE, fit_within, open_image, resample
-from crossgate.perception.interfaces import Frame, FrameGeometry, FrameMasks, GeometrySummary, Mask
+from crossgate.perception.interfaces import (
+    Frame,
+    FrameGeometry,
+    FrameMasks,
+    GeometrySummary,
+    Mask,
+    Region,
+)
 
 _FRAMES_AHEAD = 8
 _MASKS = "masks.parquet"
@@ -31,6 +38,7 @@ _MASK_COLUMNS: dict[str, Any] = {
     "height": pl.Int32,
     "width": pl.Int32,
     "bits": pl.Binary,
+    "embedding": pl.Binary,
 }
 
 
@@ -119,7 +127,9 @@ def mask_tables(results: Iterable[FrameMasks], labels: Sequence[str]) -> dict[st
         for mask in result.masks:
             width, height = fit_within(mask.pixels.shape[1], mask.pixels.shape[0], 2 * DEPTH_SIDE)
             bits = zlib.compress(np.packbits(resample(mask.pixels, (height, width))).tobytes())
-            rows.append((result.index, mask.label, mask.score, mask.track, height, width, bits))
+            looks = mask.embedding.astype("<f2").tobytes() if isinstance(mask, Region) else None
+            shape = height, width, bits
+            rows.append((result.index, mask.label, mask.score, mask.track, *shape, looks))
     if others := sorted({row[1] for row in rows}.difference(labels)):
         log.warning("Masks of %s are left out, as the labels asked for were %s.", others, labels)
     table = pl.DataFrame(
@@ -140,8 +150,14 @@ class StoredMasks:
 
     def __call__(self, index: int) -> list[Mask]:
         masks = []
-        for label, score, track, height, width, bits in self._rows.get(index, []):
+        # Masks that an earlier release stored have no column for an embedding.
+        for label, score, track, height, width, bits, *looks in self._rows.get(index, []):
             packed = np.frombuffer(zlib.decompress(bits), np.uint8)
             pixels = np.unpackbits(packed, count=height * width).reshape(height, width)
-            masks.append(Mask(label, score, pixels.astype(bool), track))
+            parts = label, score, pixels.astype(bool), track
+            if any(looks):
+                embedding = np.frombuffer(looks[0], "<f2").astype(np.float32)
+                masks.append(Region(*parts, embedding=embedding))
+            else:
+                masks.append(Mask(*parts))
         return masks

@@ -10,7 +10,7 @@ from crossgate._registry import Loaded
 from crossgate.perception.conforming import conform_labels
 from crossgate.perception.geometry import GEOMETRY, da3
 from crossgate.perception.interfaces import Geometry, Segmenter, Source
-from crossgate.perception.masks import SEGMENTERS, sam3
+from crossgate.perception.masks import OPEN_SEGMENTER, SEGMENTERS, sam3
 from crossgate.perception.readers.capture import Capture
 from crossgate.pipeline.settings import BuildSettings
 from crossgate.vocabulary.names import worth_searching
@@ -60,7 +60,7 @@ def resolve(settings: BuildSettings, source: Source | None) -> tuple[BuildSettin
     if segmenter == "auto" and capture and capture.mask_labels:
         segmenter, why_masks = "supplied", " with the capture"
     elif segmenter == "auto":
-        segmenter = "sam3" if profile == "paper" else "detr-sam2"
+        segmenter = "sam3" if profile == "paper" else OPEN_SEGMENTER
     if segmenter == "sam3":
         segmenter += f":{sam3.DEFAULT_MODEL}"
     return (
@@ -91,7 +91,7 @@ def new_labels(
     """The further labels that these names call for, of those that it can search."""
     labels = list(searched)
     known = len(labels)
-    # Short names first, so that "red piano" is seen to describe "piano".
+    # Short names first, so that "table" is searched for and "tables" is not.
     for name in sorted(set(wanted), key=lambda name: (len(name), name)):
         if worth_searching(name, labels):
             labels.append(name)

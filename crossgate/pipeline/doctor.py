@@ -15,7 +15,7 @@ from crossgate._models import check_access, find_checkpoint
 from crossgate._registry import Registry
 from crossgate.context import Store
 from crossgate.perception.geometry import da3
-from crossgate.perception.masks import detr_sam2
+from crossgate.perception.masks import OPEN_SEGMENTER, detr_sam2, sam2_siglip
 from crossgate.pipeline.backends import has_gpu_driver, resolve
 from crossgate.pipeline.settings import PARTS, BuildSettings, split_choice
 from crossgate.skills.catalog import SKILLS
@@ -58,6 +58,7 @@ def examine(settings: BuildSettings, vlm: VlmSettings, store: Store) -> Iterator
         checks.append(("packages", _decord))
     models: list[tuple[str, str | None]] = [(model, None) for model in weights + mask_weights]
     models += detr_sam2.CHECKPOINTS if segmenter == "detr-sam2" else ()
+    models += sam2_siglip.CHECKPOINTS if segmenter == OPEN_SEGMENTER else ()
     models += [(name, None)] if kind == "hf" else []
     checks += [("weights", partial(_weights, *model)) for model in models]
     if kind in ("http", "https"):

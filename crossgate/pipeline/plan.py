@@ -10,7 +10,8 @@ from crossgate._errors import CrossgateError
 from crossgate._registry import Loaded
 from crossgate.context import Store
 from crossgate.context.store import check_scene_name
-from crossgate.perception.interfaces import Source
+from crossgate.perception.interfaces import UNNAMED, Source
+from crossgate.perception.masks import OPEN_SEGMENTER
 from crossgate.perception.readers import open_input, reader_for
 from crossgate.perception.readers.decord_video import DecordVideo
 from crossgate.perception.readers.video import Video
@@ -90,6 +91,11 @@ class Plan:
             )
         if unknown:
             self.warnings += (f"The segmenter cannot search for {unknown}.",)
-        if more := new_labels(segmenter, opened.request.wanted, self.labels):
+        self.has_regions = self.settings.segmenter == OPEN_SEGMENTER
+        self.is_open = self.has_regions and names is None
+        """Whether the context keeps every object and its embedding, and so needs no more labels."""
+        wanted = () if self.is_open else opened.request.wanted
+        if more := new_labels(segmenter, wanted, self.labels):
             self.labels = tuple(sorted({*self.labels, *more}))
             self.settings = replace(self.settings, labels=self.labels)
+        self.mask_labels = (UNNAMED,) if self.has_regions else self.labels

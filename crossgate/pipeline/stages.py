@@ -24,8 +24,11 @@ from crossgate.perception.conforming import (
 from crossgate.perception.fusion import Fused, fuse, fusion_version
 from crossgate.perception.interfaces import Frame
 from crossgate.perception.readers.capture import Capture
+from crossgate.perception.siglip import learn_names
 from crossgate.pipeline.plan import Plan
 from crossgate.pipeline.settings import BuildSettings
+from crossgate.vocabulary.matching import VOCABULARY
+from crossgate.vocabulary.names import labels_meant
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ def estimate_geometry(plan: Plan) -> None:
 
 
 def find_masks(plan: Plan) -> None:
-    at_once = len(plan.labels)
+    at_once = len(plan.mask_labels)
     while (labels := _missing_labels(plan)[:at_once]) and _has_geometry(plan):
         try:
             _segment(plan, labels)
@@ -113,13 +116,18 @@ def fuse_context(plan: Plan) -> None:
     log.info("Merging views into objects")
     geometry = POSES_AND_DEPTH.folder(plan)
     searched = plan.labels if _has_geometry(plan) else ()
+    names = _names_for_regions(plan) if plan.has_regions else []
     fused = fuse(
         lambda: stage_files.read_geometry(geometry),
         stage_files.read_summary(geometry),
         _key_frames(plan),
-        stage_files.StoredMasks(MASKS.folder(plan), searched),
+        stage_files.StoredMasks(MASKS.folder(plan), plan.mask_labels if searched else ()),
         trusted_masks=plan.settings.segmenter == "supplied",
+        names=names,
     )
+    if plan.has_regions and not plan.is_open:
+        searched = labels_meant(searched, names)
+        fused = fused.only(searched)
     context = fused.as_context(
         plan.scene,
         provenance_of(plan),
@@ -158,7 +166,9 @@ MASKS = Stage(
     version=lambda: 2,
     inputs=(FRAMES,),
     keyed_by=lambda plan: [plan.segmenter.identity],
-    outputs=lambda plan, folder: [stage_files.label_folder(folder, one) for one in plan.labels],
+    outputs=lambda plan, folder: [
+        stage_files.label_folder(folder, one) for one in plan.mask_labels
+    ],
     prepare=lambda plan: plan.segmenter.load(_missing_labels(plan)),
     run=find_masks,
 )
@@ -210,7 +220,15 @@ def _until(stop: Event, frames: Iterable[Frame]) -> Iterator[Frame]:
 
 def _missing_labels(plan: Plan) -> list[str]:
     folder = MASKS.folder(plan)
-    return [name for name in plan.labels if not stage_files.label_folder(folder, name).is_dir()]
+    return [
+        name for name in plan.mask_labels if not stage_files.label_folder(folder, name).is_dir()
+    ]
+
+
+def _names_for_regions(plan: Plan) -> list[str]:
+    names = list(dict.fromkeys([*VOCABULARY, *plan.labels]))
+    learn_names(names)
+    return names
 
 
 def _has_geometry(plan: Plan) -> bool:

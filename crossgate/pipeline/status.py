@@ -81,6 +81,8 @@ def _stands(stored: Context, opened: OpenedInput) -> bool:
 
 def _lacks_labels(stored: Context, opened: OpenedInput) -> bool:
     wanted, searched = opened.request.wanted, stored.contract.searched
+    if stored.has_open_vocabulary:
+        return False
     if not (searched and any(worth_searching(name, searched) for name in wanted)):
         return False
     try:

@@ -186,7 +186,7 @@ PHRASES = {
     r"|ends? up|actual"
     r"|actually|exact|measur(?:e[sd]?|ing)|calculate|compute|determine|find|report|state|provide|pick"
     r"|choose|select|check|identify|give|sits?|lies?|falls?|stands?|located|situated|positioned"
-    r"|placed|comes? to",
+    r"|placed|comes? to|(?:mounted|hung|hanging|installed|fitted|fixed|kept)(?= ,|$| from| to)",
 }
 ASIDES = {"RULE", "SURFACES", "CENTRES", "CENTRE", "STRAIGHT", "TOTAL", "PLACE", "FILM", "HAS"}
 ASIDES |= {"CHOICES", "AVERAGE", "OF_ME", "IF", "SOMEONE", "UNIT", "FORWARD"}

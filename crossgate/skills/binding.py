@@ -17,7 +17,13 @@ from crossgate.context import LIKELY, Basis, Context, Given, Instance
 from crossgate.operators import Points, deduplicate
 from crossgate.operators.recording import recording, replay
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
-from crossgate.vocabulary.names import labels_meant, lookalikes
+from crossgate.skills.open_vocabulary import (
+    can_find,
+    found_by_looks,
+    is_decided_by_looks,
+    presupposed,
+)
+from crossgate.vocabulary.names import describes, labels_meant, lookalikes, plain_label
 
 _MIN_SCORE = 0.1
 _MAX_READINGS = 2000
@@ -64,6 +70,8 @@ class Role:
     """Whether someone vouches for every candidate."""
     stand_in: bool = False
     """Whether the surest was found under the name of a similar thing."""
+    by_looks: bool = False
+    """Whether they are merely what looks most like the name, which something always does."""
 
     @cached_property
     def instances(self) -> tuple[Instance, ...]:
@@ -125,35 +133,45 @@ def require_geometry(context: Context) -> None:
 
 def bind(context: Context, name: str) -> Role:
     """Find what a name means. Raises `Refusal` if it was not searched for, or not found."""
-    return _bind(context, name, ())
+    return _bind(context, name, (), True)
 
 
-def bind_among(context: Context, name: str, names: Sequence[str]) -> Role:
-    """A detector's word for a similar thing will do, unless the question `names` that thing too."""
+def bind_among(context: Context, name: str, names: Sequence[str], *, exists: bool = True) -> Role:
+    """A detector's word for a similar thing will do, unless the question `names` that thing too.
+
+    `exists` is whether the question takes for granted that there is one.
+    """
     if context.contract.kind.is_labelled:
         return bind(context, name)
     similar = lookalikes(name, context.contract.searched)
     taken = labels_meant(names, similar)
-    return _bind(context, name, tuple(item for item in similar.items() if item[0] not in taken))
+    free = tuple(item for item in similar.items() if item[0] not in taken)
+    return _bind(context, name, free, exists)
 
 
 @once_a_context
-def _bind(context: Context, name: str, similar: tuple[tuple[str, float], ...]) -> Role:
+def _bind(
+    context: Context, name: str, similar: tuple[tuple[str, float], ...], exists: bool
+) -> Role:
     require_geometry(context)
     if described := tuple(i for i in context.instances if name in i.aliases):
         return Role(name, described, context.contract.kind.is_labelled)
     labels, chances = labels_meant([name], context.contract.searched), dict(similar)
-    found = [i for i in context.instances if i.label in labels] + [
-        replace(i, score=i.score * chances[i.label])
-        for i in context.instances
-        if i.label in chances
+    by_looks = can_find(context, name)
+    by_label = [i for i in context.instances if not (by_looks and is_decided_by_looks(i))]
+    found = [i for i in by_label if i.label in labels] + [
+        replace(i, score=i.score * chances[i.label]) for i in by_label if i.label in chances
     ]
+    if by_looks:
+        found += found_by_looks(context, name, chances)
+        labels += (plain_label(name),)
     if not (found or labels):
         raise Refusal(Obstacle.NOT_SEARCHED, f"this scene was not searched for '{name}'", name)
     if not found:
         raise Refusal(
             Obstacle.NOT_FOUND,
             f"the search for '{name}' found nothing, which does not prove that there is none",
+            name if by_looks else None,
         )
     found.sort(key=lambda instance: -instance.score)
     found = [i for i in found if i.score >= min(_MIN_SCORE, found[0].score / 2)]
@@ -164,7 +182,10 @@ def _bind(context: Context, name: str, similar: tuple[tuple[str, float], ...]) -
         kept = deduplicate([instance.box for instance in still])
         repeats = set(still) - {still[index] for index in kept}
         found = [instance for instance in found if instance.given or instance not in repeats]
-    return Role(name, tuple(found), labelled, stand_in=found[0].label not in labels)
+    # "The wet towel" does not say that what looks most like it, the only towel, is wet.
+    if by_looks and exists and not describes(name, context.contract.searched):
+        found = presupposed(found)
+    return Role(name, tuple(found), labelled, found[0].label not in labels, by_looks)
 
 
 def role_flags(roles: Sequence[Role]) -> dict[QualityFlag, object]:
@@ -178,6 +199,7 @@ def role_flags(roles: Sequence[Role]) -> dict[QualityFlag, object]:
 def identity_flags(roles: Sequence[Role]) -> dict[QualityFlag, object]:
     return {
         QualityFlag.DOUBTFUL_OBJECT: any(role.doubtful for role in roles),
+        QualityFlag.UNSURE_NAME: any(role.doubtful and role.by_looks for role in roles),
         QualityFlag.STAND_IN: any(role.stand_in for role in roles),
     }
 

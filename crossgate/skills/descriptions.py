@@ -15,6 +15,7 @@ from crossgate.skills.binding import bind
 from crossgate.skills.ego_frames import ego_frames
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.fronts import SURE
+from crossgate.skills.open_vocabulary import can_find
 from crossgate.vocabulary.names import QUALIFIER, bare, labels_meant
 
 Picker = Callable[[Context, str, Sequence[Instance]], tuple[Instance | None, float]]
@@ -79,6 +80,8 @@ def narrowed(
         if chosen is None and pick:
             chosen, chance = pick(context, name, candidates)
             trust *= chance
+        if chosen is None and not pick and can_find(context, name):
+            continue
         if chosen is None:
             raise Refusal(Obstacle.NOT_TOLD_APART, f"it is not known which {noun} is the '{name}'")
         context = replace(

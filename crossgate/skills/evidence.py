@@ -19,6 +19,7 @@ class QualityFlag(Enum):
     """Something doubtful about a measurement, in words that may go into a prompt."""
 
     DOUBTFUL_OBJECT = "an object was detected only weakly"
+    UNSURE_NAME = "nothing in the scene clearly fits a name"
     STAND_IN = "an object was detected under the name of a similar thing"
     MISSING_CANDIDATE = "some of the listed objects were not found, and were left out"
     FRAGMENTED = "many detections may be pieces or repeats of one object"

@@ -7,17 +7,21 @@ from functools import cache, lru_cache
 
 from pluralizer import Pluralizer
 
-from crossgate.vocabulary.tables import NAMES
+from crossgate.vocabulary.tables import NAMES, PRIORS
 
 _CANONICAL = {name: own for own, others in NAMES["synonyms"].items() for name in (own, *others)}
 COMMON_THINGS = frozenset(
     name for table in ("synonyms", "kinds", "lookalikes", "common") for name in NAMES[table]
 )
+USUAL_LABELS: tuple[str, ...] = tuple(NAMES["usual"])
 QUALIFIER = re.compile(rf"(?:{'|'.join(NAMES['qualifiers'])}|\w+est|\d+) ")
 _ARTICLES = re.compile(r"^(?:(?:the|an?) )+")
 _CLAUSE = re.compile(
     r"\b(?:the|an?|and|or|not|of|in|on|at|by|to|from|near|next|with|under|beside|behind|that|is)\b"
 )
+_PARTICIPLE_AT_END = re.compile(r" \w+[^e ]\wed$")
+_KNOWN = {*_CANONICAL, *COMMON_THINGS, *PRIORS["sizes"], *PRIORS["things"]}
+_KNOWN.update(*NAMES["kinds"].values(), PRIORS["lengthwise"], *(r["of"] for r in PRIORS["fronts"]))
 _MAX_LABEL_WORDS = 3
 _pluralizer = cache(Pluralizer)
 
@@ -26,7 +30,7 @@ def _tidy(name: str) -> str:
     return " ".join(re.sub(r"\(e?s\)|[_-]", " ", name.casefold()).split())
 
 
-def _singular(name: str) -> str:
+def singular(name: str) -> str:
     head, space, last = name.rpartition(" ")
     return head + space + _pluralizer().singular(last)
 
@@ -35,8 +39,10 @@ def _singular(name: str) -> str:
 def _readings(name: str) -> frozenset[str]:
     """The canonical names that `name` could be, as a singular or as a plural."""
     name = _tidy(name)
+    if name in NAMES["plural_only"]:
+        return frozenset([name])
     # Rules take "valves" for the plural of "valf", so the regular reading is kept too.
-    return frozenset(_CANONICAL.get(n, n) for n in (name, _singular(name), name.removesuffix("s")))
+    return frozenset(_CANONICAL.get(n, n) for n in (name, singular(name), name.removesuffix("s")))
 
 
 def same_thing(name: str, other: str) -> bool:
@@ -50,16 +56,46 @@ def bare(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def plain_label(name: str) -> str:
-    """One spelling for all of a thing's names, so that it is searched for only once."""
-    return min(_readings(name) & NAMES["synonyms"].keys(), default=_singular(_tidy(name)))
+    """One spelling for all the names of a known thing. Any other name stays as it was written.
+
+    Rules alone cannot tell a plural from "lens", so they are trusted only to find a known name.
+    """
+    return min(_readings(name) & _KNOWN, default=_tidy(name))
+
+
+def distinct_labels(names: Iterable[str]) -> tuple[str, ...]:
+    """What to prompt a detector with. Two names for one thing would find it twice."""
+    labels: list[str] = []
+    for label in filter(None, map(plain_label, names)):
+        if not any(same_thing(label, other) for other in labels):
+            labels.append(label)
+    return tuple(labels)
+
+
+def is_name(text: str) -> bool:
+    """Whether it names a kind of thing, as "toilet paper" does and "red chair" does not."""
+    text = _tidy(text)
+    is_phrase = QUALIFIER.match(text) or _CLAUSE.search(text) or _PARTICIPLE_AT_END.search(text)
+    return plain_label(text) in _KNOWN or not (is_phrase or text.count(" ") >= _MAX_LABEL_WORDS)
+
+
+def modifiers(name: str, labels: Iterable[str]) -> tuple[str, ...]:
+    """Those of `labels` that come before a name's last word. A toilet brush is no toilet."""
+    return labels_mentioned(_tidy(name).rpartition(" ")[0], labels)
+
+
+def is_kind_of(name: str, general: str) -> bool:
+    """By its last words alone, as "gaming chair" is of "chair". That is likely, but not sure."""
+    words = _tidy(name).split()
+    return any(same_thing(" ".join(words[n:]), general) for n in range(1, len(words)))
 
 
 def describes(name: str, searched: Collection[str]) -> bool:
-    """Whether a name says more than a kind of thing, as "red chair" and "chair leg" do."""
+    """Whether it may say more of a thing that was searched for, as "chair leg" does."""
+    if not is_name(name):
+        return True
     words = _tidy(name).split()
     text = " ".join(words)
-    if len(words) > _MAX_LABEL_WORDS or QUALIFIER.match(text) or _CLAUSE.search(text):
-        return True
     spans = itertools.combinations(range(len(words) + 1), 2)
     parts = {" ".join(words[start:end]) for start, end in spans} - {text}
     return not labels_meant([name], searched) and bool(labels_meant(parts, searched))
@@ -67,7 +103,7 @@ def describes(name: str, searched: Collection[str]) -> bool:
 
 def worth_searching(name: str, searched: Collection[str]) -> bool:
     """Masks for a description would vie with those for the thing itself, and spoil its count."""
-    return not (labels_meant([name], searched) or describes(name, searched))
+    return is_name(name) and not labels_meant([name], searched)
 
 
 def labels_mentioned(text: str, labels: Iterable[str]) -> tuple[str, ...]:

@@ -13,4 +13,5 @@ NAMES, PRIORS = (
 
 def fusion_digest() -> str:
     """A key for the tables that fusion reads."""
-    return key_of(NAMES["synonyms"], NAMES["kinds"], PRIORS["sizes"])
+    names = (NAMES[table] for table in ("synonyms", "kinds", "background"))
+    return key_of(*names, PRIORS["sizes"], PRIORS["things"])

@@ -102,7 +102,7 @@ def test_a_damaged_frame_leaves_no_trace(capture, tmp_path):
 
 
 def test_a_detector_that_cannot_be_loaded_leaves_no_trace(room_capture, tmp_path, monkeypatch):
-    monkeypatch.setattr(detr_sam2, "_DETR", (str(tmp_path), "main"))
+    monkeypatch.setattr(detr_sam2, "DETR", (str(tmp_path), "main"))
     with pytest.raises(CrossgateError, match="Cannot load the model"):
         crossgate.build(room_capture, store=tmp_path / "store", segmenter="detr-sam2")
     assert not (tmp_path / "store").exists()

@@ -8,7 +8,13 @@ from crossgate.query.lexicon import COMPASS_POINTS
 from crossgate.query.times import take_interval
 from crossgate.query.units import UNIT_PATTERN, unit_spelled
 from crossgate.skills.catalog import Skills
-from crossgate.vocabulary.names import COMMON_THINGS, QUALIFIER, labels_mentioned, plain_label
+from crossgate.vocabulary.names import (
+    COMMON_THINGS,
+    QUALIFIER,
+    labels_mentioned,
+    plain_label,
+    singular,
+)
 
 _UNIT = re.compile(rf"\b(?:in|many) (?!in\b)({UNIT_PATTERN})(?!\w)")
 _COMPASS = re.compile(rf"\b(?:{COMPASS_POINTS})")
@@ -20,9 +26,8 @@ def is_spatial(text: str, skills: Skills) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return [
-        plain_label(word) for word in re.findall(r"\w+", re.sub(r"\(e?s\)", "", text.casefold()))
-    ]
+    words = re.findall(r"\w+", re.sub(r"\(e?s\)", "", text.casefold()))
+    return [singular(plain_label(word)) for word in words]
 
 
 def check_grounded(

@@ -18,15 +18,19 @@ from crossgate.context import (
     Viewpoint,
 )
 from crossgate.operators import Points
+from crossgate.perception.fusion.consensus import without_outvoted
 from crossgate.perception.fusion.instance import make_instance, make_observation
 from crossgate.perception.fusion.lift import DENSE, SPARSE, Detection, lift
-from crossgate.perception.fusion.merge import merge_detections
+from crossgate.perception.fusion.merge import merge_detections, one_a_frame
 from crossgate.perception.fusion.motion import MAX_WITNESSES, find_movers, make_mover, without
+from crossgate.perception.fusion.naming import Namer
+from crossgate.perception.fusion.parts import join_parts
 from crossgate.perception.fusion.pieces import join_pieces
 from crossgate.perception.fusion.scale import settle_scale
 from crossgate.perception.fusion.scoring import with_existence_scores
 from crossgate.perception.fusion.world import Views, World, find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
+from crossgate.vocabulary.matching import BACKGROUND
 
 _CLOUD_VOXEL = 0.05
 _UNKNOWN = Estimate(Basis.UNKNOWN, None, "not measured; no geometry was recovered")
@@ -45,6 +49,12 @@ class Fused:
     """By frame, in the upright world, without depth."""
     cloud: Points = field(default_factory=lambda: np.empty((0, 3)))
     world: World | None = None
+
+    def only(self, labels: Collection[str]) -> "Fused":
+        """The objects with these labels, which can then be found by no other name."""
+        kept = {i.id: replace(i, appearance=None) for i in self.instances if i.label in labels}
+        observations = tuple(seen for seen in self.observations if seen.instance in kept)
+        return replace(self, instances=tuple(kept.values()), observations=observations)
 
     def as_context(
         self,
@@ -77,10 +87,12 @@ def fuse(
     *,
     trusted_masks: bool = False,
     up: Points | None = None,
+    names: Sequence[str] = (),
 ) -> Fused:
     """Memory follows the size of the scene, not the number of frames.
 
     So `views` is read several times over, and the detections' points wait on disk.
+    With `names` the masks are regions, and each object gets the one that fits it best.
     """
     dense_kind = Kind.SUPPLIED_MASKS if trusted_masks else Kind.DENSE_DEPTH
     kind = dense_kind if summary.dense else Kind.SPARSE_POINTS
@@ -94,30 +106,42 @@ def fuse(
 
     tolerances = DENSE if summary.dense else SPARSE
     placed = {view.index: world.place(replace(view, depth=None)) for view in views()}
+    namer = Namer(names, world.scale.error, world.floor_found, summary.dense) if names else None
     with tempfile.TemporaryFile() as spool:
-        detections = [
-            detection
-            for view in key_views()
-            for detection in lift(view, masks_of(view.index), tolerances, spool)
-        ]
+        detections = []
+        for view in key_views():
+            lifted = lift(view, masks_of(view.index), tolerances, spool)
+            detections += namer.detections(lifted) if namer else [one for _, one in lifted]
         groups = merge_detections(detections, tolerances.touch, trust_tracks=trusted_masks)
         # Sparse points say nothing of the space between them.
         witnesses = key_views(1 + len(key_frames) // MAX_WITNESSES) if summary.dense else ()
         moves = find_movers(groups, witnesses, tolerances)
         movers = list(compress(groups, moves))
         groups = [group for group, moved in zip(groups, moves, strict=True) if not moved]
-        if not trusted_masks:
+        if namer:
+            groups = without_outvoted(groups, key_views(), tolerances) if summary.dense else groups
+            groups = join_parts(groups, namer, tolerances)
+        elif not trusted_masks:
             groups = join_pieces(groups, tolerances)
         groups.sort(key=lambda group: (-len(group), group[0].frame))
         numbered = list(enumerate(groups))
         instances = [make_instance(*item, tolerances, trusted=trusted_masks) for item in numbered]
-        observations = [make_observation(n, seen) for n, group in numbered for seen in group]
+        observations = [
+            make_observation(number, seen)
+            for number, group in numbered
+            for seen in (one_a_frame(group) if namer else group)
+        ]
         for item in enumerate(movers, start=len(groups)):
             instance, places = make_mover(*item, placed, tolerances, trusted=trusted_masks)
             instances.append(instance)
             observations += places
     if not trusted_masks:
-        instances = with_existence_scores(instances, groups + movers, key_views(), tolerances)
+        groups += movers
+        sightings = list(map(one_a_frame, groups)) if namer else groups
+        instances = with_existence_scores(instances, sightings, key_views(), tolerances)
+        if namer:
+            named = (namer.instance(one, groups[one.id]) for one in instances)
+            instances = [one for one in named if one.label not in BACKGROUND]
         kept = {instance.id for instance in instances}
         observations = [seen for seen in observations if seen.instance in kept]
     # Only key frames have masks, so only they can be cleared of what moves.

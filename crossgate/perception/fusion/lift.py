@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy import ndimage
 from crossgate.operators import Cloud, Points, aggregate_geometry, clean_geometry
 from crossgate.perception.fusion.camera import project, unproject
 from crossgate.perception.images import resample
-from crossgate.perception.interfaces import FrameGeometry, Mask
+from crossgate.perception.interfaces import FrameGeometry, Mask, Region
 
 # Wide enough to take in the black margin that undistortion leaves around a frame.
 _EDGE_SHARE = 0.03
@@ -49,9 +49,11 @@ class Detection:
     box_xyxy: tuple[float, float, float, float]
     spool: IO[bytes]
     place: int
-    """Where in `shelf` its points are, each with whether it lies at the edge of the frame."""
+    """Where in `spool` its points are, each with whether it lies at the edge of the frame."""
     size: int
     """How many there are."""
+    looks: NDArray[np.float16] | None = None
+    """Its region's embedding, times how much this view should count."""
 
     @property
     def points(self) -> Points:
@@ -61,6 +63,13 @@ class Detection:
     def at_edge(self) -> NDArray[np.bool_]:
         return self._stored()[:, 3] > 0
 
+    def only(self, chosen: NDArray[np.bool_]) -> "Detection":
+        """With the chosen points alone."""
+        if chosen.all():
+            return self
+        rows = self._stored()[chosen]
+        return replace(self, place=_append(self.spool, rows), size=len(rows))
+
     def _stored(self) -> Points:
         self.spool.seek(self.place)
         return np.frombuffer(self.spool.read(self.size * _ROW_BYTES)).reshape(self.size, -1)
@@ -68,7 +77,8 @@ class Detection:
 
 def lift(
     view: FrameGeometry, masks: Sequence[Mask], tolerances: Tolerances, spool: IO[bytes]
-) -> list[Detection]:
+) -> list[tuple[Mask, Detection]]:
+    """Those masks that have enough depth, each with its detection."""
     if view.depth is None:
         return []
     detections = []
@@ -89,14 +99,16 @@ def lift(
             float((rows.max() + 1) / height),
         )
         at_edge = (np.abs(project(view, points)[0] - 0.5) > 0.5 - _EDGE_SHARE).any(axis=1)
-        place = spool.seek(0, os.SEEK_END)
-        spool.write(np.column_stack([points, at_edge]).astype(np.float64).tobytes())
-        detections.append(
-            Detection(
-                view.index, mask.label, mask.score, mask.track, box, spool, place, len(points)
-            )
-        )
+        stored = spool, _append(spool, np.column_stack([points, at_edge])), len(points)
+        detection = Detection(view.index, mask.label, mask.score, mask.track, box, *stored)
+        detections.append((mask, detection))
     return detections
+
+
+def _append(spool: IO[bytes], rows: Points) -> int:
+    place = spool.seek(0, os.SEEK_END)
+    spool.write(rows.astype(np.float64).tobytes())
+    return place
 
 
 def _without_bleeding(
@@ -121,7 +133,8 @@ def _distinct(
         pixels = resample(mask.pixels, shape)
         area = int(np.count_nonzero(pixels))
         # Under one label a part repeats its whole. Under two it may be a cup on a table.
-        if not any(
+        # Which of those a region is shows only once it has a name.
+        if isinstance(mask, Region) or not any(
             np.count_nonzero(pixels & other_pixels)
             > _SAME_MASK_SHARE * (min if mask.label == other.label else max)(area, other_area)
             for other, other_pixels, other_area in kept

@@ -9,18 +9,12 @@ from crossgate._models import Checkpoint, device, fetch_checkpoint, inference, l
 from crossgate.perception.images import DEPTH_SIDE, fit_within
 from crossgate.perception.interfaces import Frame, FrameMasks, Mask
 from crossgate.perception.masks.sam3_memory import forget_the_past, retire_lost_tracks
-from crossgate.vocabulary.names import plain_label
+from crossgate.vocabulary.names import USUAL_LABELS, distinct_labels
 
 DEFAULT_MODEL = "facebook/sam3"
 
 _MAX_TRACKS = 256
 _MAX_PROMPT_TOKENS = 32
-_INDOOR = (
-    "backpack, bathtub, bed, bookshelf, cabinet, chair, counter, desk, dishwasher, door, "
-    "fireplace, keyboard, lamp, laptop, microwave, mirror, monitor, nightstand, oven, pillow, "
-    "plant, printer, radiator, refrigerator, sink, sofa, stool, stove, table, toilet, trash can, "
-    "tv, washing machine, whiteboard, window"
-)
 
 
 @lru_cache(maxsize=1)
@@ -60,9 +54,7 @@ class Sam3:
                 raise CrossgateError(f"The label {label!r} is too long for SAM3. Use a few words.")
 
     def labels_for(self, names: Sequence[str] | None) -> tuple[str, ...]:
-        # SAM3 matches objects within one prompt only, so two names for a thing would double it.
-        labels = map(plain_label, _INDOOR.split(", ") if names is None else names)
-        return tuple(dict.fromkeys(filter(None, labels)))
+        return distinct_labels(USUAL_LABELS if names is None else names)
 
     def segment(self, frames: Iterable[Frame], labels: Sequence[str]) -> Iterator[FrameMasks]:
         processor, model = _load(self._checkpoint)

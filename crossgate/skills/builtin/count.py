@@ -32,7 +32,7 @@ _ASKED = Patterns(
 def count(context: Context, constraint: Constraint) -> Evidence:
     """How many there are of all the names together. What two names both mean counts once."""
     names = constraint.objective.roles
-    roles = [bind_among(context, name, names) for name in names]
+    roles = [bind_among(context, name, names, exists=False) for name in names]
     candidates = {c.id: c for role in roles for c in role.candidates}.values()
     contract = context.contract
     together = {role.name: _most_in_one_frame(context, role.instances) for role in roles}

@@ -1,0 +1,85 @@
+"""SigLIP 2, for the regions of a frame and for names."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossgate._models import fastest_precision, inference, pretrained
+from crossgate.vocabulary.matching import VOCABULARY
+from crossgate.vocabulary.name_vectors import (
+    PROMPTS,
+    SHIPPED,
+    SIGLIP,
+    Vectors,
+    keep_vector,
+    vector_of,
+)
+
+_SIDE, _PATCHES, _TILES = 224, 14, 2
+_TEXT_TOKENS = 64
+
+
+def image_encoder() -> Any:
+    return pretrained(SIGLIP, "SiglipVisionModel", dtype=fastest_precision())
+
+
+def embed_regions(image: Any, masks: NDArray[np.bool_]) -> Vectors:
+    """A unit vector for each of (N, h, w) masks of a (1, 3, H, W) image with values from 0 to 1.
+
+    The model's pooling head is run on the patches of one mask at a time (TextRegion, Xiao et al.
+    2025), so a frame costs the same however many masks it has. The whole frame gives the setting,
+    and its quarters give the detail.
+    """
+    import torch
+    from torch.nn import functional
+
+    model = image_encoder()
+    whole, enlarged = (
+        functional.interpolate(image, (side, side), mode="bilinear", antialias=True)
+        for side in (_SIDE, _TILES * _SIDE)
+    )
+    tiles = enlarged.view(3, _TILES, _SIDE, _TILES, _SIDE).permute(1, 3, 0, 2, 4).flatten(0, 1)
+    pixels = 2 * torch.cat([whole, tiles]) - 1
+    patches = model(pixel_values=pixels.to(model.dtype)).last_hidden_state.float()
+    fine = patches[1:].view(_TILES, _TILES, _PATCHES, _PATCHES, -1).transpose(1, 2).flatten(0, 3)
+    regions, pooled = torch.from_numpy(masks).to(image), []
+    for tokens, side in ((patches[0], _PATCHES), (fine, _TILES * _PATCHES)):
+        # Squared, so that a patch on the mask's rim counts for little.
+        weights = functional.adaptive_avg_pool2d(regions, side).flatten(1) ** 2
+        means = (weights @ tokens / weights.sum(dim=1, keepdim=True)).to(model.dtype)
+        pooled.append(functional.normalize(model.head(means[:, None]).float()))
+    return np.asarray(functional.normalize(pooled[0] + pooled[1]).cpu())
+
+
+def embed_names(names: Sequence[str]) -> Vectors:
+    from torch.nn.functional import normalize
+
+    tokenizer, model = pretrained(SIGLIP, "AutoTokenizer"), pretrained(SIGLIP, "SiglipTextModel")
+    vectors = []
+    for name in names:
+        # It was trained on text that is padded to this length, and reads the last position.
+        tokens = tokenizer(
+            [prompt.format(name) for prompt in PROMPTS],
+            padding="max_length",
+            max_length=_TEXT_TOKENS,
+            truncation=True,
+            split_special_tokens=True,
+            return_tensors="pt",
+        )
+        with inference("SigLIP 2"):
+            each = normalize(model(input_ids=tokens.input_ids.to(model.device)).pooler_output)
+        vectors.append(normalize(each.sum(dim=0), dim=0).cpu().numpy())
+    return np.array(vectors)
+
+
+def learn_names(names: Iterable[str]) -> None:
+    """Give a vector to each that lacks one. Only then is the model loaded."""
+    for name in names:
+        if vector_of(name) is None:
+            keep_vector(name, embed_names([name])[0])
+
+
+if __name__ == "__main__":
+    np.savez(SHIPPED, names=VOCABULARY, vectors=embed_names(VOCABULARY).astype(np.float16))

@@ -1,0 +1,73 @@
+"""Zero-shot naming: how well objects fit names, by their looks, their size and their height."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+
+from crossgate.vocabulary.name_vectors import vector_of
+from crossgate.vocabulary.tables import NAMES, PRIORS
+
+VOCABULARY: tuple[str, ...] = tuple(PRIORS["things"])
+BACKGROUND = frozenset(NAMES["background"])
+THINGS = tuple(name for name in VOCABULARY if name not in BACKGROUND)
+
+Table = NDArray[np.float64]
+"""One row for each object, and one column for each name."""
+
+# About SigLIP's own scale from a cosine to log-odds.
+_LOGIT_SCALE = 100
+# What a thing's size and height usually cost it, which a name without priors is charged too.
+_USUAL_MISFIT = 1.5
+# Objects are often seen in part, so too small says less than too large.
+_SHORTFALL = 0.6
+# The best name for an object may still fit it badly, as "chair" does a chair's arm.
+_MISFIT_SHARE = 0.3
+_NO_PRIOR = (np.nan,) * 2
+
+
+class Shapes(NamedTuple):
+    """In metres, and NaN where that is not known."""
+
+    longest: ArrayLike
+    middle: ArrayLike
+    """The height of each centre above the floor."""
+    scale_error: float = 0.0
+    are_parts: bool = False
+    """Whether each is one view of what may be a small part of a thing."""
+
+
+def name_chances(embeddings: ArrayLike, shapes: Shapes, names: Sequence[str]) -> Table:
+    """The chance that each object is a whole thing of each name. Each name must have a vector."""
+    misfits = _misfits(shapes, names)
+    cosines = np.asarray(embeddings) @ np.array([vector_of(name) for name in names]).T
+    chances = softmax(_LOGIT_SCALE * cosines - misfits, axis=1)
+    return np.asarray(chances if shapes.are_parts else chances * np.exp(-_MISFIT_SHARE * misfits))
+
+
+def usual_length(name: str) -> tuple[float, float]:
+    """Metres, and one standard deviation of their logarithm. NaN if there is no prior."""
+    known = PRIORS["sizes"].get(name, {}) | PRIORS["things"].get(name, {})
+    metres, spread = known.get("longest", _NO_PRIOR)
+    return metres, spread
+
+
+def family_of(name: str) -> str:
+    """Kinds of one thing are too alike for single views to tell apart."""
+    return next((general for general, kinds in NAMES["kinds"].items() if name in kinds), name)
+
+
+def _misfits(shapes: Shapes, names: Sequence[str]) -> Table:
+    """Negative log-likelihoods under Student's t, which forgives what a normal would not."""
+    length, spread = np.transpose([usual_length(name) for name in names])
+    heights = [PRIORS["things"].get(name, {}).get("middle", _NO_PRIOR) for name in names]
+    height, height_spread = np.transpose(heights)
+    longest, middle = (np.asarray(x, float)[:, None] for x in (shapes.longest, shapes.middle))
+    by_size = np.log(np.maximum(longest, 1e-3) / length) / np.hypot(spread, shapes.scale_error)
+    by_size *= np.where(by_size > 0, 1, 0 if shapes.are_parts else _SHORTFALL)
+    slack = np.hypot(height_spread, shapes.scale_error * height) + shapes.are_parts * length / 4
+    misfits = 2 * np.log1p(np.stack([by_size, (middle - height) / slack]) ** 2 / 3)
+    unknown = np.isnan(np.stack([longest, middle]))
+    return np.asarray(np.where(unknown, 0, np.nan_to_num(misfits, nan=_USUAL_MISFIT / 2)).sum(0))
