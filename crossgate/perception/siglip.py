@@ -17,7 +17,7 @@ from crossgate.vocabulary.name_vectors import (
     vector_of,
 )
 
-_SIDE, _PATCHES, _TILES = 224, 14, 2
+_SIDE, _PATCHES = 224, 14
 _TEXT_TOKENS = 64
 
 
@@ -30,25 +30,24 @@ def embed_regions(image: Any, masks: NDArray[np.bool_]) -> Vectors:
 
     The model's pooling head is run on the patches of one mask at a time (TextRegion, Xiao et al.
     2025), so a frame costs the same however many masks it has. The whole frame gives the setting,
-    and its quarters give the detail.
+    and its two halves give the detail.
     """
     import torch
     from torch.nn import functional
 
     model = image_encoder()
-    whole, enlarged = (
-        functional.interpolate(image, (side, side), mode="bilinear", antialias=True)
-        for side in (_SIDE, _TILES * _SIDE)
-    )
-    tiles = enlarged.view(3, _TILES, _SIDE, _TILES, _SIDE).permute(1, 3, 0, 2, 4).flatten(0, 1)
-    pixels = 2 * torch.cat([whole, tiles]) - 1
-    patches = model(pixel_values=pixels.to(model.dtype)).last_hidden_state.float()
-    fine = patches[1:].view(_TILES, _TILES, _PATCHES, _PATCHES, -1).transpose(1, 2).flatten(0, 3)
+    longer = 3 if image.shape[3] >= image.shape[2] else 2
+    views = [
+        functional.interpolate(view, (_SIDE, _SIDE), mode="bilinear", antialias=True)
+        for view in (image, *image.tensor_split(2, dim=longer))
+    ]
+    tokens = model(pixel_values=(2 * torch.cat(views) - 1).to(model.dtype)).last_hidden_state
+    whole, *halves = tokens.float().unflatten(1, (_PATCHES, _PATCHES))
     regions, pooled = torch.from_numpy(masks).to(image), []
-    for tokens, side in ((patches[0], _PATCHES), (fine, _TILES * _PATCHES)):
+    for patches in (whole, torch.cat(halves, dim=longer - 2)):
         # Squared, so that a patch on the mask's rim counts for little.
-        weights = functional.adaptive_avg_pool2d(regions, side).flatten(1) ** 2
-        means = (weights @ tokens / weights.sum(dim=1, keepdim=True)).to(model.dtype)
+        weights = functional.adaptive_avg_pool2d(regions, patches.shape[:2]).flatten(1) ** 2
+        means = (weights @ patches.flatten(0, 1) / weights.sum(dim=1, keepdim=True)).to(model.dtype)
         pooled.append(functional.normalize(model.head(means[:, None]).float()))
     return np.asarray(functional.normalize(pooled[0] + pooled[1]).cpu())
 

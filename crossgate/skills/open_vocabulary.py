@@ -55,7 +55,7 @@ def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) ->
     scores = chances @ [meant.get(one, 0) for one in names] * [one.objectness for one in looks]
     others = () if label in VOCABULARY else modifiers(name, VOCABULARY)
     return [
-        replace(one, score=score, label=one.label if meant.get(one.label) == 1 else label)
+        replace(one, score=min(score, 1.0), label=one.label if meant.get(one.label) == 1 else label)
         for one, score in zip(objects, scores.tolist(), strict=True)
         if score >= _LEAST_SCORE and one.label not in others
     ]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import softmax
 
 from crossgate.vocabulary.name_vectors import vector_of
 from crossgate.vocabulary.tables import NAMES, PRIORS
@@ -17,14 +16,12 @@ THINGS = tuple(name for name in VOCABULARY if name not in BACKGROUND)
 Table = NDArray[np.float64]
 """One row for each object, and one column for each name."""
 
-# About SigLIP's own scale from a cosine to log-odds.
-_LOGIT_SCALE = 100
+# From a cosine to log-odds. SigLIP's own, 112, is too sure of regions.
+_LOGIT_SCALE = 75
 # What a thing's size and height usually cost it, which a name without priors is charged too.
 _USUAL_MISFIT = 1.5
 # Objects are often seen in part, so too small says less than too large.
 _SHORTFALL = 0.6
-# The best name for an object may still fit it badly, as "chair" does a chair's arm.
-_MISFIT_SHARE = 0.3
 _NO_PRIOR = (np.nan,) * 2
 
 
@@ -40,11 +37,11 @@ class Shapes(NamedTuple):
 
 
 def name_chances(embeddings: ArrayLike, shapes: Shapes, names: Sequence[str]) -> Table:
-    """The chance that each object is a whole thing of each name. Each name must have a vector."""
-    misfits = _misfits(shapes, names)
+    """The chance that each object is a thing of each name. Each name must have a vector."""
     cosines = np.asarray(embeddings) @ np.array([vector_of(name) for name in names]).T
-    chances = softmax(_LOGIT_SCALE * cosines - misfits, axis=1)
-    return np.asarray(chances if shapes.are_parts else chances * np.exp(-_MISFIT_SHARE * misfits))
+    odds = _LOGIT_SCALE * cosines - _misfits(shapes, names)
+    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def usual_length(name: str) -> tuple[float, float]:

@@ -2,6 +2,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, compress, islice
 
 import numpy as np
@@ -21,7 +22,7 @@ from crossgate.operators import Points
 from crossgate.perception.fusion.consensus import without_outvoted
 from crossgate.perception.fusion.instance import make_instance, make_observation
 from crossgate.perception.fusion.lift import DENSE, SPARSE, Detection, lift
-from crossgate.perception.fusion.merge import merge_detections, one_a_frame
+from crossgate.perception.fusion.merge import merge_detections, merge_regions, one_a_frame
 from crossgate.perception.fusion.motion import MAX_WITNESSES, find_movers, make_mover, without
 from crossgate.perception.fusion.naming import Namer
 from crossgate.perception.fusion.parts import join_parts
@@ -112,7 +113,8 @@ def fuse(
         for view in key_views():
             lifted = lift(view, masks_of(view.index), tolerances, spool)
             detections += namer.detections(lifted) if namer else [one for _, one in lifted]
-        groups = merge_detections(detections, tolerances.touch, trust_tracks=trusted_masks)
+        merge = merge_regions if namer else partial(merge_detections, trust_tracks=trusted_masks)
+        groups = merge(detections, tolerances.touch)
         # Sparse points say nothing of the space between them.
         witnesses = key_views(1 + len(key_frames) // MAX_WITNESSES) if summary.dense else ()
         moves = find_movers(groups, witnesses, tolerances)

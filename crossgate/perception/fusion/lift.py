@@ -115,8 +115,19 @@ def _without_bleeding(
     pixels: NDArray[np.bool_], depth: NDArray[np.float32], tolerances: Tolerances
 ) -> NDArray[np.bool_]:
     """A mask's rim often has the depth of what is behind it, or one partway there."""
-    inner = ndimage.binary_erosion(pixels, border_value=1) & (depth > 0)
     width = 2 * max(2, round(_RIM_SHARE * max(depth.shape))) + 1
+    result = np.zeros_like(pixels)
+    # Most masks are small, so only their surroundings are filtered.
+    for spans in ndimage.find_objects(pixels.view(np.uint8)):
+        near = tuple(slice(max(0, span.start - width), span.stop + width) for span in spans)
+        result[near] = _inner(pixels[near], depth[near], width, tolerances)
+    return result
+
+
+def _inner(
+    pixels: NDArray[np.bool_], depth: NDArray[np.float32], width: int, tolerances: Tolerances
+) -> NDArray[np.bool_]:
+    inner = ndimage.binary_erosion(pixels, border_value=1) & (depth > 0)
     core = ndimage.minimum_filter(pixels, width)
     # A thin part, such as a leg, has no core beside it and is left alone.
     farthest = ndimage.maximum_filter(depth * core, width + 2)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from crossgate.perception.fusion.lift import Detection
 _PASSES = ((1, (0.8, 0.6, 0.4, 0.25)), (3, (0.5,)))
 _CROSS_LABEL_OVERLAP = 0.5
 _SPANNING_OVERLAP = 0.25
+_BLOCK_FRAMES = 48
 
 _Numbers = list[int]
 
@@ -43,14 +45,35 @@ def merge_detections(
         key = (None, number) if detection.track is None else (detection.label, detection.track)
         by_track[key].append(number)
     groups = list(by_track.values())
-    for widening, overlaps in _PASSES if groups and not trust_tracks else ():
+    groups = groups if trust_tracks else _merged(detections, groups, touch)
+    return [[detections[number] for number in sorted(group)] for group in groups]
+
+
+def merge_regions(detections: Sequence[Detection], touch: float) -> list[list[Detection]]:
+    """Like `merge_detections`, but for neighbouring frames first.
+
+    A frame has dozens of regions, and the pairs among them grow with the square of the frames.
+    """
+    starts = np.unique([one.frame for one in detections], return_index=True)[1][::_BLOCK_FRAMES]
+    groups: list[_Numbers] = []
+    for start, end in pairwise([*starts.tolist(), len(detections)]):
+        block = _merged(detections[start:end], [[n] for n in range(end - start)], touch)
+        groups += [[start + number for number in group] for group in block]
+    groups = _merged(detections, groups, touch) if len(starts) > 1 else groups
+    return [[detections[number] for number in sorted(group)] for group in groups]
+
+
+def _merged(
+    detections: Sequence[Detection], groups: list[_Numbers], touch: float
+) -> list[_Numbers]:
+    for widening, overlaps in _PASSES if groups else ():
         surfaces = _Surfaces(detections, widening * touch)
         for least in overlaps:
             before = None
             while before != len(groups):
                 before = len(groups)
                 groups = _merge_once(groups, detections, surfaces, least, loose=widening > 1)
-    return [[detections[number] for number in sorted(group)] for group in groups]
+    return groups
 
 
 class _Surfaces:

@@ -12,8 +12,6 @@ from crossgate.perception.interfaces import Mask, Region
 from crossgate.vocabulary.matching import BACKGROUND, Shapes, Table, family_of, name_chances
 
 _NESTED_SHARE = 0.7
-# How far a larger mask is preferred to a surer one within it.
-_AREA_POWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -47,9 +45,10 @@ class Namer:
         looks = [mask.embedding for mask, _ in lifted if isinstance(mask, Region)]
         chances = self.chances(looks, Shapes(longest, middles, are_parts=True))
         areas = [np.count_nonzero(mask.pixels) for mask, _ in lifted]
-        merits = [-mask.score * x**_AREA_POWER for (mask, _), x in zip(lifted, areas, strict=True)]
+        # A larger view shows more of an object, and more of how it looks.
+        merits = [mask.score * np.sqrt(mask.pixels.mean()) for mask, _ in lifted]
         kept: dict[int, Detection] = {}
-        for one in np.argsort(merits, kind="stable").tolist():
+        for one in np.argsort(np.negative(merits), kind="stable").tolist():
             mask, detection = lifted[one]
             label = family_of(self.names[chances[one].argmax()])
             if label not in BACKGROUND and not any(
@@ -58,11 +57,8 @@ class Namer:
                 for other in kept
                 if kept[other].label == label
             ):
-                # A larger view shows more of how the object looks.
-                weight = mask.score * np.sqrt(areas[one] / mask.pixels.size)
-                kept[one] = replace(
-                    detection, label=label, looks=(weight * looks[one]).astype("f2")
-                )
+                weighted = (merits[one] * looks[one]).astype(np.float16)
+                kept[one] = replace(detection, label=label, looks=weighted)
         return list(kept.values())
 
     def instance(self, instance: Instance, group: Sequence[Detection]) -> Instance:

@@ -11,7 +11,7 @@ from scipy import ndimage
 from crossgate._models import device, fastest_precision, loading
 from crossgate.perception.masks.detr_sam2 import SAM2
 
-SIDE, ROUNDS = 512, 5
+SIDE, ROUNDS = 512, 4
 
 _GRID, _POINTS_A_ROUND = 3, 8
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
