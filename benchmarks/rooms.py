@@ -16,6 +16,7 @@ from statistics import fmean
 from instances import CAUSES, judge
 
 import crossgate
+from crossgate.answering.reading import read_questions
 from crossgate.evaluation.cases import answers_to, read_cases
 from crossgate.evaluation.marking import mark
 
@@ -24,6 +25,10 @@ KINDS = ("rgbd", "video", "posed", "stills")
 
 def input_of(data: Path, scene: str) -> Path:
     return next(path for path in sorted(data.glob(f"*/{scene}*")) if path.stem == scene)
+
+
+def scenes_of(questions: Path) -> list[str]:
+    return sorted({row.scene for row in read_questions(questions) if row.scene})
 
 
 def answered(questions: Path, store: Path) -> list[tuple[bool, bool, float]]:
@@ -69,7 +74,7 @@ if __name__ == "__main__":
     parser.add_argument("--segmenter", default="auto")
     given = parser.parse_args()
     files = {kind: given.data / "rooms" / f"{kind}_questions.jsonl" for kind in given.kinds}
-    scenes = {kind: sorted({c.scene for c in read_cases(file)}) for kind, file in files.items()}
+    scenes = {kind: scenes_of(file) for kind, file in files.items()}
     inputs = [input_of(given.data, scene) for own in scenes.values() for scene in own]
     crossgate.build(*inputs, store=given.store, segmenter=given.segmenter)
     print("| Input | Questions | Measured | Geometry alone | Injected | Score when injected |")

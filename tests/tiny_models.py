@@ -154,3 +154,54 @@ def save_qwen3_vl(folder):
         "else '<|vision_start|><|image_pad|><|vision_end|>' }}{% endfor %}<|im_end|>",
     ).save_pretrained(folder)
     return folder
+
+
+def save_owlv2(folder):
+    torch.manual_seed(0)
+    stack = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
+    stack |= {"num_hidden_layers": 1}
+    words = ["!", *(a + end for a in string.ascii_lowercase for end in ("", "</w>"))]
+    words += ["<|startoftext|>", "<|endoftext|>"]
+    config = tf.Owlv2Config(
+        text_config={**stack, "vocab_size": len(words)},
+        vision_config={**stack, "image_size": 64, "patch_size": 16},
+        projection_dim=32,
+    )
+    model = tf.Owlv2ForObjectDetection(config)
+    # As they start, its heads give scores of exactly 0 or 1 and boxes of no size.
+    for head in (model.class_head, model.box_head):
+        for weights in head.parameters():
+            torch.nn.init.normal_(weights, std=0.05)
+    model.save_pretrained(folder)
+    vocabulary = {word: number for number, word in enumerate(words)}
+    tokenizer = tf.CLIPTokenizer(vocab=vocabulary, merges=[], pad_token="!", model_max_length=16)
+    images = tf.Owlv2ImageProcessor(size={"height": 64, "width": 64})
+    tf.Owlv2Processor(images, tokenizer).save_pretrained(folder)
+    return folder
+
+
+def save_grounding_dino(folder):
+    torch.manual_seed(0)
+    # The model tells phrases apart by BERT's own numbers for [CLS], [SEP] and the full stop.
+    known = {0: "[PAD]", 100: "[UNK]", 101: "[CLS]", 102: "[SEP]", 103: "[MASK]", 1012: "."}
+    known |= {500: "sofa", 501: "door"}
+    vocabulary = {known.get(number, f"[unused{number}]"): number for number in range(1040)}
+    stack = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
+    config = tf.GroundingDinoConfig(
+        backbone_config=tf.SwinConfig(
+            embed_dim=8, depths=[1] * 4, num_heads=[1] * 4, out_indices=[2, 3, 4]
+        ),
+        text_config={**stack, "model_type": "bert", "num_hidden_layers": 1, "vocab_size": 1040},
+        d_model=32,
+        encoder_layers=1,
+        decoder_layers=2,
+        encoder_ffn_dim=32,
+        decoder_ffn_dim=32,
+        encoder_attention_heads=2,
+        decoder_attention_heads=2,
+        num_queries=4,
+    )
+    tf.GroundingDinoForObjectDetection(config).save_pretrained(folder)
+    images = tf.GroundingDinoImageProcessor(size={"shortest_edge": 128, "longest_edge": 256})
+    tf.GroundingDinoProcessor(images, tf.BertTokenizer(vocab=vocabulary)).save_pretrained(folder)
+    return folder

@@ -29,6 +29,7 @@ _ADVICE: dict[Obstacle | QualityFlag, str] = {
     Obstacle.NO_FRONT: _FRONT,
     QualityFlag.BROKEN_PATH: _FILM_AGAIN,
     QualityFlag.SCALE_NOT_MEASURED: _SCALE,
+    QualityFlag.UNSURE_NAME: _ADD,
     QualityFlag.DOUBTFUL_OBJECT: _CHECK,
     QualityFlag.STAND_IN: _CHECK,
     QualityFlag.MISSING_CANDIDATE: _ADD,
@@ -55,14 +56,15 @@ def advise(
         return _FILM_AGAIN
     if (
         Obstacle.NOT_SEARCHED in causes
+        and not context.has_open_vocabulary
         and name
         and "options" in made.settings
         and Path(made.input_path).exists()
     ):
         return (
             f"Search for it, by asking about {shlex.quote(made.input_path)} in "
-            f"place of the scene, or by adding {shlex.quote(name)} to --labels. Only SAM3 can find "
-            f"any label. Or add it with `crossgate correct {scene}`."
+            f"place of the scene, or by adding {shlex.quote(name)} to --labels. If its segmenter "
+            f"knows too few names, build with --segmenter sam2-siglip. Or add it with `crossgate correct {scene}`."
         )
     known = (text for cause, text in _ADVICE.items() if cause in causes)
     text = next(known, None if causes and isinstance(causes[0], Obstacle) else _CHECK)

@@ -21,7 +21,9 @@ _OPENING = (
 
 @once_a_context
 def whole_context(context: Context) -> str:
-    return _text(context, context.instances, with_camera=True)
+    # An open vocabulary also keeps every scrap that some other name might fit.
+    listed = [i for i in context.instances if not i.appearance or i.score >= LIKELY]
+    return _text(context, listed, with_camera=True)
 
 
 def screened_context(context: Context, question: str, constraint: Constraint | None) -> str:

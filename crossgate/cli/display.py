@@ -75,7 +75,8 @@ def details(context: Context) -> None:
         with suppress(Refusal):
             floor = measure_floor(context, False)
             say(f"  floor: {floor.area:.1f} m², of which {floor.seen_share:.0%} was in view")
-    say(f"  searched for: {', '.join(context.contract.searched) or 'nothing'}")
+    searched = "any name" if context.has_open_vocabulary else ", ".join(context.contract.searched)
+    say(f"  searched for: {searched or 'nothing'}")
     if not context.instances:
         return
     unit = "no unit" if context.contract.scale.error is None else "m"

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate.context import LIKELY, Basis, Context, Given, Instance
+from crossgate.context import LIKELY, Basis, Context, Given, Instance, Kind
 from crossgate.operators import Points, deduplicate
 from crossgate.operators.recording import recording, replay
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
@@ -23,7 +23,7 @@ from crossgate.skills.open_vocabulary import (
     is_decided_by_looks,
     presupposed,
 )
-from crossgate.vocabulary.names import describes, labels_meant, lookalikes, plain_label
+from crossgate.vocabulary.names import describes, is_kind_of, is_known, labels_meant, lookalikes, plain_label
 
 _MIN_SCORE = 0.1
 _MAX_READINGS = 2000
@@ -33,6 +33,8 @@ _SUREST = 0.97
 # "The sofa" is this much less likely to be said of a room with several.
 _SEVERAL = 0.1
 _LEAST_WEIGHT = 0.02
+# That a "gaming chair" is a chair, where the vocabulary does not say.
+_KIND_BY_NAME = 0.9
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -144,6 +146,10 @@ def bind_among(context: Context, name: str, names: Sequence[str], *, exists: boo
     if context.contract.kind.is_labelled:
         return bind(context, name)
     similar = lookalikes(name, context.contract.searched)
+    if context.contract.kind is not Kind.DETECTED_BOXES:
+        # A detector that is asked for both gives each object only one of the two labels.
+        kinds = (label for label in context.contract.searched if is_kind_of(label, name))
+        similar = {label: _KIND_BY_NAME for label in kinds if not is_known(label)} | similar
     taken = labels_meant(names, similar)
     free = tuple(item for item in similar.items() if item[0] not in taken)
     return _bind(context, name, free, exists)

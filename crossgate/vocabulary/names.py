@@ -19,7 +19,7 @@ _ARTICLES = re.compile(r"^(?:(?:the|an?) )+")
 _CLAUSE = re.compile(
     r"\b(?:the|an?|and|or|not|of|in|on|at|by|to|from|near|next|with|under|beside|behind|that|is)\b"
 )
-_PARTICIPLE_AT_END = re.compile(r" \w+[^e ]\wed$")
+_PARTICIPLE_AT_END = re.compile(r" \w{3,}[^e ]ed$")
 _KNOWN = {*_CANONICAL, *COMMON_THINGS, *PRIORS["sizes"], *PRIORS["things"]}
 _KNOWN.update(*NAMES["kinds"].values(), PRIORS["lengthwise"], *(r["of"] for r in PRIORS["fronts"]))
 _MAX_LABEL_WORDS = 3
@@ -42,7 +42,8 @@ def _readings(name: str) -> frozenset[str]:
     if name in NAMES["plural_only"]:
         return frozenset([name])
     # Rules take "valves" for the plural of "valf", so the regular reading is kept too.
-    return frozenset(_CANONICAL.get(n, n) for n in (name, singular(name), name.removesuffix("s")))
+    regular = re.sub(r"(?<=s)es$|s$", "", name), name.removesuffix("s")
+    return frozenset(_CANONICAL.get(n, n) for n in (name, singular(name), *regular))
 
 
 def same_thing(name: str, other: str) -> bool:
@@ -72,11 +73,15 @@ def distinct_labels(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(labels)
 
 
+def is_known(name: str) -> bool:
+    return plain_label(name) in _KNOWN
+
+
 def is_name(text: str) -> bool:
     """Whether it names a kind of thing, as "toilet paper" does and "red chair" does not."""
     text = _tidy(text)
     is_phrase = QUALIFIER.match(text) or _CLAUSE.search(text) or _PARTICIPLE_AT_END.search(text)
-    return plain_label(text) in _KNOWN or not (is_phrase or text.count(" ") >= _MAX_LABEL_WORDS)
+    return is_known(text) or not (is_phrase or text.count(" ") >= _MAX_LABEL_WORDS)
 
 
 def modifiers(name: str, labels: Iterable[str]) -> tuple[str, ...]:

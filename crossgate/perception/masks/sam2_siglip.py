@@ -9,7 +9,7 @@ from crossgate.perception.images import DEPTH_SIDE, fit_within
 from crossgate.perception.interfaces import UNNAMED, Frame, FrameMasks, Region
 from crossgate.perception.masks import detr_sam2, proposals
 from crossgate.perception.siglip import embed_regions, image_encoder
-from crossgate.vocabulary.matching import THINGS
+from crossgate.vocabulary.matching import BACKGROUND, THINGS
 from crossgate.vocabulary.name_vectors import SIGLIP
 from crossgate.vocabulary.names import distinct_labels
 
@@ -30,7 +30,8 @@ class Sam2Siglip:
         image_encoder()
 
     def labels_for(self, names: Sequence[str] | None) -> tuple[str, ...]:
-        return THINGS if names is None else distinct_labels(names)
+        labels = THINGS if names is None else distinct_labels(names)
+        return tuple(label for label in labels if label not in BACKGROUND)
 
     def segment(self, frames: Iterable[Frame], labels: Sequence[str]) -> Iterator[FrameMasks]:
         for frame in frames:
