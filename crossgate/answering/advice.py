@@ -64,7 +64,8 @@ def advise(
         return (
             f"Search for it, by asking about {shlex.quote(made.input_path)} in "
             f"place of the scene, or by adding {shlex.quote(name)} to --labels. If its segmenter "
-            f"knows too few names, build with --segmenter sam2-siglip. Or add it with `crossgate correct {scene}`."
+            f"knows too few names, build with --segmenter sam2-siglip. "
+            f"Or add it with `crossgate correct {scene}`."
         )
     known = (text for cause, text in _ADVICE.items() if cause in causes)
     text = next(known, None if causes and isinstance(causes[0], Obstacle) else _CHECK)

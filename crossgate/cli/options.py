@@ -28,7 +28,11 @@ _OPTIONS = {
     "labels": _option(_TEXT, "A,B", "What to look for, instead of the indoor list."),
     "profile": _option(str, None, "auto, paper (SAM3 and DA3) or cpu (SAM 2.1, SigLIP 2, COLMAP)."),
     "geometry": _option(str, None, "auto, sensor, colmap, da3[:MODEL[,METRIC]] or a plug-in."),
-    "segmenter": _option(str, None, "auto, sam2-siglip, detr-sam2, supplied, sam3, owlv2, grounding-dino or a plug-in."),
+    "segmenter": _option(
+        str,
+        None,
+        "auto, sam2-siglip, detr-sam2, supplied, sam3, owlv2, grounding-dino or a plug-in.",
+    ),
     "reader": _option(str, None, "auto, or the one reader to use, such as module:Name."),
     "chunk": _option(_COUNT, "N", "Frames that DA3 sees at once: 120, or 16 on a CPU."),
     "decoder": _option(str, None, "pyav, or decord for the frames of published runs."),

@@ -23,7 +23,14 @@ from crossgate.skills.open_vocabulary import (
     is_decided_by_looks,
     presupposed,
 )
-from crossgate.vocabulary.names import describes, is_kind_of, is_known, labels_meant, lookalikes, plain_label
+from crossgate.vocabulary.names import (
+    describes,
+    is_kind_of,
+    is_known,
+    labels_meant,
+    lookalikes,
+    plain_label,
+)
 
 _MIN_SCORE = 0.1
 _MAX_READINGS = 2000

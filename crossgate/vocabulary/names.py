@@ -14,7 +14,7 @@ COMMON_THINGS = frozenset(
     name for table in ("synonyms", "kinds", "lookalikes", "common") for name in NAMES[table]
 )
 USUAL_LABELS: tuple[str, ...] = tuple(NAMES["usual"])
-QUALIFIER = re.compile(rf"(?:{'|'.join(NAMES['qualifiers'])}|\w+est|\d+) ")
+QUALIFIER = re.compile(rf"(?:{'|'.join(NAMES['qualifiers'])}|\d+) ")
 _ARTICLES = re.compile(r"^(?:(?:the|an?) )+")
 _CLAUSE = re.compile(
     r"\b(?:the|an?|and|or|not|of|in|on|at|by|to|from|near|next|with|under|beside|behind|that|is)\b"

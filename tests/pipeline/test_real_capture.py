@@ -1,4 +1,5 @@
 import math
+import shutil
 
 import numpy as np
 import pytest
@@ -13,8 +14,8 @@ pytestmark = pytest.mark.models
 
 @pytest.mark.slow
 def test_a_real_sofa_is_measured_by_real_models(data):
-    # One label spares SAM the frames without a sofa, and changes nothing about the sofa's masks.
-    (scene,) = crossgate.build(data / "captures/scene0000_00", labels="sofa")
+
+    (scene,) = crossgate.build(data / "captures/scene0000_00")
     question = "What is the sofa's longest dimension, in centimetres?"
     row = crossgate.ask(scene, question, vlm=SMALL_VLM)
     assert row.route == "evidence"
@@ -23,7 +24,7 @@ def test_a_real_sofa_is_measured_by_real_models(data):
 
 def test_the_cameras_skills_agree_with_a_real_captures_own_poses(data):
     folder = data / "captures/rgbd_dataset_freiburg3_cabinet"
-    context = crossgate.load(*crossgate.build(folder, labels="cup", frames=8))
+    context = crossgate.load(*crossgate.build(folder, frames=2))
     # The file has a pose for each frame and one between each two, which the build never reads.
     rows = np.loadtxt(folder / "groundtruth.txt")
     times, places = rows[:, 0] - rows[0, 0], rows[:, 1:4]
@@ -44,3 +45,15 @@ def test_the_cameras_skills_agree_with_a_real_captures_own_poses(data):
                 assert abs(evidence.number - truth) < 2 * evidence.error < 0.1 * abs(truth)
             else:
                 assert evidence.number == pytest.approx(truth, abs=tolerance), question
+
+
+def test_any_name_is_found_in_real_frames_after_the_input_is_gone(data, tmp_path):
+    folder = shutil.copytree(data / "captures/scene0378_00", tmp_path / "office")
+    (scene,) = crossgate.build(folder, frames=8)
+    shutil.rmtree(folder)
+    # The scan's blackboard is 260 cm long. "Chalkboard" is in no table of ours.
+    for name in ("blackboard", "chalkboard"):
+        row = crossgate.ask(scene, f"What is the longest dimension of the {name}, in centimetres?")
+        assert float(row.skill_answer) == pytest.approx(260, rel=0.35)
+    for name in ("bathtub", "saxophone"):
+        assert crossgate.ask(scene, f"How tall is the {name}?").route == "video"

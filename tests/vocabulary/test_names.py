@@ -1,6 +1,12 @@
 import pytest
 
-from crossgate.vocabulary.names import distinct_labels, labels_meant, plain_label, same_thing, worth_searching
+from crossgate.vocabulary.names import (
+    distinct_labels,
+    labels_meant,
+    plain_label,
+    same_thing,
+    worth_searching,
+)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +34,9 @@ def test_a_name_reaches_a_detector_as_it_was_written(name):
     assert distinct_labels([name.title()]) == (name,)
 
 
-@pytest.mark.parametrize(("many", "one"), [("knives", "knife"), ("ties", "tie"), ("lenses", "lens")])
+@pytest.mark.parametrize(
+    ("many", "one"), [("knives", "knife"), ("ties", "tie"), ("lenses", "lens")]
+)
 def test_an_unknown_things_plural_is_still_that_thing(many, one):
     assert distinct_labels([one, many]) == (one,)
     assert labels_meant([many], [one]) == (one,)
