@@ -66,7 +66,6 @@ benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/batch_rate.py
 	$(BIN)/python benchmarks/decode_memory.py
 	$(BIN)/python benchmarks/build_memory.py
-	$(BIN)/python benchmarks/build_overhead.py
 	$(BIN)/python benchmarks/dataset_scale.py
 	$(BIN)/python benchmarks/prefix_reuse.py
 
