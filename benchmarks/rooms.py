@@ -9,7 +9,6 @@ stills. What STORE already holds is not built again.
 import argparse
 import tempfile
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -42,7 +41,7 @@ def answered(questions: Path, store: Path) -> list[tuple[bool, bool, float]]:
         (
             row.skill_answer is not None,
             row.route == "evidence",
-            mark(case, replace(as_read, prediction=row.skill_answer)).credit,
+            mark(case, as_read._replace(prediction=row.skill_answer)).credit,
         )
         for case, row, as_read in zip(cases, rows, recorded, strict=True)
     ]

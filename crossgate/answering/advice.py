@@ -12,6 +12,7 @@ _CHECK = (
     "`crossgate correct`."
 )
 _FILM_AGAIN = "Film it again, walking slowly through the room in good light."
+_REMEDY = "When filming, "
 _WHOLE = "Film the object whole, from further back and from several sides."
 _FRONT = "Say which way it faces: crossgate correct {scene} front OBJECT --toward OTHER"
 _NAME_IT = (
@@ -52,8 +53,13 @@ def advise(
     scene, made = shlex.quote(context.scene), context.provenance
     if Obstacle.NO_GEOMETRY in causes and all(view.time is None for view in context.trajectory):
         return "A few stills need --profile paper. Or give many, each overlapping the next."
-    if Obstacle.NO_SCALE in causes and context.contract.distorted:
-        return _FILM_AGAIN
+    if {Obstacle.NO_GEOMETRY, QualityFlag.BROKEN_PATH, QualityFlag.AT_LEAST} & {*causes} or (
+        Obstacle.NO_SCALE in causes and context.contract.distorted
+    ):
+        # A check that failed in the build says what to do about it.
+        said = (text.partition(_REMEDY)[2] for text in context.contract.warnings)
+        remedies = [remedy.rstrip(".") for remedy in said if remedy]
+        return f"Film it again: {'; '.join(remedies)}." if remedies else _FILM_AGAIN
     if (
         Obstacle.NOT_SEARCHED in causes
         and not context.has_open_vocabulary

@@ -13,6 +13,7 @@ from crossgate.context.model import (
     Kind,
     Observation,
     Provenance,
+    Sighting,
     Viewpoint,
 )
 from crossgate.context.store import Store
@@ -32,6 +33,7 @@ __all__ = [
     "Kind",
     "Observation",
     "Provenance",
+    "Sighting",
     "Store",
     "Viewpoint",
 ]

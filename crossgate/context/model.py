@@ -157,6 +157,18 @@ class Observation:
 
 
 @dataclass(frozen=True, eq=False)
+class Sighting:
+    """A detection in one frame, with no place in 3D."""
+
+    frame: int
+    label: str
+    score: float
+    box_xyxy: tuple[float, float, float, float]
+    track: int | None = None
+    embedding: Points | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Viewpoint:
     """One frame of the camera's path. The camera has OpenCV axes."""
 
@@ -185,6 +197,8 @@ class Context:
     """(N, 3) points of the whole scene, without what moves."""
     stretch: float = 1.0
     """What corrections have multiplied its lengths by."""
+    sightings: tuple[Sighting, ...] = ()
+    """Those of all key frames, if the geometry failed or leaves many of them out."""
 
     def __post_init__(self) -> None:
         owned = (
@@ -196,7 +210,9 @@ class Context:
     @cached_property
     def has_open_vocabulary(self) -> bool:
         """Whether names that were not searched for can be found in it."""
-        return any(instance.appearance for instance in self.instances)
+        return any(instance.appearance for instance in self.instances) or any(
+            one.embedding is not None for one in self.sightings
+        )
 
     @cached_property
     def frame(self) -> Frame:

@@ -22,6 +22,7 @@ from crossgate.context.model import (
     Kind,
     Observation,
     Provenance,
+    Sighting,
     Viewpoint,
 )
 from crossgate.operators import Box
@@ -94,9 +95,17 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "objectness": pl.Float64,
         "embedding": pl.List(pl.Float32),
     },
+    "sightings": {
+        "frame": pl.Int32,
+        "label": pl.String,
+        "score": pl.Float64,
+        "box_xyxy": _FLOATS,
+        "track": pl.Int64,
+        "embedding": pl.List(pl.Float32),
+    },
 }
-# Only a context with an open vocabulary has it.
-_OPTIONAL = "embeddings"
+# These are written only if they have rows.
+_OPTIONAL = ("embeddings", "sightings")
 
 
 def write_context(context: Context, folder: Path) -> None:
@@ -104,7 +113,7 @@ def write_context(context: Context, folder: Path) -> None:
 
     folder.mkdir()
     for name, rows in _rows_of(context).items():
-        if name == _OPTIONAL and not rows:
+        if name in _OPTIONAL and not rows:
             continue
         table = pl.DataFrame(rows, schema=_COLUMNS[name])
         table.insert_column(0, pl.repeat(context.scene, len(table), eager=True).alias("scene"))
@@ -154,6 +163,10 @@ def _rows_of(context: Context) -> dict[str, Any]:
             for one in context.instances
             if (looks := one.appearance)
         ],
+        "sightings": [
+            {**vars(one), "embedding": None if one.embedding is None else one.embedding.tolist()}
+            for one in context.sightings
+        ],
     }
 
 
@@ -181,15 +194,14 @@ def _check_version(version: int, folder: Path) -> None:
 
 def _read(folder: Path) -> Context:
     files = {name: folder / f"{name}.parquet" for name in _COLUMNS}
-    if not files[_OPTIONAL].exists():
-        del files[_OPTIONAL]
+    files = {name: x for name, x in files.items() if name not in _OPTIONAL or x.exists()}
     scans = [pl.scan_parquet(file, glob=False) for file in files.values()]
     tables = dict(zip(files, pl.collect_all(scans), strict=True))
 
     def rows(name: str) -> list[dict[str, Any]]:
         return [
             {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
-            for row in tables[name].iter_rows(named=True)
+            for row in (tables[name].iter_rows(named=True) if name in tables else ())
         ]
 
     head = rows("contract")[0]
@@ -205,7 +217,7 @@ def _read(folder: Path) -> Context:
     }
     appearances = {
         row["instance"]: Appearance(np.array(row["embedding"]), row["objectness"])
-        for row in (rows(_OPTIONAL) if _OPTIONAL in tables else ())
+        for row in rows("embeddings")
     }
     nothing = np.empty((0, 3))
     return Context(
@@ -258,4 +270,11 @@ def _read(folder: Path) -> Context:
             for row in rows("trajectory")
         ),
         cloud=clouds.get(_NO_INSTANCE, nothing),
+        sightings=tuple(
+            Sighting(
+                *(row[column] for column in ("frame", "label", "score", "box_xyxy", "track")),
+                embedding=row["embedding"] and np.array(row["embedding"]),
+            )
+            for row in rows("sightings")
+        ),
     )

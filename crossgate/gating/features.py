@@ -36,7 +36,8 @@ _WITH_OPTIONS = " with options"
 _TOLERANCES: list[float] = TOLERANCES.tolist()
 _MAX_Z_SCORE = 4
 _LEAST_CHANCE = 0.005
-_SIGNS_OF_FAULTS = ("too_small", "too_large", "few_views", "cut_off", "many", "not_seen_together")
+_ODD_SIZES = ("too_small", "too_large")
+_SIGNS_OF_FAULTS = (*_ODD_SIZES, "few_views", "cut_off", "many", "not_seen_together")
 _HALF_WEAK = 0.5
 
 
@@ -75,6 +76,9 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
         by_id = _by_id(context)
         bound = [by_id[n] for ids in evidence.bindings.values() for n in ids]
         features |= _object_doubts([one for one in bound if not _is_vouched_for(one, objective)])
+        if context.contract.scale.error is None:
+            # With no metres, no size is odd.
+            features = {name: x for name, x in features.items() if name not in _ODD_SIZES}
         features |= _scene_doubts(context)
         if objective.quantity == COUNT and evidence.number:
             features |= {"only_one": evidence.number == 1, "many": math.log(evidence.number)}

@@ -53,7 +53,9 @@ def conform_summary(summary: GeometrySummary) -> GeometrySummary:
         scale = Estimate(Basis(scale.basis), None if error is None else float(error), scale.method)
     said = [summary.warnings] if isinstance(summary.warnings, str) else summary.warnings
     plain = bool(summary.dense), tuple(said), float(summary.metres_per_unit)
-    return GeometrySummary(scale, *plain, summary.joins, bool(summary.distorted))
+    return GeometrySummary(
+        scale, *plain, summary.joins, bool(summary.distorted), bool(summary.may_be_metres)
+    )
 
 
 def conform_masks(frames: Collection[int], result: FrameMasks) -> FrameMasks:

@@ -58,6 +58,8 @@ class GeometrySummary:
     joins: tuple[ChunkAlignment, ...] = ()
     distorted: bool = False
     """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
+    may_be_metres: bool = False
+    """With no `scale`: whether lengths are taken for metres if the camera's height then fits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +112,7 @@ class Segmenter(Protocol):
 
 
 class Source(ABC):
-    """An opened input. `Capture` is the kind that also has depth and poses."""
+    """An opened input. `Capture` is the kind that also has poses, and perhaps depth."""
 
     warnings: tuple[str, ...] = ()
 

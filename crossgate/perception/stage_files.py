@@ -105,6 +105,7 @@ def read_summary(folder: Path) -> GeometrySummary:
         saved["metres_per_unit"],
         tuple(ChunkAlignment(**join) for join in saved["joins"]),
         saved["distorted"],
+        saved.get("may_be_metres", False),
     )
 
 

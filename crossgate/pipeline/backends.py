@@ -49,8 +49,10 @@ def resolve(settings: BuildSettings, source: Source | None) -> tuple[BuildSettin
     profile, why_profile = choose_profile(settings.profile)
     geometry, segmenter, why_geometry, why_masks = settings.geometry, settings.segmenter, "", ""
     capture = source if isinstance(source, Capture) else None
-    if geometry == "auto" and capture:
+    if geometry == "auto" and capture and capture.has_depth:
         geometry, why_geometry = "sensor", ", the capture's own depth and poses"
+    elif geometry == "auto" and capture and profile == "cpu":
+        geometry, why_geometry = "stereo", ", from the capture's own poses"
     elif geometry == "auto":
         geometry = "da3" if profile == "paper" else "colmap"
     if geometry == "da3":

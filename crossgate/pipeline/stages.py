@@ -86,7 +86,7 @@ def estimate_geometry(plan: Plan) -> None:
 
 def find_masks(plan: Plan) -> None:
     at_once = len(plan.mask_labels)
-    while (labels := _missing_labels(plan)[:at_once]) and _has_geometry(plan):
+    while labels := _missing_labels(plan)[:at_once]:
         try:
             _segment(plan, labels)
         except OutOfGpuMemoryError:
@@ -115,13 +115,13 @@ def _segment(plan: Plan, labels: list[str]) -> None:
 def fuse_context(plan: Plan) -> None:
     log.info("Merging views into objects")
     geometry = POSES_AND_DEPTH.folder(plan)
-    searched = plan.labels if _has_geometry(plan) else ()
+    searched = plan.labels
     names = _names_for_regions(plan) if plan.has_regions else []
     fused = fuse(
         lambda: stage_files.read_geometry(geometry),
         stage_files.read_summary(geometry),
         _key_frames(plan),
-        stage_files.StoredMasks(MASKS.folder(plan), plan.mask_labels if searched else ()),
+        stage_files.StoredMasks(MASKS.folder(plan), plan.mask_labels),
         trusted_masks=plan.settings.segmenter == "supplied",
         names=names,
     )
@@ -231,10 +231,6 @@ def _names_for_regions(plan: Plan) -> list[str]:
     return names
 
 
-def _has_geometry(plan: Plan) -> bool:
-    return next(stage_files.read_geometry(POSES_AND_DEPTH.folder(plan)), None) is not None
-
-
 def _key_frames(plan: Plan) -> set[int]:
     return {index for index, _, is_key in stage_files.list_frames(FRAMES.folder(plan)) if is_key}
 
@@ -244,7 +240,11 @@ def _trajectory(plan: Plan, fused: Fused) -> tuple[Viewpoint, ...]:
     frames = {index: (time, is_key) for index, time, is_key in stage_files.list_frames(folder)}
     source = plan.input.source
     # A capture has a pose for every frame, and a path's length needs them all.
-    if fused.world and isinstance(source, Capture) and plan.settings.geometry == "sensor":
+    if (
+        fused.world
+        and isinstance(source, Capture)
+        and plan.settings.geometry in ("sensor", "stereo")
+    ):
         for index in set(range(len(source.views))) - frames.keys():
             frames[index] = source.views[index].time, False
             views[index] = fused.world.place(source.geometry(index, with_depth=False))

@@ -197,7 +197,7 @@ def _bind(
         found = [instance for instance in found if instance.given or instance not in repeats]
     # "The wet towel" does not say that what looks most like it, the only towel, is wet.
     if by_looks and exists and not describes(name, context.contract.searched):
-        found = presupposed(found)
+        found = presupposed(context, found)
     return Role(name, tuple(found), labelled, found[0].label not in labels, by_looks)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from crossgate.operators import Amount, Unit, match_candidate, rank_with_margin
 from crossgate.query.options import Choice, amount_in, sequence_in
@@ -21,6 +22,8 @@ def choose_option(
     evidence: Evidence, choices: Sequence[Choice], skill: Skill
 ) -> tuple[Choice, Evidence]:
     """The option that the evidence picks, and the evidence with its margin to the next one."""
+    if evidence.precedence:
+        evidence = _likeliest_order(evidence, choices, skill)
     value = evidence.value
     if isinstance(value, str | tuple):
         return _naming(value, skill, choices), evidence
@@ -31,6 +34,22 @@ def choose_option(
         index, margin = _nearest_amount(value, evidence, choices)
     close = (QualityFlag.CLOSE_OPTIONS,) if margin <= evidence.error else ()
     return choices[index], replace(evidence, margin=margin, flags=evidence.flags + close)
+
+
+def _likeliest_order(evidence: Evidence, choices: Sequence[Choice], skill: Skill) -> Evidence:
+    """Of the orders that the options give, one is true. Each pair counts as its own witness."""
+    assert evidence.precedence and isinstance(evidence.value, tuple)
+    names, chances = evidence.value, {}
+    for words in (sequence_in(choice.text) for choice in choices):
+        order = tuple(name for word in words for name in names if same_thing(word, name))
+        if sorted(order) == sorted(names):
+            chances[order] = math.prod(evidence.precedence[pair] for pair in combinations(order, 2))
+    if not chances:
+        return evidence
+    best = max(chances, key=chances.__getitem__)
+    agreement = chances[best] / sum(chances.values())
+    sentence = skill.state(evidence.constraint, ", ".join(best), evidence.bindings)
+    return replace(evidence, value=best, agreement=agreement, sentence=sentence)
 
 
 def _naming(value: str | tuple[str, ...], skill: Skill, choices: Sequence[Choice]) -> Choice:

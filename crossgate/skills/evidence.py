@@ -102,6 +102,8 @@ class Evidence:
     """The chance that what was not measured is right: a front, or a VLM's reading or choice."""
     sentence: str = ""
     """The skill's sentence, with this value. It is filled in after the skill has run."""
+    precedence: dict[tuple[str, str], float] | None = None
+    """For words in order: the chance that one comes before another, by which to weigh options."""
 
     @property
     def number(self) -> float | None:

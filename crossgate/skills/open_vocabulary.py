@@ -1,17 +1,18 @@
 """Finding any name among objects that have an embedding."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from crossgate.context import Context, Given, Instance, Kind
+from crossgate.operators import Points
 from crossgate.vocabulary.matching import BACKGROUND, VOCABULARY, Shapes, name_chances
 from crossgate.vocabulary.name_vectors import vector_of
 from crossgate.vocabulary.names import is_name, labels_meant, modifiers, plain_label
 
 # Below this, an object is no candidate for a name.
-_LEAST_SCORE = 0.005
+LEAST_SCORE = 0.005
 # The odds that a thing which is there was missed, or was taken for something else altogether.
 _MISSED_ODDS = 0.15
 
@@ -31,17 +32,31 @@ def is_decided_by_looks(instance: Instance) -> bool:
     return instance.appearance is not None and Given.LABEL not in instance.given
 
 
-def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) -> list[Instance]:
-    """Objects under this name, each scored by the chance that it is such a thing.
+def chances_of(
+    name: str,
+    embeddings: Sequence[Points],
+    shapes: Shapes,
+    labels: Sequence[str],
+    similar: Mapping[str, float],
+) -> Points:
+    """For each embedding, the chance that it is of the named thing. `labels` are their own.
 
     The name competes with the whole vocabulary, and never with another question's names.
     `similar` are labels that the thing may be taken for, each with the chance that it then is it.
     """
-    label, contract = plain_label(name), context.contract
+    label = plain_label(name)
     names = list(dict.fromkeys([*VOCABULARY, label]))
-    objects = list(filter(is_decided_by_looks, context.instances))
-    if not objects or any(vector_of(one) is None for one in names):
-        return []
+    if not labels or any(vector_of(one) is None for one in names):
+        return np.zeros(len(labels))
+    meant = {**similar, **dict.fromkeys(labels_meant([name], names), 1.0)}
+    chances = name_chances(embeddings, shapes, names) @ [meant.get(one, 0) for one in names]
+    others = () if label in VOCABULARY else modifiers(name, VOCABULARY)
+    return np.asarray(np.minimum(chances, 1) * [one not in others for one in labels])
+
+
+def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) -> list[Instance]:
+    """Objects under this name, each scored by the chance that it is such a thing."""
+    contract, objects = context.contract, list(filter(is_decided_by_looks, context.instances))
     looks = [one.appearance for one in objects if one.appearance]
     is_metric = contract.scale.error is not None
     is_dense = contract.kind is not Kind.SPARSE_POINTS
@@ -50,20 +65,22 @@ def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) ->
         np.where(is_metric and contract.floor_found, [o.box.center[2] for o in objects], np.nan),
         contract.scale.error or 0.0,
     )
-    chances = name_chances([one.embedding for one in looks], shapes, names)
-    meant = {**similar, **dict.fromkeys(labels_meant([name], names), 1.0)}
-    scores = chances @ [meant.get(one, 0) for one in names] * [one.objectness for one in looks]
-    others = () if label in VOCABULARY else modifiers(name, VOCABULARY)
+    labels = [one.label for one in objects]
+    chances = chances_of(name, [one.embedding for one in looks], shapes, labels, similar)
+    scores = chances * [one.objectness for one in looks]
+    meant = labels_meant([name], set(labels))
     return [
-        replace(one, score=min(score, 1.0), label=one.label if meant.get(one.label) == 1 else label)
+        replace(one, score=score, label=one.label if one.label in meant else plain_label(name))
         for one, score in zip(objects, scores.tolist(), strict=True)
-        if score >= _LEAST_SCORE and one.label not in others
+        if score >= LEAST_SCORE
     ]
 
 
-def presupposed(candidates: list[Instance]) -> list[Instance]:
+def presupposed(context: Context, candidates: list[Instance]) -> list[Instance]:
     """ "The towel" says that there is one, so it is the best candidate, another, or was missed."""
     best, *others = candidates
     odds = [one.score / max(1 - one.score, 1e-6) for one in candidates]
-    chance = odds[0] / (sum(odds) + _MISSED_ODDS)
+    keys = [view.T_world_camera is not None for view in context.trajectory if view.image]
+    unplaced_odds = keys.count(False) / max(1, keys.count(True))
+    chance = odds[0] / (sum(odds) + _MISSED_ODDS + unplaced_odds)
     return [replace(best, score=max(best.score, chance)), *others]

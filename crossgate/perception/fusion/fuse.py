@@ -16,6 +16,7 @@ from crossgate.context import (
     Kind,
     Observation,
     Provenance,
+    Sighting,
     Viewpoint,
 )
 from crossgate.operators import Points
@@ -29,11 +30,13 @@ from crossgate.perception.fusion.parts import join_parts
 from crossgate.perception.fusion.pieces import join_pieces
 from crossgate.perception.fusion.scale import settle_scale
 from crossgate.perception.fusion.scoring import with_existence_scores
+from crossgate.perception.fusion.sightings import find_sightings
 from crossgate.perception.fusion.world import Views, World, find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
 from crossgate.vocabulary.matching import BACKGROUND
 
 _CLOUD_VOXEL = 0.05
+_WHOLE_SHARE = 0.9
 _UNKNOWN = Estimate(Basis.UNKNOWN, None, "not measured; no geometry was recovered")
 
 
@@ -50,12 +53,15 @@ class Fused:
     """By frame, in the upright world, without depth."""
     cloud: Points = field(default_factory=lambda: np.empty((0, 3)))
     world: World | None = None
+    sightings: tuple[Sighting, ...] = ()
 
     def only(self, labels: Collection[str]) -> "Fused":
         """The objects with these labels, which can then be found by no other name."""
         kept = {i.id: replace(i, appearance=None) for i in self.instances if i.label in labels}
         observations = tuple(seen for seen in self.observations if seen.instance in kept)
-        return replace(self, instances=tuple(kept.values()), observations=observations)
+        sightings = tuple(replace(s, embedding=None) for s in self.sightings if s.label in labels)
+        instances = tuple(kept.values())
+        return replace(self, instances=instances, observations=observations, sightings=sightings)
 
     def as_context(
         self,
@@ -77,7 +83,7 @@ class Fused:
             distorted=self.summary.distorted,
         )
         parts = self.instances, self.observations, trajectory, self.cloud
-        return settle_scale(Context(scene, contract, provenance, *parts))
+        return settle_scale(Context(scene, contract, provenance, *parts, sightings=self.sightings))
 
 
 def fuse(
@@ -98,8 +104,11 @@ def fuse(
     dense_kind = Kind.SUPPLIED_MASKS if trusted_masks else Kind.DENSE_DEPTH
     kind = dense_kind if summary.dense else Kind.SPARSE_POINTS
     world = find_world(views, summary, up)
+    measured = sum(view.index in key_frames and view.depth is not None for view in views())
+    is_whole = world and not summary.distorted and measured >= _WHOLE_SHARE * len(key_frames)
+    sightings = () if is_whole else find_sightings(key_frames, masks_of, names)
     if world is None:
-        return Fused(kind, summary)
+        return Fused(kind, summary, sightings=sightings)
 
     def key_views(step: int = 1) -> Iterator[FrameGeometry]:
         keys = (view for view in views() if view.index in key_frames)
@@ -139,8 +148,8 @@ def fuse(
             observations += places
     if not trusted_masks:
         groups += movers
-        sightings = list(map(one_a_frame, groups)) if namer else groups
-        instances = with_existence_scores(instances, sightings, key_views(), tolerances)
+        support = list(map(one_a_frame, groups)) if namer else groups
+        instances = with_existence_scores(instances, support, key_views(), tolerances)
         if namer:
             named = (namer.instance(one, groups[one.id]) for one in instances)
             instances = [one for one in named if one.label not in BACKGROUND]
@@ -159,6 +168,7 @@ def fuse(
         views=placed,
         cloud=sample_cloud(still, _CLOUD_VOXEL),
         world=world,
+        sightings=sightings,
     )
 
 

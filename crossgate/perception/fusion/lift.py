@@ -82,7 +82,7 @@ def lift(
     if view.depth is None:
         return []
     detections = []
-    for mask, pixels in _distinct(masks, view.depth.shape):
+    for mask, pixels in distinct(masks, view.depth.shape):
         inner = _without_bleeding(pixels, view.depth, tolerances)
         if not inner.any():
             continue
@@ -90,19 +90,21 @@ def lift(
         points = clean_geometry(cloud, tolerances.gap).xyz
         if len(points) < tolerances.min_points:
             continue
-        rows, columns = np.nonzero(pixels)
-        height, width = pixels.shape
-        box = (
-            float(columns.min() / width),
-            float(rows.min() / height),
-            float((columns.max() + 1) / width),
-            float((rows.max() + 1) / height),
-        )
         at_edge = (np.abs(project(view, points)[0] - 0.5) > 0.5 - _EDGE_SHARE).any(axis=1)
         stored = spool, _append(spool, np.column_stack([points, at_edge])), len(points)
-        detection = Detection(view.index, mask.label, mask.score, mask.track, box, *stored)
+        detection = Detection(
+            view.index, mask.label, mask.score, mask.track, box_of(pixels), *stored
+        )
         detections.append((mask, detection))
     return detections
+
+
+def box_of(pixels: NDArray[np.bool_]) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom, as shares of the frame."""
+    (height, width), (rows, columns) = pixels.shape, np.nonzero(pixels)
+    left, right = np.divide([columns.min(), columns.max() + 1], width).tolist()
+    top, bottom = np.divide([rows.min(), rows.max() + 1], height).tolist()
+    return left, top, right, bottom
 
 
 def _append(spool: IO[bytes], rows: Points) -> int:
@@ -135,9 +137,7 @@ def _inner(
     return np.asarray(inner & ~bled)
 
 
-def _distinct(
-    masks: Sequence[Mask], shape: tuple[int, ...]
-) -> list[tuple[Mask, NDArray[np.bool_]]]:
+def distinct(masks: Sequence[Mask], shape: tuple[int, ...]) -> list[tuple[Mask, NDArray[np.bool_]]]:
     """Non-maximum suppression, at the resolution of the depth."""
     kept: list[tuple[Mask, NDArray[np.bool_], int]] = []
     for mask in sorted(masks, key=lambda mask: -mask.score):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from crossgate.context import Appearance, Instance
 from crossgate.operators import Points
@@ -21,7 +22,7 @@ class Namer:
     floor_found: bool
     dense: bool
 
-    def chances(self, embeddings: Sequence[Points], shapes: Shapes) -> Table:
+    def chances(self, embeddings: ArrayLike, shapes: Shapes) -> Table:
         is_metric = self.scale_error is not None
         shapes = Shapes(
             np.where(is_metric and self.dense, shapes.longest, np.nan),
@@ -35,31 +36,34 @@ class Namer:
         (chances,) = self.chances([embedding], shapes)
         return self.names[chances.argmax()], float(chances.max())
 
-    def detections(self, lifted: Sequence[tuple[Mask, Detection]]) -> list[Detection]:
-        """One frame's regions, named, without the background or parts that repeat a whole."""
-        if not lifted:
-            return []
-        clouds = [detection.points for _, detection in lifted]
-        longest = [np.ptp(cloud, axis=0).max() for cloud in clouds]
-        middles = [np.median(cloud[:, 2]) for cloud in clouds]
-        looks = [mask.embedding for mask, _ in lifted if isinstance(mask, Region)]
-        chances = self.chances(looks, Shapes(longest, middles, are_parts=True))
-        areas = [np.count_nonzero(mask.pixels) for mask, _ in lifted]
-        # A larger view shows more of an object, and more of how it looks.
-        merits = [mask.score * np.sqrt(mask.pixels.mean()) for mask, _ in lifted]
-        kept: dict[int, Detection] = {}
-        for one in np.argsort(np.negative(merits), kind="stable").tolist():
-            mask, detection = lifted[one]
+    def labels(
+        self, masks: Sequence[Mask], longest: ArrayLike, middle: ArrayLike
+    ) -> dict[int, str]:
+        """By place among one frame's regions, but for background and parts that repeat a whole."""
+        looks = [mask.embedding for mask in masks if isinstance(mask, Region)]
+        chances = self.chances(looks, Shapes(longest, middle, are_parts=True))
+        areas = [np.count_nonzero(mask.pixels) for mask in masks]
+        kept: dict[int, str] = {}
+        for one in sorted(range(len(masks)), key=lambda place: -_merit(masks[place])):
             label = family_of(self.names[chances[one].argmax()])
             if label not in BACKGROUND and not any(
-                np.count_nonzero(mask.pixels & lifted[other][0].pixels)
+                np.count_nonzero(masks[one].pixels & masks[other].pixels)
                 > _NESTED_SHARE * min(areas[one], areas[other])
                 for other in kept
-                if kept[other].label == label
+                if kept[other] == label
             ):
-                weighted = (merits[one] * looks[one]).astype(np.float16)
-                kept[one] = replace(detection, label=label, looks=weighted)
-        return list(kept.values())
+                kept[one] = label
+        return kept
+
+    def detections(self, lifted: Sequence[tuple[Mask, Detection]]) -> list[Detection]:
+        if not lifted:
+            return []
+        masks, detections = zip(*lifted, strict=True)
+        clouds = [detection.points for detection in detections]
+        longest = [np.ptp(cloud, axis=0).max() for cloud in clouds]
+        labels = self.labels(masks, longest, [np.median(cloud[:, 2]) for cloud in clouds])
+        looks = {n: (_merit(masks[n]) * masks[n].embedding).astype(np.float16) for n in labels}
+        return [replace(detections[n], label=labels[n], looks=looks[n]) for n in labels]
 
     def instance(self, instance: Instance, group: Sequence[Detection]) -> Instance:
         """Its score so far is only the chance that it is an object."""
@@ -67,6 +71,11 @@ class Namer:
         label, chance = self.best_name(embedding, Shapes([box.size.max()], [box.center[2]]))
         appearance = Appearance(embedding, instance.score)
         return replace(instance, label=label, score=instance.score * chance, appearance=appearance)
+
+
+def _merit(mask: Mask) -> float:
+    """A larger view shows more of an object, and more of how it looks."""
+    return float(mask.score * np.sqrt(mask.pixels.mean()))
 
 
 def mean_embedding(group: Sequence[Detection]) -> Points:

@@ -21,6 +21,7 @@ _MIN_FLOOR_SHARE = 0.03
 _MIN_FLOOR_POINTS = 30
 _CAMERA_HEIGHT = 1.4
 _CAMERA_HEIGHT_ERROR = 0.25
+_TAKEN_FOR_METRES_ERROR = 0.1
 _TYPICAL_DEPTH = 2.0
 _SAID_UP_ERROR = 7.0
 
@@ -94,6 +95,9 @@ def find_world(
             _CAMERA_HEIGHT_ERROR,
             f"not measured; assumes that the camera was {_CAMERA_HEIGHT} m above the floor",
         )
+        if summary.may_be_metres and abs(np.log(factor)) < _CAMERA_HEIGHT_ERROR:
+            method = "assumes that the poses are in metres, which fits the camera's height"
+            factor, guessed = 1.0, Estimate(Basis.MODEL, _TAKEN_FOR_METRES_ERROR, method)
 
     # +x is the first camera's right, or its forward if it was held on its side.
     axes = poses[0, :3, :3].T[[0, 2]]

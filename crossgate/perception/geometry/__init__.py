@@ -9,7 +9,9 @@ GEOMETRY: Registry[Geometry] = Registry(
     "estimate summary",
     {
         "sensor": f"{__name__}.sensor:SensorGeometry",
+        "stereo": f"{__name__}.posed:StereoGeometry",
         "colmap": f"{__name__}.colmap:ColmapGeometry",
         "da3": f"{__name__}.da3:Da3Geometry",
+        "depth": f"{__name__}.monocular:MonocularGeometry",
     },
 )

@@ -18,7 +18,7 @@ _MIN_CHUNK = 4
 _FIT_POINTS = 40_000
 _MIN_FIT_POINTS = 100
 # Assumed for a metric model indoors. Disagreement between its chunks is added to it.
-_METRIC_ERROR = 0.1
+METRIC_ERROR = 0.1
 _RELATIVE = Estimate(Basis.UNKNOWN, None, "not measured; this model's lengths are not metres")
 
 
@@ -80,7 +80,7 @@ class ChunkAligner:
         if self._metres_per_unit:
             # Each chunk guesses the scale anew, so all of them have a vote.
             factor = float(np.median(self._metres_per_unit))
-            error = float(np.hypot(_METRIC_ERROR, np.std(np.log(self._metres_per_unit))))
+            error = float(np.hypot(METRIC_ERROR, np.std(np.log(self._metres_per_unit))))
             scale = Estimate(Basis.MODEL, error, "estimated by a metric depth model")
         return GeometrySummary(scale, True, tuple(self._warnings), factor, tuple(self._alignments))
 

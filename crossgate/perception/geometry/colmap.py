@@ -1,9 +1,7 @@
-import json
 import math
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -13,14 +11,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from crossgate._errors import CrossgateError
 from crossgate._progress import track
 from crossgate.context import Basis, Estimate
+from crossgate.perception.colmap_process import ask_colmap
+from crossgate.perception.geometry.plane_sweep import Shot
+from crossgate.perception.geometry.stereo import grey_of, with_stereo_depth
 from crossgate.perception.images import DEPTH_SIDE, fit_within
-from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
+from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary, Source
 
-_WORKER = Path(__file__).with_name("colmap_worker.py")
-_STEPS = ("features", "matches", "map")
 # Shares of the longer side. They span fields of view from 110° down to 42°.
 _PLAUSIBLE_FOCAL, _USUAL_FOCAL = (0.35, 1.3), 0.85
 _LEAST_PARALLAX_DEGREES = 2.0
@@ -28,6 +26,9 @@ _MAX_ERROR_PIXELS = 1.5
 # Only shared points carry scale from one frame to the next.
 _LEAST_POINTS = 100
 _REPAIR_SLACK = 1.25
+# A sound piece is worth more than a flawed one that is up to this many times its size.
+_SOUND_WORTH = 3
+_FILM_WIDTH_MM = 36
 NO_METRES = Estimate(Basis.UNKNOWN, None, "not measured; the reconstruction is distorted")
 
 
@@ -45,19 +46,36 @@ class Model:
         return _PLAUSIBLE_FOCAL[0] <= self.focal <= _PLAUSIBLE_FOCAL[1]
 
     @property
-    def flaws(self) -> list[str]:
-        """Placing every frame proves nothing: a camera that only turns fits many wrong rooms."""
+    def flaws(self) -> dict[str, str]:
+        """Each with what to do about it when filming.
+
+        Placing every frame proves nothing: a camera that only turns fits many wrong rooms.
+        """
         field = 2 * math.degrees(math.atan2(0.5, self.focal))
         points = median([len(view["points"]) for view in self.views] or [_LEAST_POINTS])
-        checks = {
-            f"a usual frame holds only {points:.0f} matched points": points < _LEAST_POINTS,
-            f"a field of view of {field:.0f}° is implausible": not self.has_plausible_focal,
-            f"points were seen from only {self.parallax:.1f}° apart": (
-                self.parallax < _LEAST_PARALLAX_DEGREES
+        checks = [
+            (
+                points < _LEAST_POINTS,
+                f"a usual frame holds only {points:.0f} matched points",
+                "keep furniture in view and not bare walls, and turn the lights on",
             ),
-            f"points miss their pixels by {self.error:.1f}": self.error > _MAX_ERROR_PIXELS,
-        }
-        return [flaw for flaw, holds in checks.items() if holds]
+            (
+                not self.has_plausible_focal,
+                f"a field of view of {field:.0f}° is implausible",
+                "use the main lens, and do not zoom",
+            ),
+            (
+                self.parallax < _LEAST_PARALLAX_DEGREES,
+                f"points were seen from only {self.parallax:.1f}° apart",
+                "walk around, and do not just turn on the spot",
+            ),
+            (
+                self.error > _MAX_ERROR_PIXELS,
+                f"points miss their pixels by {self.error:.1f}",
+                "move more slowly, with stabilisation off",
+            ),
+        ]
+        return {flaw: remedy for holds, flaw, remedy in checks if holds}
 
     def repairs(self, other: "Model") -> bool:
         """Whether it is sound, and explains about as many frames about as well."""
@@ -68,31 +86,53 @@ class Model:
         )
 
 
-class ColmapGeometry:
-    """Poses and sparse points from COLMAP's global structure from motion. Lengths are relative."""
+def best_piece(pieces: Iterable[Model]) -> Model:
+    """Pieces share no world, so only one is of use."""
+    return max(
+        pieces,
+        key=lambda piece: len(piece.views) * (1 if piece.flaws else _SOUND_WORTH),
+        default=Model(),
+    )
 
-    def __init__(self) -> None:
-        self.identity = f"pycolmap {version('pycolmap')}"
+
+def stated_focal(source: Source | None) -> float | None:
+    """From the input's own metadata, as a share of the longer side."""
+    with suppress(TypeError, ValueError):
+        focal = float(getattr(source, "focal_35mm", "")) / _FILM_WIDTH_MM
+        return focal if Model(focal=focal).has_plausible_focal else None
+    return None
+
+
+class ColmapGeometry:
+    """Poses from COLMAP's global structure from motion, and depth by stereo, at no known scale."""
+
+    def __init__(self, source: Source | None = None) -> None:
+        self.identity = f"pycolmap {version('pycolmap')} with loops and stereo"
+        self._source = source
         self._summary = GeometrySummary(scale=None, dense=False)
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
+        greys, keys = {}, set()
         with tempfile.TemporaryDirectory(prefix="crossgate-colmap-") as name:
             folder = Path(name)
             (folder / "images").mkdir()
-            given = 0
             for frame in frames:
                 image = Image.fromarray(frame.image)
                 image.save(folder / "images" / f"{frame.index:09d}.jpg", quality=95)
-                given += 1
-            for step in track(_STEPS, "Recovering the camera path with COLMAP"):
-                _run(step, folder)
-            model, repaired = _read(folder), False
-            if not model.has_plausible_focal:
-                _run("map", folder, str(_USUAL_FOCAL))
-                if repaired := (second := _read(folder)).repairs(model):
-                    model = second
-        self._summary = summarise(model, given, repaired=repaired)
-        yield from map(_frame_geometry, model.views)
+                greys[frame.index] = grey_of(frame)
+                keys |= {frame.index} if frame.is_key else set()
+            for step in track(("features", "matches"), "Matching frames with COLMAP"):
+                ask_colmap(step, folder)
+            model, repaired, stated = _mapped(folder), False, stated_focal(self._source)
+            # Cropping for stabilisation narrows a lens, so a stated one is only a check.
+            is_off = stated and abs(math.log(model.focal / stated)) > math.log(_REPAIR_SLACK)
+            if is_off or not model.has_plausible_focal:
+                second = _mapped(folder, stated or _USUAL_FOCAL)
+                if second.repairs(model):
+                    model, repaired = second, not stated
+        self._summary = summarise(model, len(greys), repaired=repaired)
+        shots = [Shot(_frame_geometry(view), greys[view["index"]]) for view in model.views]
+        yield from with_stereo_depth(shots, keys)
 
     def summary(self) -> GeometrySummary:
         return self._summary
@@ -102,33 +142,27 @@ def summarise(model: Model, given: int, *, repaired: bool) -> GeometrySummary:
     warnings = []
     if not model.views:
         warnings.append(
-            "No camera path could be recovered; that takes a camera that moves slowly "
-            "through a textured scene."
+            "No camera path could be recovered. When filming, walk slowly, so that each frame "
+            "overlaps the next, and keep furniture in view."
         )
     elif len(model.views) < given:
-        warnings.append(f"Only {len(model.views)} of {given} frames could be placed.")
+        warnings.append(
+            f"Only {len(model.views)} of {given} frames could be placed. When filming, turn "
+            "slowly, above all past bare walls and through doors."
+        )
     if repaired:
         warnings.append("The video does not settle the focal length, so a usual one is assumed.")
     if flaws := model.flaws:
         warnings.append(
-            f"The reconstruction is distorted: {' and '.join(flaws)}. Walk around in good light, "
-            "and do not zoom."
+            f"The reconstruction is distorted: {' and '.join(flaws)}. When filming, "
+            f"{'; '.join(flaws.values())}."
         )
     scale = NO_METRES if flaws else None
     return GeometrySummary(scale, dense=False, warnings=tuple(warnings), distorted=bool(flaws))
 
 
-def _read(folder: Path) -> Model:
-    return Model(**json.loads((folder / "model.json").read_text()))
-
-
-def _run(step: str, folder: Path, *more: str) -> None:
-    # Loaded beside Pillow, pycolmap can corrupt the heap, so it gets a process of its own.
-    command = [sys.executable, "-P", str(_WORKER), step, str(folder), *more]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if done.returncode:
-        last_words = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
-        raise CrossgateError(f"COLMAP failed at its {step} step. ({last_words})")
+def _mapped(folder: Path, *focal: float) -> Model:
+    return best_piece(Model(**piece) for piece in ask_colmap("map", folder, *focal))
 
 
 def _frame_geometry(view: dict[str, Any]) -> FrameGeometry:

@@ -16,8 +16,10 @@ from numpy.typing import NDArray
 from crossgate._errors import CrossgateError, SetupError
 from crossgate._models import Checkpoint, device, fetch_checkpoint, inference, loading
 from crossgate.perception.geometry.chunks import Chunk, ChunkAligner
+from crossgate.perception.geometry.posed_chunks import PosedChunks
 from crossgate.perception.images import DEPTH_SIDE, fit_within, resample
-from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
+from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary, Source
+from crossgate.perception.readers.capture import Capture
 
 PAPER_MODELS = ("depth-anything/DA3NESTED-GIANT-LARGE-1.1",)
 APACHE_MODELS = ("depth-anything/DA3-BASE", "depth-anything/DA3METRIC-LARGE")
@@ -80,12 +82,15 @@ def _load(checkpoint: Checkpoint) -> Any:
 class Da3Geometry:
     """`argument` is a checkpoint that gives poses and, after a comma, perhaps a metric one."""
 
-    def __init__(self, chunk: int, argument: str = ",".join(APACHE_MODELS)) -> None:
+    def __init__(
+        self, chunk: int, argument: str = ",".join(APACHE_MODELS), source: Source | None = None
+    ) -> None:
         self._models = [name.strip() for name in argument.split(",") if name.strip()]
         if not 1 <= len(self._models) <= 2:
             raise SetupError("--geometry da3 takes at most 2 checkpoints.")
         self._chunk = chunk
-        self._aligner = ChunkAligner(self._predict, chunk)
+        self._posed = source if isinstance(source, Capture) and not source.has_depth else None
+        self._aligner: ChunkAligner | PosedChunks = ChunkAligner(self._predict, chunk)
 
     @cached_property
     def _checkpoints(self) -> list[Checkpoint]:
@@ -111,7 +116,11 @@ class Da3Geometry:
                 raise CrossgateError(f"{checkpoint.name} is no metric model, so gives no metres.")
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
-        self._aligner = ChunkAligner(self._predict, self._chunk)
+        self._aligner = (
+            PosedChunks(self._predict, self._chunk, self._posed)
+            if self._posed
+            else ChunkAligner(self._predict, self._chunk)
+        )
         return self._aligner.estimate(frames)
 
     def summary(self) -> GeometrySummary:
@@ -123,7 +132,8 @@ class Da3Geometry:
 
         pictures = [frame.image for frame in frames]
         images = InputProcessor()(pictures, process_res=_PROCESS_SIDE, sequential=True)[0]
-        output = _run(pose_net, images)
+        given = [self._posed.geometry(frame.index) for frame in frames] if self._posed else []
+        output = _run(pose_net, images, *_cameras(given, tuple(images.shape[2:])))
         # Confidence starts at 1, which is also what sky and other filler get.
         confidence = np.nan_to_num(output["depth_conf"] - 1, posinf=0)
         trusted = confidence > _MIN_CONFIDENCE_SHARE * np.median(confidence)
@@ -158,11 +168,27 @@ def _model_name(checkpoint: Checkpoint) -> str:
     return str(json.loads((checkpoint.folder / "config.json").read_text()).get("model_name"))
 
 
-def _run(net: Any, images: Any) -> dict[str, Any]:
+def _cameras(views: Sequence[FrameGeometry], shape: tuple[int, ...]) -> list[NDArray[Any]]:
+    """Extrinsics and intrinsics as it was trained on them: about the first camera, at unit size."""
+    if not views:
+        return []
+    poses = np.linalg.inv(views[0].T_world_camera) @ [view.T_world_camera for view in views]
+    poses[:, :3, 3] /= (
+        np.quantile(np.linalg.norm(poses[:, :3, 3], axis=1), 0.5, method="lower") or 1
+    )
+    K = np.tile(np.eye(3), (len(views), 1, 1))
+    K[:, [0, 1, 0, 1], [0, 1, 2, 2]] = np.multiply([v.intrinsics for v in views], shape[::-1] * 2)
+    return [np.linalg.inv(poses), K]
+
+
+def _run(net: Any, images: Any, *cameras: NDArray[Any]) -> dict[str, Any]:
     """The network's outputs for (N, 3, H, W) images, as arrays that start with N."""
+    import torch
+
+    inputs = [torch.as_tensor(one)[None].float().to(device()) for one in (images, *cameras)]
     with inference("Depth Anything 3", autocast=True):
         # For video the makers advise the middle frame as the reference view.
-        output = net(images[None].float().to(device()), ref_view_strategy="middle")
+        output = net(*inputs, ref_view_strategy="middle")
     names = ("depth", "depth_conf", "extrinsics", "intrinsics", "sky")
     arrays = {name: output[name][0].float().cpu().numpy() for name in names if name in output}
     return {**arrays, "is_metric": bool(output.get("is_metric"))}

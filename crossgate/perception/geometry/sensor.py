@@ -14,11 +14,12 @@ class SensorGeometry:
     identity = "sensor"
 
     def __init__(self, source: Source | None) -> None:
-        if isinstance(source, Capture):
+        if isinstance(source, Capture) and source.has_depth:
             self._capture = source
         elif source:
+            lacks = "no depth" if isinstance(source, Capture) else "none"
             raise CrossgateError(
-                f"--geometry sensor needs depth and poses; {source.path} has none."
+                f"--geometry sensor needs depth and poses; {source.path} has {lacks}."
             )
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:

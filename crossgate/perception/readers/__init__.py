@@ -22,6 +22,8 @@ READERS: Registry[Reader] = Registry(
         "stray": f"{__name__}.stray:READER",
         "record3d": f"{__name__}.record3d:READER",
         "arkitscenes": f"{__name__}.arkitscenes:READER",
+        "nerfstudio": f"{__name__}.nerfstudio:READER",
+        "colmap": f"{__name__}.colmap_model:READER",
         "video": f"{__name__}.video:READER",
     },
 )
@@ -81,6 +83,7 @@ def open_input(path: Path, choice: str = "auto") -> Source:
     if not entries:
         raise CrossgateError(f"{path} is an empty folder.")
     raise CrossgateError(
-        f"{path} is not a known capture (ScanNet, posed_images, TUM RGB-D, Stray Scanner, Record3D "
-        "or ARKitScenes), and holds no JPEG, PNG, WebP, TIFF or BMP frames."
+        f"{path} is not a known capture (ScanNet, posed_images, TUM RGB-D, Stray Scanner, "
+        "Record3D, ARKitScenes, nerfstudio or COLMAP), and holds no JPEG, PNG, WebP, TIFF or BMP "
+        "frames."
     )

@@ -24,16 +24,19 @@ def read_arkitscenes(path: Path) -> Capture:
     colors = _matching(folder / "lowres_wide", ".png", times, _POSE_GAP)
     shot = [_time_of(color) if color else time for color, time in zip(colors, times, strict=True)]
     depths = _matching(folder / "lowres_depth", ".png", shot, _IMAGE_GAP)
+    has_depth = (folder / "lowres_depth").is_dir()
     trusts = _matching(folder / "confidence", ".png", shot, _IMAGE_GAP)
     views = [
         View(color, depth, pose, time - times[0], trust)
         for (time, pose), color, depth, trust in zip(
             poses.items(), colors, depths, trusts, strict=True
         )
-        if pose is not None and color and depth
+        if pose is not None and color and (depth or not has_depth)
     ]
+    # Without depth, a capture is often thinned to a few pictures a second.
+    frames = len(times) if has_depth else sum(color is not None for color in colors)
     K = _camera(folder / "lowres_wide_intrinsics", shot)
-    return Capture(path, views, len(times) - len(views), K, None, MILLIMETRES, up_axis=2)
+    return Capture(path, views, frames - len(views), K, None, MILLIMETRES, up_axis=2)
 
 
 def _read_trajectory(path: Path) -> dict[float, Points | None]:

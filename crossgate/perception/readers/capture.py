@@ -1,4 +1,4 @@
-"""A capture: colour frames with measured depth and poses, and perhaps masks."""
+"""A capture: colour frames with poses, and perhaps measured depth and masks."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import ExifTags, Image
 
 from crossgate._errors import CrossgateError
 from crossgate._files import digest_of, key_of, parse_object, read_text
@@ -26,6 +26,7 @@ from crossgate.perception.sampling import select_frames
 
 MILLIMETRES = 1000.0
 
+_EXIF_TURNS = {8: 1, 3: 2, 6: 3}
 _Intrinsics = tuple[float, float, float, float]
 # The camera's axes after its picture is turned a quarter anticlockwise, as columns.
 _QUARTER_TURN = np.array([[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], float)
@@ -33,10 +34,10 @@ _QUARTER_TURN = np.array([[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One frame of a capture: a picture, a 16-bit depth image, and a pose with OpenCV axes."""
+    """One frame of a capture: a picture, any 16-bit depth image, and a pose with OpenCV axes."""
 
     color: Path
-    depth: Path
+    depth: Path | None
     T_world_camera: Points
     time: float | None = None
     confidence: Path | None = None
@@ -45,7 +46,7 @@ class View:
 
 @dataclass(eq=False)
 class Capture(Source):
-    """An RGB-D input whose frames are image files. Each `K` is a (3, 3) matrix in pixels."""
+    """A posed input whose frames are image files. Each `K` is a (3, 3) matrix in pixels."""
 
     path: Path
     views: Sequence[View]
@@ -58,6 +59,8 @@ class Capture(Source):
     warnings: tuple[str, ...] = ()
     up_axis: int | None = None
     """A phone saves its pictures as its sensor lies. This axis of its world turns them upright."""
+    in_metres: bool = True
+    """Whether the poses are known to be. With depth they must be."""
 
     def __post_init__(self) -> None:
         if not self.views:
@@ -67,6 +70,10 @@ class Capture(Source):
             )
         if self.skipped:
             self.warnings += (f"{self.skipped} frames with no valid pose or depth were skipped.",)
+
+    @cached_property
+    def has_depth(self) -> bool:
+        return all(view.depth for view in self.views)
 
     def digest(self) -> str:
         return key_of(
@@ -107,6 +114,7 @@ class Capture(Source):
         return open_image(view.color)
 
     def _depth(self, view: View) -> NDArray[Any]:
+        assert view.depth is not None
         raw = _one_channel(view.depth)
         if raw.dtype.itemsize < 2:
             raise CrossgateError(f"{view.depth} must be a 16-bit depth image, not an 8-bit one.")
@@ -118,6 +126,7 @@ class Capture(Source):
     def geometry(self, index: int, *, with_depth: bool = True) -> FrameGeometry:
         view = self.views[index]
         fx, fy, cx, cy = lens = _as_shares(self.K_color, self._color_size, view.color)
+        with_depth = with_depth and self.has_depth
         depth = self._upright(self._depth_in_color_view(view, lens)) if with_depth else None
         pose = view.T_world_camera
         for _ in range(self._quarter_turns):
@@ -127,7 +136,9 @@ class Capture(Source):
     @cached_property
     def _quarter_turns(self) -> int:
         if self.up_axis is None:
-            return 0
+            # Photographs lie as the sensor did, and their poses are for them as they lie.
+            exif = {} if self.has_depth else self._color(self.views[0]).getexif()
+            return _EXIF_TURNS.get(exif.get(ExifTags.Base.Orientation, 1), 0)
         right, down = np.sum([view.T_world_camera[self.up_axis, :2] for view in self.views], axis=0)
         return int(np.argmax([-down, right, down, -right]))
 
@@ -168,7 +179,7 @@ class Capture(Source):
             raw = raw * (resample(self._confidence(view.confidence), raw.shape) > 0)
         own = color
         if self.K_depth is not None:
-            own = _as_shares(self.K_depth, (raw.shape[1], raw.shape[0]), view.depth)
+            own = _as_shares(self.K_depth, (raw.shape[1], raw.shape[0]), view.depth or view.color)
         lookups = []
         for axis, count in enumerate(fit_within(*self._color_size, DEPTH_SIDE)):
             rays = (pixel_centers(count) - color[axis + 2]) / color[axis]

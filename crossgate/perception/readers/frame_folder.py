@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import ImageOps
+from PIL import ExifTags, ImageOps
 
 from crossgate._errors import CrossgateError
 from crossgate._files import digest_of
@@ -20,6 +20,11 @@ class FrameFolder(Source):
 
     def digest(self) -> str:
         return digest_of(self._pictures)
+
+    @property
+    def focal_35mm(self) -> int | None:
+        tags = open_image(self._pictures[0]).getexif().get_ifd(ExifTags.IFD.Exif)
+        return tags.get(ExifTags.Base.FocalLengthIn35mmFilm)
 
     def check(self) -> None:
         next(self._read([0]))

@@ -10,6 +10,8 @@ from crossgate._errors import CrossgateError
 from crossgate._files import numbered_lines
 from crossgate.operators import Points
 
+_SHAPE_TOLERANCE = 0.02
+
 
 def read_fields(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Each line that is no `#` comment, as a description of its place and its fields."""
@@ -51,3 +53,22 @@ def check_intrinsics(K: Points, where: str) -> Points:
     if not (np.isfinite(K).all() and K[0, 0] > 0 and K[1, 1] > 0):
         raise CrossgateError(f"{where} is no camera matrix: its focal lengths must be positive.")
     return K
+
+
+def resized_intrinsics(
+    K: Points, stated: tuple[float, float], size: tuple[int, int], where: str
+) -> Points:
+    """From a matrix for the `stated` size, in which the first pixel's centre is at (0.5, 0.5)."""
+    factors = np.divide(size, stated)
+    if abs(factors[0] / factors[1] - 1) > _SHAPE_TOLERANCE:
+        raise CrossgateError(
+            f"{where} is for pictures of {stated[0]:.0f}x{stated[1]:.0f}, and these are "
+            f"{size[0]}x{size[1]}. Were they turned or cropped?"
+        )
+    rows = np.asarray(K)[:2] * factors[:, None] - [0, 0, 0.5]
+    return check_intrinsics(np.vstack([rows, [0, 0, 1]]), where)
+
+
+def check_camera_model(name: str, where: str) -> None:
+    if re.search("fisheye|equirect|spher|^fov", name, re.IGNORECASE):
+        raise CrossgateError(f"{where} has a {name[:40]} camera. Undistort its pictures first.")

@@ -11,12 +11,13 @@ from crossgate.perception.readers.poses import rigid
 def read_scannet(path: Path) -> Capture:
     colors = _numbered(path / "color", {".jpg", ".jpeg", ".png"})
     views = _views(colors, path / "depth", path / "pose")
+    of_depth = path / "intrinsic" / "intrinsic_depth.txt"
     return Capture(
         path,
         views,
         skipped=len(colors) - len(views),
         K_color=read_intrinsics(path / "intrinsic" / "intrinsic_color.txt"),
-        K_depth=read_intrinsics(path / "intrinsic" / "intrinsic_depth.txt"),
+        K_depth=read_intrinsics(of_depth) if any(view.depth for view in views) else None,
         depth_units_per_metre=MILLIMETRES,
     )
 
@@ -40,8 +41,9 @@ def _numbered(folder: Path, suffixes: set[str]) -> list[Path]:
 
 
 def _views(colors: list[Path], depths: Path, poses: Path) -> list[View]:
+    has_depth = any(depths.glob("[!.]*.png"))
     return [
-        View(color, depths / f"{color.stem}.png", pose)
+        View(color, depths / f"{color.stem}.png" if has_depth else None, pose)
         for color in colors
         if (pose := rigid(read_matrix(poses / f"{color.stem}.txt", (4,)))) is not None
     ]

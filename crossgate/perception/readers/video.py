@@ -37,6 +37,12 @@ class Video(Source):
         """Raise if the file is no video, is cut short or is past a limit. Decodes nothing."""
         _ = self.times
 
+    @property
+    def focal_35mm(self) -> str | None:
+        with self._open() as container:
+            tags = container.metadata | container.streams.video[0].metadata
+        return tags.get("com.apple.quicktime.camera.focal_length.35mm_equivalent")
+
     def size(self) -> tuple[int, int]:
         with self._open() as container:
             return container.streams.video[0].width, container.streams.video[0].height

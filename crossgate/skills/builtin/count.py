@@ -2,6 +2,8 @@
 
 import math
 from collections import defaultdict
+from contextlib import suppress
+from itertools import permutations
 
 from crossgate.context import LIKELY, Context, Given, Instance, Kind
 from crossgate.operators import cardinality
@@ -12,8 +14,10 @@ from crossgate.query.sentence import Sentence
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Template
 from crossgate.skills.binding import bind_among, identity_flags
-from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.sightings import count_bounds, sightings_of
 from crossgate.skills.skill import Skill
+from crossgate.vocabulary.names import labels_meant
 
 # The assumed share by which missed and merged objects put a count off.
 _MISS_SHARE = {
@@ -31,6 +35,45 @@ _ASKED = Patterns(
 
 def count(context: Context, constraint: Constraint) -> Evidence:
     """How many there are of all the names together. What two names both mean counts once."""
+    if not context.sightings:
+        return _in_3d(context, constraint)
+    # The reconstruction leaves frames out, and those may show more.
+    with suppress(Refusal):
+        measured = _in_3d(context, constraint)
+        is_corrected = any(instance.given for instance in context.instances)
+        with suppress(Refusal):
+            bound = _in_one_frame(context, constraint)
+            if not is_corrected and (bound.number, bound.existence) > (
+                measured.number,
+                measured.existence,
+            ):
+                return bound
+        return measured
+    return _in_one_frame(context, constraint)
+
+
+def _in_one_frame(context: Context, constraint: Constraint) -> Evidence:
+    names = constraint.objective.roles
+    if any(labels_meant([a], [b]) for a, b in permutations(names, 2)):
+        raise Refusal(Obstacle.DEGENERATE, "two of the names can mean one object")
+    least, most = map(sum, zip(*(count_bounds(context, name) for name in names), strict=True))
+    existence = min(sightings_of(context, name)[0][1] for name in names)
+    return Evidence(
+        constraint,
+        least,
+        error=math.hypot(most - least, _MISS_SHARE[Kind.SPARSE_POINTS] * least),
+        existence=existence,
+        flags=flags_raised(
+            {
+                QualityFlag.UNSURE_NAME: existence < LIKELY,
+                QualityFlag.AT_LEAST: True,
+                QualityFlag.INCOMPLETE: True,
+            }
+        ),
+    )
+
+
+def _in_3d(context: Context, constraint: Constraint) -> Evidence:
     names = constraint.objective.roles
     roles = [bind_among(context, name, names, exists=False) for name in names]
     candidates = {c.id: c for role in roles for c in role.candidates}.values()

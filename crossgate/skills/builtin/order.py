@@ -1,10 +1,12 @@
 """The order in which things first appear."""
 
 import math
-from itertools import pairwise
+from itertools import pairwise, permutations
 
-from crossgate.context import Context, Instance
-from crossgate.operators import Amount, Unit, rank_with_margin
+import numpy as np
+
+from crossgate.context import LIKELY, Context, Instance
+from crossgate.operators import Amount, Points, Unit, rank_with_margin
 from crossgate.query.constraint import MAX_ROLES, Constraint
 from crossgate.query.everyday import Everyday
 from crossgate.query.patterns import Patterns
@@ -13,15 +15,21 @@ from crossgate.query.signature import Signature
 from crossgate.query.templates import Template
 from crossgate.skills.binding import bind, once_a_context
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.sightings import presence
 from crossgate.skills.skill import Skill
 
 # In key frames. A glimpse can fall between two, and a detector is slow to notice a new thing.
 _LABELLED_ERROR, _DETECTED_ERROR = 0.5, 2.0
+_SUREST, _SHARPNESS = 0.95, 1.0
+# The chance that a pair's order is no better than a guess, and the least that is a clear order.
+_BLUNDER, _CLEAR = 0.2, 0.6
 _ORDER = Patterns("ORDER OF? <list> FIRST?", "ORDER FIRST? <list>")
 
 
 def appearance_order(context: Context, constraint: Constraint) -> Evidence:
     """The names, by the first key frame that shows any instance of each."""
+    if context.sightings or context.has_open_vocabulary:
+        return _by_chances(context, constraint)
     roles = [bind(context, name) for name in constraint.objective.roles]
     first_seen = _first_seen(context)
     if not first_seen:
@@ -50,6 +58,47 @@ def appearance_order(context: Context, constraint: Constraint) -> Evidence:
             }
         ),
     )
+
+
+def _by_chances(context: Context, constraint: Constraint) -> Evidence:
+    """Where it is unsure what each frame shows, a name's first frame is a distribution."""
+    names = constraint.objective.roles
+    seen = {name: presence(context, name) for name in names}
+    if not all(own.any() for own in seen.values()):
+        raise Refusal(Obstacle.NO_PATH, "the context does not say when its objects were seen")
+    firsts = {name: _first_frame(own) for name, own in seen.items()}
+    precedence = {
+        (a, b): _BLUNDER / 2
+        + (1 - _BLUNDER) * float(firsts[b] @ (firsts[a].cumsum() - firsts[a] / 2))
+        for a, b in permutations(names, 2)
+    }
+    wins = [sum(precedence[a, b] for b in names if b != a) for a in names]
+    ranks, _ = rank_with_margin([Amount(one, Unit.ONE) for one in wins], largest_first=True)
+    order, surest = tuple(names[rank] for rank in ranks), [own.max() for own in seen.values()]
+    roles = [] if context.sightings else [bind(context, name) for name in names]
+    return Evidence(
+        constraint,
+        order,
+        0.0,
+        bindings={role.name: tuple(instance.id for instance in role.instances) for role in roles},
+        existence=float(np.mean(surest)),
+        margin=1.0,
+        agreement=math.prod(precedence[pair] for pair in pairwise(order)),
+        precedence=precedence,
+        flags=flags_raised(
+            {
+                QualityFlag.UNSURE_NAME: min(surest) < LIKELY,
+                QualityFlag.NEAR_BOUNDARY: min(precedence[p] for p in pairwise(order)) < _CLEAR,
+            }
+        ),
+    )
+
+
+def _first_frame(seen: Points) -> Points:
+    """The question says that it appears, so frames are weighed against its clearest one."""
+    hazard = _SUREST * (seen / seen.max()) ** _SHARPNESS
+    first = hazard * np.r_[1, np.cumprod(1 - hazard)[:-1]]
+    return np.asarray(first / first.sum())
 
 
 @once_a_context

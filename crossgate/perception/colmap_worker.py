@@ -1,4 +1,4 @@
-"""One COLMAP step, run as `colmap_worker.py STEP FOLDER [FOCAL]`. It imports no crossgate."""
+"""One COLMAP step, run as `colmap_worker.py STEP FOLDER [FOCAL]`. It prints JSON."""
 
 import json
 import shutil
@@ -12,6 +12,9 @@ import pycolmap
 _MAX_IMAGE_SIDE = 800
 _MIN_PLACED_FRAMES = 5
 _MIN_TRACK_LENGTH = 3
+# Each frame is matched with those this many later, and with those elsewhere that look most like it.
+_STEPS_AHEAD, _LOOP_PAIRS = (1, 2, 3, 5, 8), 4
+_VISUAL_WORDS, _TRAINING_FEATURES = 64, 20_000
 
 
 def _views(model: Any) -> list[dict[str, Any]]:
@@ -48,11 +51,53 @@ def _parallax(model: Any) -> float:
     return float(np.degrees(np.arccos(np.clip(np.median(cosines), -1, 1))))
 
 
-def _map(database: Path, images: Path, folder: Path, focal: float | None) -> dict[str, Any]:
-    """`focal`, a share of the longer side, is held fixed if it is given."""
+def _pairs(database: Path) -> str:
+    """The pairs to match. Loops are found by VLAD (Jégou et al., 2010), which needs no weights."""
+    from scipy.cluster.vq import kmeans2, vq
+
+    with pycolmap.Database.open(database) as opened:
+        images = sorted(opened.read_all_images(), key=lambda image: image.name)
+
+        def features(image: Any) -> Any:
+            return np.asarray(opened.read_descriptors(image.image_id).data, np.float32)
+
+        share = 1 + _TRAINING_FEATURES // len(images)
+        sample = np.concatenate([own[:: 1 + len(own) // share] for own in map(features, images)])
+        looks = np.zeros((len(images), _VISUAL_WORDS, sample.shape[1]), np.float32)
+        if len(sample) > 10 * _VISUAL_WORDS:
+            words = kmeans2(sample, _VISUAL_WORDS, minit="points", rng=0)[0]
+            for look, own in zip(looks, map(features, images), strict=True):
+                nearest = vq(own, words)[0] if len(own) else np.zeros(0, int)
+                np.add.at(look, nearest, own - words[nearest])
+    looks /= np.linalg.norm(looks, axis=2, keepdims=True) + 1e-9
+    flat = (looks - looks.mean(axis=0)).reshape(len(images), -1)
+    pairs = set()
+    for a, likeness in enumerate(flat @ flat.T):
+        pairs |= {(a, a + step) for step in _STEPS_AHEAD if a + step < len(images)}
+        elsewhere = [b for b in np.argsort(-likeness).tolist() if abs(a - b) > max(_STEPS_AHEAD)]
+        pairs |= {(min(a, b), max(a, b)) for b in elsewhere[:_LOOP_PAIRS]}
+    return "".join(f"{images[a].name} {images[b].name}\n" for a, b in sorted(pairs))
+
+
+def _poses(folder: Path) -> list[dict[str, Any]]:
+    model = pycolmap.Reconstruction(folder)
+    return [
+        {
+            "name": image.name,
+            "pose": [*image.cam_from_world().inverse().matrix().tolist(), [0, 0, 0, 1]],
+            "model": image.camera.model.name,
+            "size": [image.camera.width, image.camera.height],
+            "K": image.camera.calibration_matrix().tolist(),
+        }
+        for image in (model.images[number] for number in model.reg_image_ids())
+    ]
+
+
+def _map(database: Path, images: Path, folder: Path, focal: float | None) -> list[dict[str, Any]]:
+    """Each piece that shares a world. `focal`, a share of the longer side, is held if given."""
     with pycolmap.Database.open(database) as opened:
         if not opened.num_inlier_matches():
-            return {}
+            return []
         for camera in opened.read_all_cameras() if focal else ():
             camera.focal_length = focal * max(camera.width, camera.height)
             camera.has_prior_focal_length = True
@@ -64,10 +109,11 @@ def _map(database: Path, images: Path, folder: Path, focal: float | None) -> dic
     options.mapper.bundle_adjustment.ceres.solver_options.num_threads = 1
     options.mapper.bundle_adjustment.refine_focal_length = not focal
     models = pycolmap.global_mapping(database, images, folder, options).values()
-    # Separate models share no world, so only the largest is of use.
-    model = max(models, key=lambda model: model.num_reg_images(), default=None)
-    if model is None or len(views := _views(model)) < _MIN_PLACED_FRAMES:
-        return {}
+    pieces = ((model, _views(model)) for model in models)
+    return [_report(model, views) for model, views in pieces if len(views) >= _MIN_PLACED_FRAMES]
+
+
+def _report(model: Any, views: list[dict[str, Any]]) -> dict[str, Any]:
     side = max(views[0]["size"])
     return {
         "views": views,
@@ -77,7 +123,7 @@ def _map(database: Path, images: Path, folder: Path, focal: float | None) -> dic
     }
 
 
-def main(step: str, folder: Path, focal: float | None) -> None:
+def main(step: str, folder: Path, focal: float | None) -> Any:
     database, images = folder / "database.db", folder / "images"
     pycolmap.set_random_seed(0)
     if step == "features":
@@ -98,12 +144,18 @@ def main(step: str, folder: Path, focal: float | None) -> None:
         verification.ransac.random_seed = 0
         # With several threads, the matcher finds fewer matches in some runs.
         matching = pycolmap.FeatureMatchingOptions(num_threads=1)
-        pycolmap.match_sequential(database, matching, verification_options=verification)
+        (folder / "pairs.txt").write_text(_pairs(database))
+        pairing = pycolmap.ImportedPairingOptions(match_list_path=folder / "pairs.txt")
+        pycolmap.match_image_pairs(database, matching, pairing, verification)
+    elif step == "poses":
+        return _poses(folder)
     else:
         # Calibration rewrites the matches, and a second try must start from the same ones.
         copy = Path(shutil.copy(database, folder / "mapped.db"))
-        (folder / "model.json").write_text(json.dumps(_map(copy, images, folder, focal)))
+        return _map(copy, images, folder, focal)
+    return None
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), float(sys.argv[3]) if sys.argv[3:] else None)
+    result = main(sys.argv[1], Path(sys.argv[2]), float(sys.argv[3]) if sys.argv[3:] else None)
+    print("\n" + json.dumps(result))
