@@ -18,7 +18,7 @@ from crossgate.vocabulary.names import labels_meant
 
 CAUSES = ("never proposed", "misnamed", "split", "merged", "badly sized")
 
-_NOT_OBJECTS = ("wall", "floor", "ceiling", "object")
+NOT_OBJECTS = ("wall", "floor", "ceiling", "object")
 # Boxes are padded, or two flat ones a few centimetres apart would not overlap at all.
 _PADDING = np.array([[-0.05], [0.05]])
 _SAME_IOU, _SIZE_TOLERANCE, _MOSTLY = 0.25, 0.25, 0.5
@@ -59,7 +59,7 @@ def judge(context: Context, data: Path) -> tuple[list[tuple[str, str]], float]:
     truth = [
         (row["label"], row["center"] + np.outer([-0.5, 0.5], row["size"]) + _PADDING)
         for row in rows
-        if row["scene"] == context.scene and row["label"] not in _NOT_OBJECTS
+        if row["scene"] == context.scene and row["label"] not in NOT_OBJECTS
     ]
     move = _boxes_from_world(context, data)
     clouds = {one.id: one.points @ move[:3, :3].T + move[:3, 3] for one in context.instances}

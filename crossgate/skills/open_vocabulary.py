@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crossgate.context import Context, Given, Instance, Kind
+from crossgate.context import Context, Given, Instance
 from crossgate.operators import Points
 from crossgate.vocabulary.matching import BACKGROUND, VOCABULARY, Shapes, name_chances
 from crossgate.vocabulary.name_vectors import vector_of
@@ -59,9 +59,8 @@ def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) ->
     contract, objects = context.contract, list(filter(is_decided_by_looks, context.instances))
     looks = [one.appearance for one in objects if one.appearance]
     is_metric = contract.scale.error is not None
-    is_dense = contract.kind is not Kind.SPARSE_POINTS
     shapes = Shapes(
-        np.where(is_metric and is_dense, [one.box.size.max() for one in objects], np.nan),
+        np.where(is_metric, [one.box.size.max() for one in objects], np.nan),
         np.where(is_metric and contract.floor_found, [o.box.center[2] for o in objects], np.nan),
         contract.scale.error or 0.0,
     )

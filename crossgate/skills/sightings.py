@@ -37,15 +37,22 @@ def sightings_of(context: Context, name: str) -> list[tuple[Sighting, float]]:
 def presence(context: Context, name: str) -> Points:
     """For each key frame, the chance that the named thing was detected in it."""
     keys = {view.frame for view in context.trajectory if view.image}
-    if context.sightings:
-        seen = [(one.frame, chance) for one, chance in sightings_of(context, name)]
-    else:
-        scores = {one.id: one.score for one in bind(context, name).candidates}
-        seen = [(one.frame, scores.get(one.instance, 0)) for one in context.observations]
+    keys |= {one.frame for one in context.sightings} | {one.frame for one in context.observations}
     chances = dict.fromkeys(sorted(keys), 0.0)
-    for frame, chance in seen:
-        chances[frame] = max(chance, chances.get(frame, 0))
-    return np.array([chances[frame] for frame in sorted(chances)])
+    try:
+        for frame, chance in _detections(context, name):
+            chances[frame] = max(chance, chances[frame])
+    except Refusal as refusal:
+        if refusal.obstacle is not Obstacle.NOT_FOUND:
+            raise
+    return np.array(list(chances.values()))
+
+
+def _detections(context: Context, name: str) -> list[tuple[int, float]]:
+    if context.sightings:
+        return [(one.frame, chance) for one, chance in sightings_of(context, name)]
+    scores = {one.id: one.score for one in bind(context, name).candidates}
+    return [(one.frame, scores.get(one.instance, 0)) for one in context.observations]
 
 
 def count_bounds(context: Context, name: str) -> tuple[int, int]:

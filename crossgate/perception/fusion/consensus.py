@@ -13,11 +13,19 @@ from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.interfaces import FrameGeometry
 
 _LEAST_VIEWS = 3
-_LEAST_SHARE = 0.5
+# Of the views that show a point. An outline takes in more than a surface, so it needs more.
+_LEAST_SHARE, _OUTLINE_SHARE = 0.5, 0.6
+_BOX_MARGIN = 0.02
+
+_Votes = tuple[NDArray[np.bool_], NDArray[np.bool_]]
 
 
 def without_outvoted(
-    groups: Sequence[list[Detection]], key_views: Iterable[FrameGeometry], tolerances: Tolerances
+    groups: Sequence[list[Detection]],
+    key_views: Iterable[FrameGeometry],
+    tolerances: Tolerances,
+    *,
+    dense: bool,
 ) -> list[list[Detection]]:
     """Each detection without what its mask took in of a neighbour, as other frames tell."""
     surfaces, by_frame = {}, defaultdict(list)
@@ -28,13 +36,14 @@ def without_outvoted(
             for detection in group:
                 by_frame[detection.frame].append((number, detection))
     leads = {number: np.zeros(len(surface)) for number, surface in surfaces.items()}
-    reach = tolerances.surface_error * 2
     for view in key_views:
         for number, detection in by_frame[view.index]:
-            gaps = KDTree(detection.points).query(surfaces[number], distance_upper_bound=reach)[0]
-            is_claimed = np.isfinite(gaps)
-            is_shown = is_claimed | _is_shown(view, surfaces[number], reach)
-            leads[number] += is_claimed - _LEAST_SHARE * is_shown
+            is_claimed, is_shown = (_by_surface if dense else _by_outline)(
+                detection, view, surfaces[number], 2 * tolerances.surface_error
+            )
+            leads[number] += is_claimed - (_LEAST_SHARE if dense else _OUTLINE_SHARE) * (
+                is_claimed | is_shown
+            )
     trimmed = list(groups)
     for number, surface in surfaces.items():
         tree, is_agreed = KDTree(surface), leads[number] >= 0
@@ -44,9 +53,25 @@ def without_outvoted(
     return trimmed
 
 
-def _is_shown(view: FrameGeometry, points: Points, reach: float) -> NDArray[np.bool_]:
+def _by_surface(detection: Detection, view: FrameGeometry, points: Points, reach: float) -> _Votes:
+    """Which points this view takes for the object's, and which it shows at all."""
+    gaps = KDTree(detection.points).query(points, distance_upper_bound=reach)[0]
+    _, depths, measured = _seen(view, points)
+    return np.isfinite(gaps), np.abs(measured - depths) < reach
+
+
+def _by_outline(detection: Detection, view: FrameGeometry, points: Points, reach: float) -> _Votes:
+    """Space carving. A wrong depth puts a point outside the outline in views from elsewhere."""
+    positions, depths, measured = _seen(view, points)
+    low, high = np.reshape(detection.box_xyxy, (2, 2))
+    is_within = ((positions > low - _BOX_MARGIN) & (positions < high + _BOX_MARGIN)).all(axis=1)
+    return is_within, (measured == 0) | (measured > depths - reach)
+
+
+def _seen(view: FrameGeometry, points: Points) -> tuple[Points, Points, Points]:
+    """Their positions and depths, and the view's own depth there, which is NaN out of frame."""
     assert view.depth is not None
     positions, depths = project(view, points)
-    inside = np.asarray(((positions >= 0) & (positions < 1)).all(axis=1))
+    inside = ((positions >= 0) & (positions < 1)).all(axis=1)
     columns, rows = (positions * inside[:, None] * view.depth.shape[::-1]).astype(int).T
-    return np.asarray(inside & (np.abs(view.depth[rows, columns] - depths) < reach))
+    return positions, depths, np.where(inside, view.depth[rows, columns], np.nan)

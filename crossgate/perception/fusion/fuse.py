@@ -22,7 +22,7 @@ from crossgate.context import (
 from crossgate.operators import Points
 from crossgate.perception.fusion.consensus import without_outvoted
 from crossgate.perception.fusion.instance import make_instance, make_observation
-from crossgate.perception.fusion.lift import DENSE, SPARSE, Detection, lift
+from crossgate.perception.fusion.lift import DENSE, SPARSE, STEREO, Detection, lift
 from crossgate.perception.fusion.merge import merge_detections, merge_regions, one_a_frame
 from crossgate.perception.fusion.motion import MAX_WITNESSES, find_movers, make_mover, without
 from crossgate.perception.fusion.naming import Namer
@@ -36,7 +36,10 @@ from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
 from crossgate.vocabulary.matching import BACKGROUND
 
 _CLOUD_VOXEL = 0.05
+# Of the key frames, below which the rest must speak for themselves.
 _WHOLE_SHARE = 0.9
+# Of a frame's pixels. Matched features alone give depth to far fewer.
+_STEREO_SHARE = 0.1
 _UNKNOWN = Estimate(Basis.UNKNOWN, None, "not measured; no geometry was recovered")
 
 
@@ -104,8 +107,9 @@ def fuse(
     dense_kind = Kind.SUPPLIED_MASKS if trusted_masks else Kind.DENSE_DEPTH
     kind = dense_kind if summary.dense else Kind.SPARSE_POINTS
     world = find_world(views, summary, up)
-    measured = sum(view.index in key_frames and view.depth is not None for view in views())
-    is_whole = world and not summary.distorted and measured >= _WHOLE_SHARE * len(key_frames)
+    depths = (view.depth for view in views() if view.index in key_frames)
+    filled = [np.mean(depth > 0) for depth in depths if depth is not None]
+    is_whole = world and not summary.distorted and len(filled) >= _WHOLE_SHARE * len(key_frames)
     sightings = () if is_whole else find_sightings(key_frames, masks_of, names)
     if world is None:
         return Fused(kind, summary, sightings=sightings)
@@ -114,9 +118,10 @@ def fuse(
         keys = (view for view in views() if view.index in key_frames)
         return map(world.place, islice(keys, 0, None, step))
 
-    tolerances = DENSE if summary.dense else SPARSE
+    is_stereo = filled and np.mean(filled) > _STEREO_SHARE
+    tolerances = DENSE if summary.dense else STEREO if is_stereo else SPARSE
     placed = {view.index: world.place(replace(view, depth=None)) for view in views()}
-    namer = Namer(names, world.scale.error, world.floor_found, summary.dense) if names else None
+    namer = Namer(names, world.scale.error, world.floor_found) if names else None
     with tempfile.TemporaryFile() as spool:
         detections = []
         for view in key_views():
@@ -130,7 +135,7 @@ def fuse(
         movers = list(compress(groups, moves))
         groups = [group for group, moved in zip(groups, moves, strict=True) if not moved]
         if namer:
-            groups = without_outvoted(groups, key_views(), tolerances) if summary.dense else groups
+            groups = without_outvoted(groups, key_views(), tolerances, dense=summary.dense)
             groups = join_parts(groups, namer, tolerances)
         elif not trusted_masks:
             groups = join_pieces(groups, tolerances)

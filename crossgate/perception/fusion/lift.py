@@ -35,6 +35,7 @@ class Tolerances:
 
 
 DENSE = Tolerances(voxel=0.02, gap=0.12, touch=0.05, surface_error=0.03, min_points=10)
+STEREO = Tolerances(voxel=0.03, gap=0.15, touch=0.07, surface_error=0.08, min_points=8)
 SPARSE = Tolerances(voxel=0.02, gap=0.4, touch=0.08, surface_error=0.2, min_points=3)
 
 

@@ -20,12 +20,11 @@ class Namer:
     names: Sequence[str]
     scale_error: float | None
     floor_found: bool
-    dense: bool
 
     def chances(self, embeddings: ArrayLike, shapes: Shapes) -> Table:
         is_metric = self.scale_error is not None
         shapes = Shapes(
-            np.where(is_metric and self.dense, shapes.longest, np.nan),
+            np.where(is_metric, shapes.longest, np.nan),
             np.where(is_metric and self.floor_found, shapes.middle, np.nan),
             self.scale_error or 0.0,
             shapes.are_parts,

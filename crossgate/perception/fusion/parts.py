@@ -70,7 +70,7 @@ def _gain(a: _Part, b: _Part, namer: Namer, tolerances: Tolerances) -> float:
     if (local < large.box.size / 2 + tolerances.touch).all(axis=1).mean() > _INSIDE_SHARE:
         return math.inf
     gaps = KDTree(large.points).query(small.points, distance_upper_bound=reach)[0]
-    if namer.scale_error is None or not namer.dense or np.isinf(gaps.min()):
+    if namer.scale_error is None or np.isinf(gaps.min()):
         return 0
     whole = oriented_extent(Cloud(np.vstack([a.points, b.points])))
     apart = large.misfit(large.box) + min(small.misfit(small.box), _FRAGMENT_GAIN)

@@ -13,7 +13,7 @@ from crossgate.perception.interfaces import Mask, Region
 def find_sightings(
     key_frames: Collection[int], masks_of: Callable[[int], Sequence[Mask]], names: Sequence[str]
 ) -> tuple[Sighting, ...]:
-    namer, found = Namer(names, None, floor_found=False, dense=False), []
+    namer, found = Namer(names, None, floor_found=False), []
     for frame in sorted(key_frames):
         masks = [mask for mask in masks_of(frame) if mask.pixels.any()]
         if not masks:

@@ -20,7 +20,7 @@ from crossgate.skills.skill import Skill
 
 # In key frames. A glimpse can fall between two, and a detector is slow to notice a new thing.
 _LABELLED_ERROR, _DETECTED_ERROR = 0.5, 2.0
-_SUREST, _SHARPNESS = 0.95, 1.0
+_SUREST, _SHARPNESS = 0.95, 2
 # The chance that a pair's order is no better than a guess, and the least that is a clear order.
 _BLUNDER, _CLEAR = 0.2, 0.6
 _ORDER = Patterns("ORDER OF? <list> FIRST?", "ORDER FIRST? <list>")
@@ -64,8 +64,8 @@ def _by_chances(context: Context, constraint: Constraint) -> Evidence:
     """Where it is unsure what each frame shows, a name's first frame is a distribution."""
     names = constraint.objective.roles
     seen = {name: presence(context, name) for name in names}
-    if not all(own.any() for own in seen.values()):
-        raise Refusal(Obstacle.NO_PATH, "the context does not say when its objects were seen")
+    if sum(own.any() for own in seen.values()) < max(2, len(names) - 1):
+        raise Refusal(Obstacle.NOT_FOUND, "too few of the listed objects were found")
     firsts = {name: _first_frame(own) for name, own in seen.items()}
     precedence = {
         (a, b): _BLUNDER / 2
@@ -75,7 +75,7 @@ def _by_chances(context: Context, constraint: Constraint) -> Evidence:
     wins = [sum(precedence[a, b] for b in names if b != a) for a in names]
     ranks, _ = rank_with_margin([Amount(one, Unit.ONE) for one in wins], largest_first=True)
     order, surest = tuple(names[rank] for rank in ranks), [own.max() for own in seen.values()]
-    roles = [] if context.sightings else [bind(context, name) for name in names]
+    roles = [] if context.sightings else [bind(context, n) for n in names if seen[n].any()]
     return Evidence(
         constraint,
         order,
@@ -96,6 +96,8 @@ def _by_chances(context: Context, constraint: Constraint) -> Evidence:
 
 def _first_frame(seen: Points) -> Points:
     """The question says that it appears, so frames are weighed against its clearest one."""
+    if not seen.any():
+        return np.full(len(seen), 1 / len(seen))
     hazard = _SUREST * (seen / seen.max()) ** _SHARPNESS
     first = hazard * np.r_[1, np.cumprod(1 - hazard)[:-1]]
     return np.asarray(first / first.sum())
