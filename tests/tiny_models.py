@@ -205,3 +205,24 @@ def save_grounding_dino(folder):
     images = tf.GroundingDinoImageProcessor(size={"shortest_edge": 128, "longest_edge": 256})
     tf.GroundingDinoProcessor(images, tf.BertTokenizer(vocab=vocabulary)).save_pretrained(folder)
     return folder
+
+
+def save_depth_anything(folder):
+    torch.manual_seed(0)
+    backbone = tf.Dinov2Config(
+        hidden_size=32,
+        num_hidden_layers=4,
+        num_attention_heads=2,
+        out_indices=[1, 2, 3, 4],
+        reshape_hidden_states=False,
+    )
+    config = tf.DepthAnythingConfig(
+        backbone_config=backbone,
+        reassemble_hidden_size=32,
+        neck_hidden_sizes=[8] * 4,
+        fusion_hidden_size=8,
+        head_hidden_size=8,
+    )
+    tf.DepthAnythingForDepthEstimation(config).save_pretrained(folder)
+    tf.DPTImageProcessor(size={"height": SIDE, "width": SIDE}).save_pretrained(folder)
+    return folder

@@ -27,7 +27,9 @@ _OPTIONS = {
     "frames": _option(int, "N", "How many frames to find objects in."),
     "labels": _option(_TEXT, "A,B", "What to look for, instead of the indoor list."),
     "profile": _option(str, None, "auto, paper (SAM3 and DA3) or cpu (SAM 2.1, SigLIP 2, COLMAP)."),
-    "geometry": _option(str, None, "auto, sensor, colmap, da3[:MODEL[,METRIC]] or a plug-in."),
+    "geometry": _option(
+        str, None, "auto, sensor, stereo, colmap, depth[:MODEL], da3[:MODEL[,METRIC]] or a plug-in."
+    ),
     "segmenter": _option(
         str,
         None,

@@ -272,7 +272,9 @@ def _read(folder: Path) -> Context:
         cloud=clouds.get(_NO_INSTANCE, nothing),
         sightings=tuple(
             Sighting(
-                *(row[column] for column in ("frame", "label", "score", "box_xyxy", "track")),
+                **{
+                    column: row[column] for column in _COLUMNS["sightings"] if column != "embedding"
+                },
                 embedding=row["embedding"] and np.array(row["embedding"]),
             )
             for row in rows("sightings")

@@ -150,7 +150,7 @@ class StoredMasks:
                 self._rows[row[0]].append(row[1:])
 
     def __call__(self, index: int) -> list[Mask]:
-        masks = []
+        masks: list[Mask] = []
         # Masks that an earlier release stored have no column for an embedding.
         for label, score, track, height, width, bits, *looks in self._rows.get(index, []):
             packed = np.frombuffer(zlib.decompress(bits), np.uint8)

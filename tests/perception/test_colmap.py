@@ -2,13 +2,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 from scipy.spatial.distance import pdist
 
 from crossgate.context import Basis
 from crossgate.perception.fusion import fuse
 from crossgate.perception.geometry import colmap
-from crossgate.perception.geometry.colmap import ColmapGeometry, Model, summarise
+from crossgate.perception.geometry.colmap import (
+    ColmapGeometry,
+    Model,
+    best_piece,
+    stated_focal,
+    summarise,
+)
 from crossgate.perception.interfaces import Frame, GeometrySummary
+from crossgate.perception.readers import open_input
 from crossgate.simulation import living_room
 from crossgate.simulation.render import render, walk
 
@@ -77,3 +85,18 @@ def test_an_assumed_focal_length_is_kept_only_if_it_fits_as_well(monkeypatch, pl
     assert views[0].intrinsics[0] == pytest.approx(usual if near else 0.8, abs=0.02)
     assert geometry.summary().distorted is not near
     assert ("a usual one is assumed" in geometry.summary().warnings[0]) is near
+
+
+def test_a_sound_piece_is_kept_over_a_somewhat_larger_flawed_one():
+    flawed = replace(SOUND, views=SOUND.views * 2, parallax=0.5)
+    assert best_piece([flawed, SOUND]) is SOUND
+    assert best_piece([flawed, replace(SOUND, views=SOUND.views[:5])]) is flawed
+
+
+@pytest.mark.parametrize(("stated", "focal"), [(27, 0.75), (200, None), (None, None)])
+def test_a_pictures_own_lens_is_read_if_it_is_plausible(tmp_path, stated, focal):
+    exif = Image.Exif()
+    if stated:
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = stated
+    Image.new("RGB", (64, 48)).save(tmp_path / "0.jpg", exif=exif)
+    assert stated_focal(open_input(tmp_path)) == focal

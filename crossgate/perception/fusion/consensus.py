@@ -14,7 +14,7 @@ from crossgate.perception.interfaces import FrameGeometry
 
 _LEAST_VIEWS = 3
 # Of the views that show a point. An outline takes in more than a surface, so it needs more.
-_LEAST_SHARE, _OUTLINE_SHARE = 0.5, 0.6
+_LEAST_SHARE, _OUTLINE_SHARE = 0.5, 0.7
 _BOX_MARGIN = 0.02
 
 _Votes = tuple[NDArray[np.bool_], NDArray[np.bool_]]
@@ -72,6 +72,6 @@ def _seen(view: FrameGeometry, points: Points) -> tuple[Points, Points, Points]:
     """Their positions and depths, and the view's own depth there, which is NaN out of frame."""
     assert view.depth is not None
     positions, depths = project(view, points)
-    inside = ((positions >= 0) & (positions < 1)).all(axis=1)
+    inside = np.asarray(((positions >= 0) & (positions < 1)).all(axis=1))
     columns, rows = (positions * inside[:, None] * view.depth.shape[::-1]).astype(int).T
     return positions, depths, np.where(inside, view.depth[rows, columns], np.nan)

@@ -85,7 +85,7 @@ class MonocularGeometry:
                 output, target_sizes=[shape], **sizes
             )
         guess = result["predicted_depth"].float().cpu().numpy()
-        return resample(guess, fit_within(*shape, DEPTH_SIDE))
+        return resample(guess, fit_within(shape[1], shape[0], DEPTH_SIDE)[::-1])
 
 
 def fit_depth(guess: Depth, known: Depth) -> Depth | None:

@@ -13,7 +13,7 @@ from crossgate.perception.geometry.plane_sweep import Shot, sweep
 from crossgate.perception.images import DEPTH_SIDE, fit_within, resample
 from crossgate.perception.interfaces import Frame, FrameGeometry
 
-_SIDE, _PLANES, _NEIGHBOURS = 320, 64, 4
+_PLANES, _NEIGHBOURS = 64, 4
 # In multiples of a scene's usual depth.
 _NEAREST, _FARTHEST = 0.3, 4.0
 # In degrees at the surface. Less gives a poor depth, and more a poor match.
@@ -26,7 +26,7 @@ _PROBES = 8
 
 def grey_of(frame: Frame) -> NDArray[np.uint8]:
     image = Image.fromarray(frame.image).convert("L")
-    return np.asarray(image.resize(fit_within(*image.size, _SIDE), Image.Resampling.LANCZOS))
+    return np.asarray(image.resize(fit_within(*image.size, DEPTH_SIDE), Image.Resampling.LANCZOS))
 
 
 def with_stereo_depth(shots: Sequence[Shot], keys: Collection[int]) -> Iterator[FrameGeometry]:
@@ -49,9 +49,10 @@ def with_stereo_depth(shots: Sequence[Shot], keys: Collection[int]) -> Iterator[
         near = _neighbours(shot, [one for one in wanted if one.view.index in swept], usual)
         witnesses = [swept[one.view.index] for one in near[:_WITNESSES]]
         agreeing = _agreeing(swept[view.index], witnesses)
-        depth = swept[view.index].depth * (agreeing + is_sure[view.index] >= 2)
-        shape = fit_within(*shot.grey.shape, DEPTH_SIDE) if view.depth is None else view.depth.shape
-        depth = resample(depth, shape)
+        depth = np.multiply(
+            np.asarray(swept[view.index].depth), agreeing + is_sure[view.index] >= 2
+        )
+        depth = resample(depth, (shot.grey if view.depth is None else view.depth).shape)
         known = 0 if view.depth is None else view.depth
         yield replace(view, depth=np.where(known, known, depth).astype(np.float32))
 
@@ -99,7 +100,7 @@ def _agreeing(view: FrameGeometry, witnesses: Sequence[FrameGeometry]) -> NDArra
     for witness in witnesses:
         assert witness.depth is not None
         positions, depths = project(witness, points)
-        inside = ((positions >= 0) & (positions < 1)).all(axis=1)
+        inside = np.asarray(((positions >= 0) & (positions < 1)).all(axis=1))
         columns, rows = (positions * inside[:, None] * witness.depth.shape[::-1]).astype(int).T
         gaps = np.abs(witness.depth[rows, columns] - depths)
         counts[view.depth > 0] += inside & (gaps < _AGREEMENT * depths)

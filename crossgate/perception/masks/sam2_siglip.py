@@ -49,7 +49,9 @@ def _regions(frame: Frame) -> list[Region]:
     boxes = [np.divide(box, [width, height] * 2).tolist() for *_, box in found]
     image = torch.tensor(frame.image, device=device()).permute(2, 0, 1)[None].contiguous() / 255
     masks, scores = proposals.propose(image, boxes, fit_within(width, height, DEPTH_SIDE)[::-1])
-    embeddings = embed_regions(image, masks) if len(masks) else []
+    if not len(masks):
+        return []
+    embeddings = embed_regions(image, masks)
     return [
         Region(UNNAMED, score, mask, embedding=embedding)
         for score, mask, embedding in zip(scores.tolist(), masks, embeddings, strict=True)

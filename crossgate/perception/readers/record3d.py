@@ -85,6 +85,7 @@ class _Record3dCapture(Capture):
         return open_image(view.color, io.BytesIO(self.files.read(view.color)))
 
     def _depth(self, view: View) -> NDArray[Any]:
+        assert view.depth is not None
         metres = self._grid(view.depth, "<f4")
         return np.where(np.isfinite(metres), metres, 0)
 

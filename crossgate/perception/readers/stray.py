@@ -20,7 +20,7 @@ _COLUMNS = ("timestamp", "frame", "x", "y", "z", "qx", "qy", "qz", "qw")
 
 class _StrayCapture(Capture):
     def _colors(self, chosen: Collection[int]) -> Iterator[Frame]:
-        indices = {int(self.views[index].depth.stem): index for index in chosen}
+        indices = {int(_depth_of(self.views[index]).stem): index for index in chosen}
         for frame in Video(self.views[0].color).decode(indices):
             index = indices[frame.index]
             yield Frame(index, self.views[index].time, frame.image)
@@ -30,7 +30,12 @@ class _StrayCapture(Capture):
         return Video(self.views[0].color).size()
 
     def _mask_path(self, view: View) -> Path:
-        return self.path / "masks" / view.depth.name
+        return self.path / "masks" / _depth_of(view).name
+
+
+def _depth_of(view: View) -> Path:
+    assert view.depth is not None
+    return view.depth
 
 
 def read_stray(path: Path) -> Capture:
