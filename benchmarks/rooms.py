@@ -1,6 +1,6 @@
 """Real rooms, asked about everything that is in them, from each kind of input.
 
-Usage: rooms.py DATA STORE [KIND]... [--segmenter NAME]
+Usage: rooms.py DATA STORE [KIND]... [--segmenter NAME] [--geometry NAME]
 
 DATA holds rooms/ and captures/, as docs/results.md lists them. A KIND is rgbd, video, posed or
 stills. What STORE already holds is not built again.
@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
+import twins
 from instances import CAUSES, judge
 
 import crossgate
@@ -71,11 +72,12 @@ if __name__ == "__main__":
     parser.add_argument("store", type=Path)
     parser.add_argument("kinds", nargs="*", default=KINDS)
     parser.add_argument("--segmenter", default="auto")
+    parser.add_argument("--geometry", default="auto")
     given = parser.parse_args()
     files = {kind: given.data / "rooms" / f"{kind}_questions.jsonl" for kind in given.kinds}
     scenes = {kind: scenes_of(file) for kind, file in files.items()}
     inputs = [input_of(given.data, scene) for own in scenes.values() for scene in own]
-    crossgate.build(*inputs, store=given.store, segmenter=given.segmenter)
+    crossgate.build(*inputs, store=given.store, segmenter=given.segmenter, geometry=given.geometry)
     print("| Input | Questions | Measured | Geometry alone | Injected | Score when injected |")
     for kind, file in files.items():
         print(f"| {kind} | {summary(answered(file, given.store))} |", flush=True)
@@ -83,3 +85,8 @@ if __name__ == "__main__":
         coco = answered(given.data / "captures" / "rgbd_questions.jsonl", given.store)
         print(f"| rgbd, COCO's classes only | {summary(coco)} |")
         print_instances(given.data, given.store, scenes["rgbd"])
+    if "video" in files:
+        print(f"\n{twins.HEADER}")
+        for scene in (scene for scene in scenes["video"] if scene.endswith("_video")):
+            twin = input_of(given.data, scene.removesuffix("_video"))
+            print(twins.errors(crossgate.load(scene, store=given.store), given.store, twin))
