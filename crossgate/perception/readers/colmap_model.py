@@ -41,4 +41,6 @@ def read_colmap(path: Path) -> Capture:
     return Capture(path, views, skipped, K, None, MILLIMETRES, in_metres=False)
 
 
-READER = NamedLayout(lambda path: path.is_dir() and _model_in(path) is not None, read_colmap)
+READER = NamedLayout(
+    lambda path: (path / "images").is_dir() and _model_in(path) is not None, read_colmap
+)

@@ -27,6 +27,8 @@ _MISS_SHARE = {
     Kind.DENSE_DEPTH: 0.25,
     Kind.SPARSE_POINTS: 0.5,
 }
+# Among the hundreds of regions in some frames, one always looks a little like anything.
+_LEAST_SIGHTING = 0.15
 _ASKED = Patterns(
     "(ROOM POSSESSIVE?)? (COUNT|HOW_MANY|COUNT HOW_MANY) <names> ROOM? (HOW_MANY|COUNT)?",
     "FOR? <names> (COUNT|HOW_MANY) ((FOR|OF)? ROOM)?",
@@ -58,6 +60,8 @@ def _in_one_frame(context: Context, constraint: Constraint) -> Evidence:
         raise Refusal(Obstacle.DEGENERATE, "two of the names can mean one object")
     least, most = map(sum, zip(*(count_bounds(context, name) for name in names), strict=True))
     existence = min(sightings_of(context, name)[0][1] for name in names)
+    if existence < _LEAST_SIGHTING:
+        raise Refusal(Obstacle.NOT_FOUND, "no frame clearly shows what is to be counted")
     return Evidence(
         constraint,
         least,
