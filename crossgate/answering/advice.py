@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from crossgate.context import Context
+from crossgate.context import Basis, Context
 from crossgate.skills.evidence import Obstacle, QualityFlag
 
 _SCALE = "Give one length that you know: crossgate correct {scene} scale OBJECT=2.1m"
@@ -51,10 +51,15 @@ def advise(
 ) -> str | None:
     """For the first of the causes that can be helped. `name` is a thing not searched for."""
     scene, made = shlex.quote(context.scene), context.provenance
-    if Obstacle.NO_GEOMETRY in causes and all(view.time is None for view in context.trajectory):
+    # With no geometry there is no object to correct either.
+    has_nothing = context.contract.up.basis is Basis.UNKNOWN and Obstacle.NOT_FOUND in causes
+    is_unplaced = has_nothing or {Obstacle.NO_GEOMETRY, QualityFlag.AT_LEAST} & {*causes}
+    if is_unplaced and all(view.time is None for view in context.trajectory):
         return "A few stills need --profile paper. Or give many, each overlapping the next."
-    if {Obstacle.NO_GEOMETRY, QualityFlag.BROKEN_PATH, QualityFlag.AT_LEAST} & {*causes} or (
-        Obstacle.NO_SCALE in causes and context.contract.distorted
+    if (
+        is_unplaced
+        or QualityFlag.BROKEN_PATH in causes
+        or (Obstacle.NO_SCALE in causes and context.contract.distorted)
     ):
         # A check that failed in the build says what to do about it.
         said = (text.partition(_REMEDY)[2] for text in context.contract.warnings)

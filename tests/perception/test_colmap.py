@@ -25,7 +25,9 @@ def test_a_rendered_walk_is_recovered_upright_and_roughly_to_scale():
     room = living_room()
     poses = walk(room, 90)[10:34]
     geometry = ColmapGeometry()
-    frames = (Frame(i, i / 3, render(room, pose, 480).color) for i, pose in enumerate(poses))
+    frames = (
+        Frame(i, i / 3, render(room, pose, 480).color, i % 3 == 0) for i, pose in enumerate(poses)
+    )
     views = list(geometry.estimate(frames))
     assert len(views) == len(poses)
     assert views[0].intrinsics[0] == pytest.approx(0.8, rel=0.05)
@@ -41,7 +43,7 @@ def test_a_rendered_walk_is_recovered_upright_and_roughly_to_scale():
 def test_the_same_frames_give_the_same_path():
     room = living_room()
     poses = walk(room, 90)[10:18]
-    frames = [Frame(i, i / 3, render(room, pose, 400).color) for i, pose in enumerate(poses)]
+    frames = [Frame(i, i / 3, render(room, pose, 400).color, False) for i, pose in enumerate(poses)]
     first, second = ([v.T_world_camera for v in ColmapGeometry().estimate(frames)] for _ in "12")
     assert len(first) == len(poses) and np.array_equal(first, second)
 

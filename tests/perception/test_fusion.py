@@ -192,5 +192,5 @@ def test_depth_that_bleeds_in_at_a_masks_rim_does_not_stretch_a_small_object():
     spilled[106:134, 146:174] = True
     view = FrameGeometry(0, np.eye(4), LENS, depth)
     with tempfile.TemporaryFile() as spool:
-        (detection,) = lift(view, [Mask("cup", 0.9, spilled)], DENSE, spool)
+        ((_, detection),) = lift(view, [Mask("cup", 0.9, spilled)], DENSE, spool)
         assert detection.points[:, 2] == pytest.approx(2)

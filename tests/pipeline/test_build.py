@@ -117,7 +117,8 @@ def test_a_detector_that_cannot_be_loaded_leaves_no_trace(room_capture, tmp_path
         ({"segmenter": "supplied"}, "needs a masks/ folder"),
         ({"geometry": "lidar"}, "Unknown geometry"),
         ({"frames": 0}, "from 1 to"),
-        ({"labels": "piano"}, "cannot search for 'piano'"),
+        ({"labels": "piano", "segmenter": "detr-sam2"}, "cannot search for 'piano'"),
+        ({"labels": "wall"}, "cannot search for 'wall'"),
         ({"labels": " , "}, "names no label"),
     ],
 )
@@ -131,7 +132,7 @@ def test_a_video_with_no_geometry_is_stored_so_that_questions_fall_back(tmp_path
     video = write_video(tmp_path / "dark.mp4", [np.zeros((48, 64, 3), np.uint8)] * 3)
     row = crossgate.ask(video, "How many chairs are there?")
     assert (row.route, row.skill_answer) == ("video", None)
-    assert "no geometry" in row.reason
+    assert "no geometry" in crossgate.ask(video, "How tall is the chair?").reason
     assert all(view.image for view in crossgate.load("dark").trajectory)
 
 

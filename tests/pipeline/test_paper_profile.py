@@ -24,7 +24,7 @@ def video(tmp_path):
 @pytest.fixture
 def paper_weights(sam3_folder, da3_folder, monkeypatch):
     monkeypatch.setattr(sam3, "DEFAULT_MODEL", str(sam3_folder))
-    monkeypatch.setattr(sam3, "_INDOOR", "chair, sofa")
+    monkeypatch.setattr(sam3, "USUAL_LABELS", ("chair", "sofa"))
     monkeypatch.setattr(da3, "PAPER_MODELS", (str(da3_folder / "tinynested"),))
 
 
@@ -87,14 +87,16 @@ def test_sam3_searches_for_what_questions_name_and_only_once(
     crossgate.ask(video, "How far is the couch from the piano?", profile="paper")
     store = tmp_path / "default-store"
     geometry = contents(store / "stages/geometry")
-    texts = ["How many pianos?", "How many red chairs?", "How many harps?", "How many bent harps?"]
+    texts = ["How many pianos?", "How many red chairs?", "How many harps?", "How many red harps?"]
+    texts += ["How long is the piano bench?"]
     rows = [{"scene": "walk", "question": text} for text in texts]
     questions = write_jsonl(tmp_path / "q.jsonl", *rows)
     assert "not searched" in crossgate.answer(questions)[2].reason
     for _ in range(2):
         crossgate.answer(questions, videos=tmp_path)
-    assert searches == [["chair", "piano", "sofa"], ["harp"]]
-    assert crossgate.load("walk").contract.searched == ("chair", "harp", "piano", "sofa")
+    assert searches == [["chair", "piano", "sofa"], ["harps", "piano bench"]]
+    searched = crossgate.load("walk").contract.searched
+    assert searched == ("chair", "harps", "piano", "piano bench", "sofa")
     assert contents(store / "stages/geometry") == geometry
 
 

@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import crossgate
+from crossgate.perception.masks.sam2_siglip import Sam2Siglip
 from crossgate.skills.catalog import default_skills
 from tests.support import SMALL_VLM
 
@@ -51,9 +52,18 @@ def test_any_name_is_found_in_real_frames_after_the_input_is_gone(data, tmp_path
     folder = shutil.copytree(data / "captures/scene0378_00", tmp_path / "office")
     (scene,) = crossgate.build(folder, frames=8)
     shutil.rmtree(folder)
-    # The scan's blackboard is 260 cm long. "Chalkboard" is in no table of ours.
+    # The scan's blackboard is 133 cm high. "Chalkboard" is in no table of ours.
     for name in ("blackboard", "chalkboard"):
-        row = crossgate.ask(scene, f"What is the longest dimension of the {name}, in centimetres?")
-        assert float(row.skill_answer) == pytest.approx(260, rel=0.35)
+        row = crossgate.ask(scene, f"How tall is the {name}, in centimetres?")
+        assert float(row.skill_answer) == pytest.approx(133, rel=0.25)
     for name in ("bathtub", "saxophone"):
         assert crossgate.ask(scene, f"How tall is the {name}?").route == "video"
+
+
+def test_with_labels_only_those_objects_are_kept_and_another_needs_no_model(data, monkeypatch):
+    folder = data / "captures/scene0378_00"
+    context = crossgate.load(*crossgate.build(folder, frames=3, labels="Desks"))
+    assert {instance.label for instance in context.instances} == {"desk"}
+    assert not context.has_open_vocabulary
+    monkeypatch.setattr(Sam2Siglip, "segment", lambda *_: pytest.fail("it ran"))
+    assert crossgate.ask(folder, "How many chairs are there?").skill_answer is not None
