@@ -42,7 +42,7 @@ def answered(questions: Path, store: Path) -> list[tuple[bool, bool, float]]:
         (
             row.skill_answer is not None,
             row.route == "evidence",
-            mark(case, as_read._replace(prediction=row.skill_answer)).credit,
+            mark(case, as_read.model_copy(update={"prediction": row.skill_answer})).credit,
         )
         for case, row, as_read in zip(cases, rows, recorded, strict=True)
     ]
