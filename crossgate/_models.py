@@ -1,7 +1,7 @@
 """What every model needs around it: weights, a device, quiet loading and one clear error."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -38,6 +38,15 @@ def fastest_precision() -> Any:
 
     is_native = device() == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if is_native else precision()
+
+
+def in_even_batches(run: Callable[[Any], Any], rows: Any, size: int) -> list[Any]:
+    """The last batch is filled up with repeats, whose results the caller must drop.
+
+    oneDNN keeps kernels and their buffers for each shape that it meets, so memory would grow.
+    """
+    filled = rows[[min(n, len(rows) - 1) for n in range(len(rows) + -len(rows) % size)]]
+    return [run(batch) for batch in filled.split(size)]
 
 
 @contextmanager

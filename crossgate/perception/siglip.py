@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate._models import fastest_precision, inference, pretrained
+from crossgate._models import fastest_precision, in_even_batches, inference, pretrained
 from crossgate.vocabulary.matching import VOCABULARY
 from crossgate.vocabulary.name_vectors import (
     PROMPTS,
@@ -18,7 +18,7 @@ from crossgate.vocabulary.name_vectors import (
 )
 
 _SIDE, _PATCHES = 224, 14
-_TEXT_TOKENS = 64
+_TEXT_TOKENS, _REGIONS_AT_ONCE = 64, 32
 
 
 def image_encoder() -> Any:
@@ -48,7 +48,8 @@ def embed_regions(image: Any, masks: NDArray[np.bool_]) -> Vectors:
         # Squared, so that a patch on the mask's rim counts for little.
         weights = functional.adaptive_avg_pool2d(regions, patches.shape[:2]).flatten(1) ** 2
         means = (weights @ patches.flatten(0, 1) / weights.sum(dim=1, keepdim=True)).to(model.dtype)
-        pooled.append(functional.normalize(model.head(means[:, None]).float()))
+        heads = torch.cat(in_even_batches(model.head, means[:, None], _REGIONS_AT_ONCE))
+        pooled.append(functional.normalize(heads[: len(means)].float()))
     return np.asarray(functional.normalize(pooled[0] + pooled[1]).cpu())
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from crossgate._models import device, fastest_precision, loading
+from crossgate._models import device, fastest_precision, in_even_batches, loading
 from crossgate.perception.masks.detr_sam2 import SAM2
 
 SIDE, ROUNDS = 512, 4
 
-_GRID, _POINTS_A_ROUND = 3, 8
+_GRID, _POINTS_A_ROUND, _BOXES_AT_ONCE = 3, 8, 2
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _LEAST_IOU, _LEAST_STABILITY, _SURE_IOU = 0.5, 0.6, 0.7
 # Shares of the frame. A larger mask may be a wall with things on it, which must still be sought.
@@ -60,24 +60,29 @@ def propose(
     small = functional.interpolate(image, (SIDE, SIDE), mode="bilinear", antialias=True)
     features = model.get_image_embeddings(normalize(small, _MEAN, _DEVIATION).to(model.dtype))
 
-    def decode(**prompts: Any) -> _Decoded:
-        output = model(image_embeddings=features, **prompts)
-        logits = output.pred_masks[0].float().cpu()
+    def decode(kind: str, prompts: Any, at_once: int) -> _Decoded:
+        def run(batch: Any) -> Any:
+            several = kind == "input_points"
+            return model(image_embeddings=features, multimask_output=several, **{kind: batch[None]})
+
+        outputs = in_even_batches(run, prompts, at_once)
+        logits = torch.cat([one.pred_masks[0] for one in outputs])[: len(prompts)].float().cpu()
+        iou = torch.cat([one.iou_scores[0] for one in outputs])[: len(prompts)].float().cpu()
         stability = (logits > 1).sum((2, 3)) / (logits > -1).sum((2, 3)).clamp(min=1)
-        return _Decoded(logits, output.iou_scores[0].float().cpu().numpy(), stability.numpy())
+        return _Decoded(logits, iou.numpy(), stability.numpy())
 
     # A box is of a whole object, so its mask goes first and has the highest score.
     logits, scores = [], []
     if boxes:
-        corners = SIDE * torch.tensor([boxes], device=model.device)
-        logits.append(decode(input_boxes=corners, multimask_output=False).logits[:, 0])
+        corners = SIDE * torch.tensor(boxes, device=model.device)
+        logits.append(decode("input_boxes", corners, _BOXES_AT_ONCE).logits[:, 0])
         scores.append(np.ones(len(boxes), np.float32))
     free = np.ones((SIDE // 4,) * 2, bool)
     steps = ((np.arange(_GRID) + 0.5) * len(free) / _GRID).astype(int).tolist()
     points = [(x, y) for x in steps for y in steps]
     for _ in range(ROUNDS):
-        places = 4 * torch.tensor(points, device=model.device)[None, :, None] + 2.0
-        found = decode(input_points=places)
+        places = 4 * torch.tensor(points, device=model.device)[:, None] + 2.0
+        found = decode("input_points", places, max(len(points), _POINTS_A_ROUND))
         is_good = (found.iou > _LEAST_IOU) & (found.stability > _LEAST_STABILITY)
         logits.append(found.logits[is_good])
         scores.append((found.iou * found.stability)[is_good])
