@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from crossgate._arguments import checked
-from crossgate._errors import CrossgateError
+from crossgate._errors import BuildError, CrossgateError
 from crossgate._files import PathLike, user_path
-from crossgate.answering import Answer, Question
+from crossgate.answering import Answer, Answerer, Mode, Question
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
 from crossgate.flows.runtime import Runtime
 from crossgate.pipeline.answering import AnswerSettings, open_answerer
-from crossgate.pipeline.scenes import context_or_request, locate
+from crossgate.pipeline.request import BuildRequest
+from crossgate.pipeline.scenes import context_or_request, locate, without_building
+from crossgate.skills.evidence import Refusal
 from crossgate.skills.skill import Skill
 from crossgate.vlm import VlmClient, VlmSettings
 
@@ -42,12 +44,12 @@ def ask(
         check_suffix(user_path(plot), [".png"])
         check_writable(user_path(plot), [])
     with open_answerer(settings, source) as answerer:
-        if isinstance(found, Context):
-            context = found
-        else:
-            wanted, has_vlm = answerer.names_in([asked]), bool(answerer.vlm)
-            context = context_for(found, source, settings.profile, wanted, with_frames=has_vlm)
-        row = answerer.answer(asked, context)
+        context, lack = (
+            (found, None)
+            if isinstance(found, Context)
+            else _context_to_ask(found, source, settings.profile, answerer, asked)
+        )
+        row = answerer.answer(asked, context, lack)
         if row.route == "error":
             raise CrossgateError(row.reason)
     if plot is not None:
@@ -76,6 +78,7 @@ def answer(
 ) -> list[Answer]:
     """Answer a file of questions, in order. One that fails gets the route `error`.
 
+    If perception fails for a scene, its questions go to the video, and have `has_failed` set.
     Rows are kept beside `out` as they finish, and a rerun does only the failed and missing ones.
     """
     settings, runtime = AnswerSettings.asked(locals()), Runtime(workers, ray, server)
@@ -87,13 +90,27 @@ def answer(
         return run_batch(batch, path, target, settings, runtime)
 
 
-def context_for(found: str | Path, store: Store, *given: Any, with_frames: bool = False) -> Context:
-    """Like `context_or_request`, but what is missing is built."""
-    result = context_or_request(found, store, *given, with_frames=with_frames)
+def _context_to_ask(
+    found: str | Path, store: Store, profile: str, answerer: Answerer, question: Question
+) -> tuple[Context, Refusal | None]:
+    """With a VLM to fall back on, a build that fails costs only the evidence."""
+    wanted, has_vlm = answerer.names_in([question]), bool(answerer.vlm)
+    result = context_or_request(found, store, profile, wanted, with_frames=has_vlm)
     if isinstance(result, Context):
-        return result
+        return result, None
+    if answerer.mode is Mode.VIDEO:
+        return without_building(result, None)
+    try:
+        return built(result), None
+    except BuildError as error:
+        if has_vlm:
+            with suppress(CrossgateError):
+                return without_building(result, str(error))
+        raise
 
+
+def built(request: BuildRequest) -> Context:
     from crossgate.flows.launch import build_one
 
-    build_one(result).raise_failures()
-    return load_corrected(result.scene, store)
+    build_one(request).raise_failures()
+    return load_corrected(request.scene, Store(request.store))

@@ -6,12 +6,14 @@ from pathlib import Path
 from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike, user_path
-from crossgate._progress import track
+from crossgate._progress import log, track
 from crossgate.context import Context, Store
 from crossgate.flows.runtime import Runtime
+from crossgate.gating import contradiction_in
 from crossgate.perception.interfaces import Geometry, Reader, Segmenter
 from crossgate.perception.layouts import pictures_among
 from crossgate.pipeline.settings import DEFAULT_FRAMES, BuildSettings
+from crossgate.query.units import metres_in
 
 
 @checked
@@ -27,6 +29,8 @@ def build(
     chunk: int | None = None,
     decoder: str = "pyav",
     known_length: str | None = None,
+    depth_unit: str | None = None,
+    pose_convention: str | None = None,
     name: str | None = None,
     replace: bool = False,
     settle: float = 0,
@@ -38,8 +42,10 @@ def build(
 
     Pictures given together are one scene.
     `labels` is a list of things to look for, or one string of them separated by commas.
-    `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm". If an input is bad, the
-    others are built and then `BuildError` is raised.
+    `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm".
+    `depth_unit`, as in "mm", and `pose_convention`, as in "opengl", are for captures that do not
+    follow their layout's own. If an input is bad, the others are built and then `BuildError` is
+    raised.
     """
     settings = BuildSettings.asked(locals())
     from crossgate.flows.launch import run_build
@@ -77,17 +83,29 @@ def save(context: Context, *, store: PathLike | None = None, replace: bool = Fal
 
 @checked
 def import_boxes(
-    file: PathLike, *, format: str, store: PathLike | None = None, replace: bool = False
+    file: PathLike,
+    *,
+    format: str,
+    unit: str = "m",
+    up: str = "z",
+    store: PathLike | None = None,
+    replace: bool = False,
 ) -> list[str]:
-    """Store 3D boxes (`boxes` or `vsi-meta`) as contexts. Returns their scenes' names."""
+    """Store 3D boxes (`boxes` or `vsi-meta`) as contexts. Returns their scenes' names.
+
+    `unit` is that of the file's lengths, and `up` is its axis that points up.
+    """
     from crossgate.context.importers import read_contexts
 
     target = Store(store)
-    contexts = read_contexts(user_path(file), format.lower())
+    stated = metres_in(unit, "--unit"), up.strip().lower().removeprefix("+")
+    contexts = read_contexts(user_path(file), format.lower(), *stated)
     # Every name is checked before any scene is written.
     new = [c for c in contexts if not target.is_current(c.scene, c.provenance, replace=replace)]
     for context in track(new, "Storing scenes") if new else ():
         target.save(context, replace=replace)
+        if problem := contradiction_in(context):
+            log.warning("Nothing will be injected for %r, as %s.", context.scene, problem)
     return [context.scene for context in contexts]
 
 

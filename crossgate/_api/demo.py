@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crossgate._api.asking import context_for
+from crossgate._api.asking import built
 from crossgate.answering import Answer, Question
 from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
@@ -18,6 +18,7 @@ from crossgate.perception.readers import open_input
 from crossgate.pipeline.answering import AnswerSettings, open_answerer
 from crossgate.pipeline.batch import Batch
 from crossgate.pipeline.request import BuildRequest
+from crossgate.pipeline.scenes import context_or_request
 from crossgate.pipeline.settings import BuildSettings
 from crossgate.simulation import Room, living_room, write_capture
 from crossgate.vlm import VlmSettings
@@ -44,7 +45,8 @@ def run_demo(own_input: Path | None, store: Store, vlm: str) -> tuple[Context, l
 
 
 def _own_scene(path: Path, store: Store) -> tuple[Context, _Cases]:
-    context = context_for(path, store)
+    found = context_or_request(path, store)
+    context = found if isinstance(found, Context) else built(found)
     return context, [(question, None) for question in _questions_about(context)]
 
 

@@ -46,7 +46,7 @@ class Crossgate(lmms):  # type: ignore[misc]
             questions.write_text("".join(json.dumps(row) + "\n" for row in rows))
             answers = _api.answer(questions, vlm=self._vlm, **self._options)
         # Scored as wrong, a failure of the machine would pass for one of the model.
-        if failed := [row for row in answers if row.route == "error"]:
+        if failed := [row for row in answers if row.has_failed]:
             raise CrossgateError(f"{len(failed)} question(s) failed. The first: {failed[0].reason}")
         return [row.prediction or "" for row in answers]
 

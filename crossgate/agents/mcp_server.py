@@ -15,6 +15,7 @@ from crossgate.answering.rows import Trace
 from crossgate.context import Context, Instance
 from crossgate.correcting import Correction
 from crossgate.correcting.requests import USAGE
+from crossgate.gating import warnings_of
 from crossgate.reporting.pages import as_png
 from crossgate.reporting.plan import floor_plan as draw_plan
 from crossgate.skills.binding import inventory
@@ -77,7 +78,7 @@ def make_server(store: Path) -> MCPServer:
             ],
             "scale": vars(context.contract.scale),
             "searched": context.contract.searched,
-            "warnings": context.contract.warnings,
+            "warnings": warnings_of(context),
             "sentence": f"{scene} likely holds {listed or 'nothing that was searched for'}.",
         }
 

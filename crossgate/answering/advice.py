@@ -21,6 +21,7 @@ _NAME_IT = (
 _ADD = "If it is there, add it or rename what it was taken for, with `crossgate correct {scene}`."
 _ADVICE: dict[Obstacle | QualityFlag, str] = {
     Obstacle.NOT_FORMALISED: "Word it more plainly, or use a stronger VLM.",
+    Obstacle.PERCEPTION_FAILED: "Check the models with `crossgate doctor`, and ask again.",
     Obstacle.NO_GEOMETRY: _FILM_AGAIN,
     Obstacle.NOT_SEARCHED: _ADD,
     Obstacle.NOT_FOUND: _ADD,

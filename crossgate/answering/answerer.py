@@ -9,7 +9,7 @@ from crossgate._errors import CrossgateError
 from crossgate.answering.advice import advise
 from crossgate.answering.analysis import Analyst
 from crossgate.answering.context_text import screened_context, whole_context
-from crossgate.answering.measuring import Measured, measure_question, read_question
+from crossgate.answering.measuring import Measured, measure_question, names_to_search, read_question
 from crossgate.answering.prompt import Form, read_reply, write_prompt
 from crossgate.answering.rows import Answer, Outcome, Question, Trace
 from crossgate.context import Context
@@ -17,20 +17,20 @@ from crossgate.gating import Decision, Gate, decide, default_gate, describe, fac
 from crossgate.query.constraint import Constraint
 from crossgate.query.options import label_options
 from crossgate.skills.catalog import Skills, default_skills
-from crossgate.skills.descriptions import kinds_to_search
-from crossgate.skills.evidence import Refusal
+from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.vlm import Picture, Reply, Vlm
 
 _FAILURES = {"unreadable": "could not be read", "cut_off": "was cut off"}
 
 
 class Mode(StrEnum):
-    """What the VLM gets beside the video: the arms of the CROSS paper's Table 11."""
+    """What the VLM gets beside the video: the arms of the CROSS paper's Table 11, and one more."""
 
     VIDEO = "video"
     CONTEXT = "context"
     SCREENED = "screened"
     SKILLS = "skills"
+    UNGATED = "ungated"
 
     @classmethod
     def named(cls, name: str) -> "Mode":
@@ -38,6 +38,10 @@ class Mode(StrEnum):
             return cls(name.strip().lower())
         except ValueError:
             raise CrossgateError(f"--mode must be one of {', '.join(cls)}, not {name!r}.") from None
+
+    @property
+    def gives_evidence(self) -> bool:
+        return self in (Mode.SKILLS, Mode.UNGATED)
 
     @property
     def gives_context(self) -> bool:
@@ -69,11 +73,11 @@ class Answerer:
 
     def __post_init__(self) -> None:
         stands_in = self.mode is Mode.VIDEO and self.fallback_answers
-        if self.mode is not Mode.SKILLS and self.vlm is None and not stands_in:
+        if not self.mode.gives_evidence and self.vlm is None and not stands_in:
             raise CrossgateError(f"--mode {self.mode} is answered by a VLM. Name one with --vlm.")
 
     def answer(
-        self, question: Question, context: Context, given: Constraint | None = None
+        self, question: Question, context: Context, given: Constraint | Refusal | None = None
     ) -> Answer:
         prepared = self.prepare(question, context, given)
         return self.call(prepared) if isinstance(prepared, Call) else prepared
@@ -84,13 +88,11 @@ class Answerer:
         )
 
     def names_in(self, questions: Iterable[Question]) -> set[str]:
-        """What must be searched for: the objects that they name, and the kinds they describe."""
         read = (one for one in map(self.read, questions) if isinstance(one, Constraint))
-        names = {name for constraint in read for name in constraint.names}
-        return names.union(*map(kinds_to_search, names))
+        return set().union(*map(names_to_search, read))
 
     def prepare(
-        self, question: Question, context: Context, given: Constraint | None = None
+        self, question: Question, context: Context, given: Constraint | Refusal | None = None
     ) -> Answer | Call:
         choices = label_options(question.options)
         measured = measure_question(
@@ -115,7 +117,7 @@ class Answerer:
             question.text, choices, None if measured.by_vlm and not decision.inject else constraint
         )
         unit = constraint.objective.unit if constraint and evidence else form.unit
-        low, high = (evidence and evidence.interval) or (None, None)
+        low, high = decision.interval or (evidence and evidence.interval) or (None, None)
         row = Answer(
             id=question.id,
             scene=question.scene,
@@ -133,7 +135,7 @@ class Answerer:
             trace=trace.model_dump_json(exclude_none=True),
         )
         pictures = self.pictures(context)
-        if self.mode.gives_context:
+        if self.mode.gives_context and not isinstance(given, Refusal):
             text = (
                 whole_context(context)
                 if self.mode is Mode.CONTEXT
@@ -168,11 +170,18 @@ class Answerer:
             advice = advise(context, refusal.obstacle, name=refusal.name)
         else:
             assert measured.evidence is not None
-            decision = decide(facts_of(measured.evidence, context), self.gate)
-            advice = None if decision.inject else advise(context, *measured.evidence.flags)
-        if self.mode is Mode.SKILLS:
+            facts = facts_of(measured.evidence, context)
+            decision = decide(facts, self.gate)
+            is_clear = decision.inject or facts.contradiction
+            advice = None if is_clear else advise(context, *measured.evidence.flags)
+        is_kept = refusal and (
+            self.mode.gives_evidence or refusal.obstacle is Obstacle.PERCEPTION_FAILED
+        )
+        if self.mode is Mode.SKILLS or is_kept:
             return decision, advice
         why = f"the mode is '{self.mode}'"
+        if self.mode is Mode.UNGATED:
+            return replace(decision, inject=True, why=why, cause=None), None
         return replace(decision, inject=False, why=why, cause=why), None
 
     def call(self, call: Call) -> Answer:

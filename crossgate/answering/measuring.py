@@ -40,10 +40,14 @@ def read_question(
         return analyst.read(text, [choice.text for choice in choices]) if analyst else refusal
 
 
+def names_to_search(constraint: Constraint) -> set[str]:
+    """The objects that it names, and the kinds that it describes."""
+    return set(constraint.names).union(*map(kinds_to_search, constraint.names))
+
+
 def _encode_new_names(constraint: Constraint, context: Context) -> None:
-    names = set(constraint.names).union(*map(kinds_to_search, constraint.names))
     try:
-        learn_names(names_to_encode(context, sorted(names)))
+        learn_names(names_to_encode(context, sorted(names_to_search(constraint))))
     except CrossgateError as error:
         why = f"a new name could not be encoded ({str(error).rstrip('.')})"
         raise Refusal(Obstacle.NOT_SEARCHED, why) from error
@@ -55,8 +59,12 @@ def measure_question(
     context: Context,
     skills: Skills,
     analyst: Analyst | None = None,
-    given: Constraint | None = None,
+    given: Constraint | Refusal | None = None,
 ) -> Measured:
+    """`given` is a constraint that needs no reading, or why the context holds nothing."""
+    if isinstance(given, Refusal):
+        read = read_question(text, choices, skills)
+        return Measured(read if isinstance(read, Constraint) else None, refusal=given)
     options = [choice.text for choice in choices]
 
     def run(constraint: Constraint | Refusal, *, by_vlm: bool) -> Measured:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,8 +12,11 @@ from crossgate._errors import CrossgateError
 from crossgate._files import key_of
 from crossgate.query.constraint import Constraint
 from crossgate.query.options import MAX_OPTIONS
+from crossgate.skills.evidence import Obstacle
 
 MAX_QUESTION_LENGTH, MAX_IMAGES = 10_000, 48
+
+_PERCEPTION_FAILED = f'"cause":"{Obstacle.PERCEPTION_FAILED}"'
 
 Route = Literal["evidence", "video", "error"]
 Outcome = Literal["answered", "unreadable", "cut_off", "skipped", "pending"]
@@ -105,7 +108,7 @@ class Answer:
     """Of a measured quantity, such as m, ft, m2, m/s or deg."""
     low: float | None = None
     high: float | None = None
-    """A measured amount's nominal 90% interval, in `unit`."""
+    """A measured amount's 90% interval, in `unit`."""
     evidence: str | None = None
     """What is put to a VLM with the question: an accepted measurement, or a mode's context."""
     vlm_outcome: Outcome | None = None
@@ -119,6 +122,11 @@ class Answer:
     trace: str | None = None
     """A `Trace`, as JSON."""
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether it is an error, or fell back to the video because perception failed."""
+        return self.route == "error" or _PERCEPTION_FAILED in (self.trace or "")
+
     @classmethod
     def failed(cls, question: Question, error: CrossgateError) -> "Answer":
         return cls(
@@ -130,5 +138,7 @@ class Answer:
         )
 
 
-def route_counts(rows: Iterable[Answer]) -> str:
-    return ", ".join(f"{n} {route}" for route, n in Counter(r.route for r in rows).most_common())
+def route_counts(rows: Sequence[Answer]) -> str:
+    counts = ", ".join(f"{n} {route}" for route, n in Counter(r.route for r in rows).most_common())
+    fell_back = sum(row.has_failed and row.route != "error" for row in rows)
+    return counts + f"; {fell_back} went to the video because perception failed" * bool(fell_back)

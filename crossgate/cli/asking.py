@@ -60,6 +60,8 @@ def ask(
         print(as_json(row))
     else:
         display.answer(row, option or ())
+    if row.has_failed:
+        raise CrossgateError(row.reason)
 
 
 @options_of(_api.answer)
@@ -79,7 +81,7 @@ def answer(
         log.info("Allow longer replies with --vlm-max-tokens or --vlm-decoding paper.")
     if options["vlm"].skip_above is not None:
         log.info("Saved %d of %d VLM calls.", saved, saved + outcomes.total())
-    if failed := [row for row in rows if row.route == "error"]:
+    if failed := [row for row in rows if row.has_failed]:
         raise CrossgateError(
             f"{len(failed)} of {len(rows)} questions failed. The first: {failed[0].reason}"
         )

@@ -7,6 +7,7 @@ from functools import partial
 from crossgate._progress import printable
 from crossgate.answering import Answer
 from crossgate.context import Context
+from crossgate.gating import warnings_of
 from crossgate.query.options import spelled_out
 from crossgate.query.units import interval_text
 from crossgate.skills.binding import inventory
@@ -55,7 +56,7 @@ def summary(context: Context) -> None:
     say(f"{context.scene}: {inventory(context) or 'no object found'}")
     say(f"  scale: {context.contract.scale.method}")
     say(f"  up: {context.contract.up.method}")
-    for warning in context.contract.warnings:
+    for warning in warnings_of(context):
         say(f"  warning: {warning}")
 
 

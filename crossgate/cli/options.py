@@ -39,6 +39,10 @@ _OPTIONS = {
     "chunk": _option(_COUNT, "N", "Frames that DA3 sees at once: 120, or 16 on a CPU."),
     "decoder": _option(str, None, "pyav, or decord for the frames of published runs."),
     "known_length": _option(_TEXT, "NAME=LENGTH", "Set the scale: sofa=2.1m, or camera=150cm."),
+    "depth_unit": _option(_TEXT, "LENGTH", "What 1 is in a capture's depth, as in mm or 0.2mm."),
+    "pose_convention": _option(
+        _TEXT, None, "A capture's poses: opencv or opengl, with -w2c if they are world-to-camera."
+    ),
     "settle": Annotated[
         float,
         Option(metavar="SECONDS", min=0, help="Leave what changed this lately for next time."),
@@ -46,7 +50,7 @@ _OPTIONS = {
     "workers": _option(_COUNT, "N", "Build this many inputs at once, on Ray."),
     "ray": _option(_TEXT, "ADDRESS", "Build on this running Ray cluster."),
     "server": _option(_TEXT, "URL", "A Prefect server, in place of a temporary one."),
-    "mode": _option(str, None, "What the VLM gets: skills, screened, context, or just video."),
+    "mode": _option(str, None, "What the VLM gets: skills, ungated, screened, context or video."),
     "gate": _option(_FILE, "FILE", "A gate from `calibrate`, in place of the default."),
     "skills": _option(list[str], "module:Name", "A further skill. Repeat it for each.", "--skill"),
     "videos": _option(_FILE, "DIR", "Where to find scenes that are not yet built."),
@@ -56,6 +60,8 @@ _OPTIONS = {
     "true": _option(Path, "ANSWERS", "A run on the true contexts."),
     "predicted": _option(Path, "ANSWERS", "A run on predicted contexts."),
     "format": _option(str, None, "boxes or vsi-meta."),
+    "unit": _option(str, None, "Of the file's lengths, as in m, cm or ft."),
+    "up": _option(str, None, "The file's axis that points up, as in z, y or -y."),
     "severity": _option(float, None, "0 is faultless, and 1 like real captures."),
     "like": _option(str, None, "The stack to imitate: paper, rgbd or video."),
     "seed": int,

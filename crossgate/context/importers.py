@@ -13,11 +13,20 @@ from crossgate._errors import CrossgateError
 from crossgate._files import digest_of, key_of, parse_object, read_rows, read_text, validate
 from crossgate.context.model import Basis, Context, Contract, Estimate, Instance, Kind, Provenance
 from crossgate.context.tables import FORMAT_VERSION
-from crossgate.operators import Box
+from crossgate.operators import Box, Points
 
 # A detector's boxes carry no error of their own, so each length gets a part and a floor in metres.
 _DETECTED_ERROR_SHARE = 0.08
 _DETECTED_ERROR_FLOOR = 0.03
+# By the file's up, the rotation that makes it z.
+_TURNS = {
+    "z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    "-z": ((1, 0, 0), (0, -1, 0), (0, 0, -1)),
+    "y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
+    "-y": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
+    "x": ((0, 0, -1), (0, 1, 0), (1, 0, 0)),
+    "-x": ((0, 0, 1), (0, 1, 0), (-1, 0, 0)),
+}
 
 
 def _flatten(matrix: Any) -> Any:
@@ -113,28 +122,38 @@ def _read_vsi_meta(path: Path) -> Iterator[_Scene]:
 _READERS = {"boxes": _read_boxes, "vsi-meta": _read_vsi_meta}
 
 
-def _instance(number: int, row: _BoxRow) -> Instance:
+def _instance(number: int, row: _BoxRow, metres: float, R_world_file: Points) -> Instance:
     axes = np.eye(3) if row.rotation is None else np.reshape(row.rotation, (3, 3))
-    box = Box(np.array(row.center), np.array(row.size), axes)
+    box = Box(
+        metres * R_world_file @ row.center, np.multiply(metres, row.size), R_world_file @ axes
+    )
     if row.score is None:
         return Instance(number, row.label, 1.0, box)
     error = np.hypot(_DETECTED_ERROR_FLOOR, _DETECTED_ERROR_SHARE * box.size)
     return Instance(number, row.label, row.score, box, size_error=tuple(error.tolist()))
 
 
-def read_contexts(path: Path, file_format: str) -> list[Context]:
-    """One context for each scene in the file. Boxes with a score count as a detector's."""
+def read_contexts(
+    path: Path, file_format: str, metres: float = 1.0, up: str = "z"
+) -> list[Context]:
+    """One context for each scene in the file. Boxes with a score count as a detector's.
+
+    `metres` is the length of the file's unit, and `up` its axis that points up.
+    """
+    if up not in _TURNS:
+        raise CrossgateError(f"--up must be one of {', '.join(_TURNS)}, not {up!r}.")
     if file_format not in _READERS:
         raise CrossgateError(f"Unknown format {file_format!r}. Use {' or '.join(_READERS)}.")
     scenes = list(_READERS[file_format](path))
     if not scenes:
         raise CrossgateError(f"{path} holds no scene.")
     digest = digest_of([path])
+    stated = {} if (metres, up) == (1, "z") else {"unit": f"{metres:g}m", "up": up}
     provenance = Provenance(
-        key=key_of(FORMAT_VERSION, digest, file_format),
+        key=key_of(FORMAT_VERSION, digest, file_format, *stated.values()),
         input_path=str(path.resolve()),
         input_digest=digest,
-        settings={"format": file_format},
+        settings={"format": file_format, **stated},
     )
     given = Estimate(Basis.USER, 0.0, "given with the imported boxes")
     return [
@@ -150,11 +169,14 @@ def read_contexts(path: Path, file_format: str) -> list[Context]:
                 scale=given,
                 floor_found=False,
                 searched=tuple(sorted({row.label for row in scene.rows})),
-                floor_area=scene.floor_area,
+                floor_area=scene.floor_area and scene.floor_area * metres**2,
                 warnings=scene.warnings,
             ),
             provenance=provenance,
-            instances=tuple(_instance(number, row) for number, row in enumerate(scene.rows)),
+            instances=tuple(
+                _instance(*item, metres, np.array(_TURNS[up], float))
+                for item in enumerate(scene.rows)
+            ),
         )
         for scene in scenes
     ]

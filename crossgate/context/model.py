@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crossgate.operators import Box, Cloud, Frame, Points, Unit
 
@@ -85,6 +86,8 @@ class Contract:
     joins: tuple[ChunkAlignment, ...] = ()
     distorted: bool = False
     """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
+    contradiction: str | None = None
+    """A clause on how the input's views contradict each other, if they do."""
 
     @property
     def is_broken(self) -> bool:
@@ -107,6 +110,16 @@ class Appearance:
     """A unit vector, in the space that SigLIP 2 shares between pictures and words."""
     objectness: float
     """The chance that there is an object here at all, whatever its name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Half:
+    """An object as half of its views show it."""
+
+    box: Box
+    seen: NDArray[np.bool_]
+    """Which of the object's points they show."""
+    embedding: Points | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +146,8 @@ class Instance:
     """Descriptions in the question at hand that were found to mean it."""
     appearance: Appearance | None = None
     """With it, the object can be found by other names than its label."""
+    halves: tuple[Half, ...] = ()
+    """Of its earlier and of its later views, if it stood still and was detected in several."""
 
     @property
     def surface(self) -> Cloud | Box:

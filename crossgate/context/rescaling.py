@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from crossgate.context.model import Context, Estimate, Viewpoint
+from crossgate.operators import Box
 
 
 def rescaled(context: Context, factor: float, scale: Estimate) -> Context:
@@ -13,6 +14,9 @@ def rescaled(context: Context, factor: float, scale: Estimate) -> Context:
     def times(triple: tuple[float, float, float]) -> tuple[float, float, float]:
         x, y, z = triple
         return factor * x, factor * y, factor * z
+
+    def grown(box: Box) -> Box:
+        return replace(box, center=factor * box.center, size=factor * box.size)
 
     def moved(view: Viewpoint) -> Viewpoint:
         if view.T_world_camera is None:
@@ -28,7 +32,8 @@ def rescaled(context: Context, factor: float, scale: Estimate) -> Context:
         instances=tuple(
             replace(
                 one,
-                box=replace(one.box, center=factor * one.box.center, size=factor * one.box.size),
+                box=grown(one.box),
+                halves=tuple(replace(half, box=grown(half.box)) for half in one.halves),
                 size_error=times(one.size_error),
                 points=factor * one.points,
             )

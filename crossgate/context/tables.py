@@ -1,6 +1,7 @@
 """A context as a folder of Parquet tables. docs/context.md describes the format."""
 
 import json
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -18,6 +19,7 @@ from crossgate.context.model import (
     Context,
     Contract,
     Estimate,
+    Half,
     Instance,
     Kind,
     Observation,
@@ -25,7 +27,7 @@ from crossgate.context.model import (
     Sighting,
     Viewpoint,
 )
-from crossgate.operators import Box
+from crossgate.operators import Box, Points
 
 FORMAT_VERSION = 1
 
@@ -42,6 +44,7 @@ _FLOATS = pl.List(pl.Float64)
 _TEXTS = pl.List(pl.String)
 _ESTIMATE = pl.Struct({"basis": pl.String, "error": pl.Float64, "method": pl.String})
 _ALIGNMENT = pl.Struct({"frame": pl.Int32, "residual": pl.Float64, "scale_change": pl.Float64})
+_BOX = {"center": _FLOATS, "size": _FLOATS, "R_world_box": _FLOATS}
 # Every table also starts with a `scene` column, so that one glob can query all scenes.
 _COLUMNS: dict[str, dict[str, Any]] = {
     "contract": {
@@ -65,9 +68,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "label": pl.String,
         "score": pl.Float64,
         "views": pl.Int32,
-        "center": _FLOATS,
-        "size": _FLOATS,
-        "R_world_box": _FLOATS,
+        **_BOX,
         "size_error": _FLOATS,
         "truncated": pl.List(pl.Boolean),
         "moving": pl.Boolean,
@@ -103,9 +104,16 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "track": pl.Int64,
         "embedding": pl.List(pl.Float32),
     },
+    "halves": {
+        "instance": pl.Int32,
+        **_BOX,
+        "seen": pl.Binary,
+        "embedding": pl.List(pl.Float32),
+    },
+    "contradictions": {"contradiction": pl.String},
 }
 # These are written only if they have rows.
-_OPTIONAL = ("embeddings", "sightings")
+_OPTIONAL = ("embeddings", "sightings", "halves", "contradictions")
 
 
 def write_context(context: Context, folder: Path) -> None:
@@ -135,23 +143,12 @@ def _rows_of(context: Context) -> dict[str, Any]:
             }
         ],
         "instances": [
-            {
-                **vars(instance),
-                "instance": instance.id,
-                "center": instance.box.center.tolist(),
-                "size": instance.box.size.tolist(),
-                "R_world_box": instance.box.R_world_box.ravel().tolist(),
-            }
+            {**vars(instance), "instance": instance.id, **_box_fields(instance.box)}
             for instance in context.instances
         ],
         "observations": [asdict(observation) for observation in context.observations],
         "trajectory": [
-            {
-                **vars(view),
-                "T_world_camera": (
-                    None if view.T_world_camera is None else view.T_world_camera.ravel().tolist()
-                ),
-            }
+            {**vars(view), "T_world_camera": _listed(view.T_world_camera)}
             for view in context.trajectory
         ],
         "points": {
@@ -164,10 +161,33 @@ def _rows_of(context: Context) -> dict[str, Any]:
             if (looks := one.appearance)
         ],
         "sightings": [
-            {**vars(one), "embedding": None if one.embedding is None else one.embedding.tolist()}
-            for one in context.sightings
+            {**vars(one), "embedding": _listed(one.embedding)} for one in context.sightings
         ],
+        "halves": [
+            {
+                "instance": one.id,
+                **_box_fields(half.box),
+                "seen": np.packbits(half.seen).tobytes(),
+                "embedding": _listed(half.embedding),
+            }
+            for one in context.instances
+            for half in one.halves
+        ],
+        "contradictions": [vars(context.contract)] if context.contract.contradiction else [],
     }
+
+
+def _listed(values: Points | None) -> list[float] | None:
+    return None if values is None else values.ravel().tolist()
+
+
+def _box_fields(box: Box) -> dict[str, list[float] | None]:
+    return {name: _listed(getattr(box, name)) for name in _BOX}
+
+
+def _box_in(row: dict[str, Any]) -> Box:
+    axes = np.reshape(row["R_world_box"], (3, 3))
+    return Box(np.array(row["center"]), np.array(row["size"]), axes)
 
 
 def read_context(folder: Path) -> Context:
@@ -219,6 +239,12 @@ def _read(folder: Path) -> Context:
         row["instance"]: Appearance(np.array(row["embedding"]), row["objectness"])
         for row in rows("embeddings")
     }
+    halves = defaultdict(list)
+    for row in rows("halves"):
+        bits = np.frombuffer(row["seen"], np.uint8)
+        seen = np.unpackbits(bits, count=len(clouds[row["instance"]])).astype(bool)
+        looks = row["embedding"] and np.array(row["embedding"])
+        halves[row["instance"]].append(Half(_box_in(row), seen, looks))
     nothing = np.empty((0, 3))
     return Context(
         scene=head["scene"],
@@ -232,6 +258,7 @@ def _read(folder: Path) -> Context:
             warnings=head["warnings"],
             joins=tuple(ChunkAlignment(**join) for join in head["joins"]),
             distorted=head["distorted"],
+            contradiction=next((row["contradiction"] for row in rows("contradictions")), None),
         ),
         provenance=Provenance(
             head["key"], head["input_path"], head["input_digest"], json.loads(head["settings"])
@@ -241,17 +268,14 @@ def _read(folder: Path) -> Context:
                 id=row["instance"],
                 label=row["label"],
                 score=row["score"],
-                box=Box(
-                    np.array(row["center"]),
-                    np.array(row["size"]),
-                    np.reshape(row["R_world_box"], (3, 3)),
-                ),
+                box=_box_in(row),
                 size_error=row["size_error"],
                 truncated=row["truncated"],
                 views=row["views"],
                 points=clouds.get(row["instance"], nothing),
                 moving=row["moving"],
                 appearance=appearances.get(row["instance"]),
+                halves=tuple(halves[row["instance"]]),
             )
             for row in rows("instances")
         ),

@@ -180,6 +180,7 @@ def _joined(pieces: Sequence[Instance]) -> Instance:
     return replace(
         pieces[0],
         box=box,
+        halves=(),
         points=points if has_points else points[:0],
         size_error=tuple(errors.tolist()),
         truncated=tuple(cut.tolist()),

@@ -67,7 +67,7 @@ def answer_flow(
         _answer(batch, runtime)
         leave_table("crossgate-answer", batch.table())
     counts = route_counts(batch.answers)
-    failed = next((row for row in batch.answers if row.route == "error"), None)
+    failed = next((row for row in batch.answers if row.has_failed), None)
     if failed:
         return Failed(message=printable(f"{counts}. The first error: {failed.reason}"))
     return Completed(message=counts)

@@ -8,7 +8,6 @@ from crossgate.skills.evidence import QualityFlag
 WARNINGS = {QualityFlag.NEAREST_OF_SEVERAL, QualityFlag.NOT_SEEN_TOGETHER}
 """These never forbid injection."""
 WEIGHABLE = WARNINGS | {
-    QualityFlag.DOUBTFUL_OBJECT,
     QualityFlag.STAND_IN,
     QualityFlag.MISSING_CANDIDATE,
     QualityFlag.FRAGMENTED,
@@ -18,14 +17,13 @@ WEIGHABLE = WARNINGS | {
     QualityFlag.SCALE_NOT_MEASURED,
     QualityFlag.TRUNCATED,
     QualityFlag.UNSTABLE_EXTENT,
-    QualityFlag.DEGENERATE_FACING,
     QualityFlag.NEAR_BOUNDARY,
     QualityFlag.AMBIGUOUS_ROLE,
     QualityFlag.OPEN_FLOOR,
 }
-"""These forbid it unless a fit has learned what they cost. The rest always do."""
+"""These forbid it unless a fit has learned what they cost. The rest are vetoes."""
 
-_FORBIDDEN_FACTOR = 0.5
+_UNLEARNED_FACTOR, _VETOED_AT_MOST = 0.5, 0.5
 _UNCALIBRATED_LEAD = 0.05
 _WORTH_SAYING, _DOUBTED = -0.3, 0.9
 
@@ -38,34 +36,47 @@ class Decision:
     """A clause that a sentence can be built around."""
     cause: str | None = None
     """Its main reason for refusing, without the figures."""
+    interval: tuple[float, float] | None = None
+    """A number's 90% interval, where more is known of it than its stated error."""
 
 
 def decide(facts: Facts, gate: Gate) -> Decision:
+    if facts.contradiction:
+        return Decision(False, 0.0, facts.contradiction, "the context cannot be true")
     fit, video_only = gate.fit_for(facts), gate.video_only_score(facts.task)
-    confidence = facts.trust * (fit.expected_score(facts) if fit else facts.reasoned)
-    weighed = WARNINGS | {c for c in WEIGHABLE if fit and feature_name(c) in fit.weights}
-    if forbidding := [flag.value for flag in facts.flags if flag not in weighed]:
-        return Decision(
-            False, confidence * _FORBIDDEN_FACTOR, " and ".join(forbidding), forbidding[0]
-        )
+    expected = fit.expected_score(facts) if fit else facts.reasoned
+    interval = facts.uncalibrated_interval
+    if fit and fit.interval is not None and facts.reading:
+        interval = facts.reading.interval(fit.interval, expected)
+
+    confidence = facts.trust * expected
+    learned = WARNINGS | {f for f in facts.flags if fit and feature_name(f) in fit.weights}
+    allowed = learned & WEIGHABLE - {*facts.unsettled}
+    if forbidding := [flag.value for flag in facts.flags if flag not in allowed]:
+        confidence *= 1 if learned.issuperset(facts.flags) else _UNLEARNED_FACTOR
+        why = " and ".join(forbidding)
+        return Decision(False, min(confidence, _VETOED_AT_MOST), why, forbidding[0], interval)
 
     inject = confidence > video_only + (0 if fit else _UNCALIBRATED_LEAD)
     beats = "beats" if fit else "clearly beats"
     why = (
         f"the measurement's {'' if fit else 'uncalibrated '}expected score of {confidence:.2f} "
-        f"{beats if inject else 'does not ' + beats[:-1]} {video_only:.2f} from video alone"
+        f"{beats if inject else 'does not ' + beats[:-1]} "
+        f"{'an assumed ' * gate.assumes_bar(facts.task)}{video_only:.2f} from video alone"
     )
     doubts = [flag.value for flag in facts.flags]
     if not (inject or doubts):
         doubts = [_main_doubt(facts, fit)]
     if doubts:
         why += f", {'although' if inject else 'as'} {' and '.join(doubts)}"
-    return Decision(inject, confidence, why, None if inject else doubts[0])
+    return Decision(inject, confidence, why, None if inject else doubts[0], interval)
 
 
 def _main_doubt(facts: Facts, fit: TaskFit | None) -> str:
     if facts.trust < _DOUBTED:
         return "it rests on a front that was estimated, or on a VLM's reading of the question"
+    if facts.uncalibrated_interval and not fit:
+        return "lengths from a depth model are known to vary widely"
     terms = fit.terms(facts) if fit else {}
     weight, name = min((terms.get(name, 0.0), name) for name in DOUBTS)
     if weight < _WORTH_SAYING:

@@ -8,9 +8,13 @@ from statistics import fmean, median
 import numpy as np
 
 from crossgate.context import LIKELY, Context, Given, Instance, Kind
+from crossgate.gating.intervals import Reading
+from crossgate.gating.plausibility import contradiction_in, is_absurd
+from crossgate.gating.published import published_spread
+from crossgate.gating.stacks import Stack, stack_of
 from crossgate.query.constraint import COUNT, Constraint, Objective
 from crossgate.skills.binding import once_a_context
-from crossgate.skills.evidence import Evidence, QualityFlag
+from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
 from crossgate.skills.hypotheses import TOLERANCES
 from crossgate.vocabulary.priors import length_z_score
 
@@ -28,6 +32,7 @@ DOUBTS = {
     "rough_scene": "the views of this scene agree poorly",
     "missed_views": "objects were often missed where they were in view",
     "scale_error": "the scene's scale is uncertain",
+    "unrepeated": "half of the views would give another answer",
 }
 """From 0 up. A higher one may only lower the expected score. So may each flag."""
 
@@ -39,17 +44,26 @@ _LEAST_CHANCE = 0.005
 _ODD_SIZES = ("too_small", "too_large")
 _SIGNS_OF_FAULTS = (*_ODD_SIZES, "few_views", "cut_off", "many", "not_seen_together")
 _HALF_WEAK = 0.5
+_ON_BOUNDARY = 0.5
 
 
 @dataclass(frozen=True)
 class Facts:
-    kind: Kind
+    stack: Stack
     task: str
     reasoned: float
     """The score to expect if every error is normal and as stated."""
     flags: tuple[QualityFlag, ...]
     features: dict[str, float]
     trust: float = 1.0
+    reading: Reading | None = None
+    """If the value is a number."""
+    uncalibrated_interval: tuple[float, float] | None = None
+    """The number's, where others have published its stack's errors."""
+    unsettled: tuple[QualityFlag, ...] = ()
+    """Those of its flags that hold so strongly that the context cannot settle the answer."""
+    contradiction: str | None = None
+    """A clause on why the context, or an object of the evidence, cannot be true."""
 
 
 def task_of(constraint: Constraint, *, has_options: bool) -> str:
@@ -68,27 +82,69 @@ def feature_name(flag: QualityFlag) -> str:
 
 
 def facts_of(evidence: Evidence, context: Context) -> Facts:
-    objective, precision = evidence.constraint.objective, _precision(evidence)
+    objective, number = evidence.constraint.objective, evidence.number
+    by_id, stack = _by_id(context), stack_of(context)
+    bound = [by_id[n] for ids in evidence.bindings.values() for n in ids]
+    precision, interval = _precision(evidence), None
+    features = _features(evidence, context, bound, precision)
+    if stack is Stack.MODEL_DEPTH and (published := published_spread(evidence)):
+        precision, interval = min(precision, published.precision), published.interval
+    is_count = objective.quantity == COUNT
+    has_options = number is not None and evidence.margin is not None
+    return Facts(
+        stack,
+        task_of(evidence.constraint, has_options=has_options),
+        evidence.existence * evidence.agreement * evidence.repeatability * precision,
+        evidence.flags,
+        features,
+        evidence.trust,
+        None if number is None else Reading(number, evidence.spread, evidence.is_signed, is_count),
+        interval,
+        _unsettled(evidence),
+        _contradiction(context, bound),
+    )
+
+
+def _features(
+    evidence: Evidence, context: Context, bound: Sequence[Instance], precision: float
+) -> dict[str, float]:
+    objective, contract = evidence.constraint.objective, context.contract
     chances = (evidence.existence * evidence.agreement * precision, precision, evidence.existence)
     features = dict(zip(SUPPORTS, map(_log_odds, (*chances, evidence.agreement)), strict=True))
     features |= dict.fromkeys(map(feature_name, evidence.flags), 1.0)
-    if not context.contract.kind.is_labelled:
-        by_id = _by_id(context)
-        bound = [by_id[n] for ids in evidence.bindings.values() for n in ids]
+    if not contract.kind.is_labelled:
         features |= _object_doubts([one for one in bound if not _is_vouched_for(one, objective)])
-        if context.contract.scale.error is None:
+        if contract.scale.error is None:
             # With no metres, no size is odd.
             features = {name: x for name, x in features.items() if name not in _ODD_SIZES}
-        features |= _scene_doubts(context)
+        features |= _scene_doubts(context) | {"unrepeated": 2 * (1 - evidence.repeatability)}
         if objective.quantity == COUNT and evidence.number:
             features |= {"only_one": evidence.number == 1, "many": math.log(evidence.number)}
-        if context.contract.kind is Kind.DENSE_DEPTH:
+        if contract.kind is Kind.DENSE_DEPTH:
             features |= _by_scene_weakness(features)
     if objective.unit:
-        features["scale_error"] = 10 * (context.contract.scale.error or 0)
-    has_options = evidence.number is not None and evidence.margin is not None
-    task = task_of(evidence.constraint, has_options=has_options)
-    return Facts(context.contract.kind, task, chances[0], evidence.flags, features, evidence.trust)
+        features["scale_error"] = 10 * (contract.scale.error or 0)
+    return features
+
+
+def _contradiction(context: Context, bound: Sequence[Instance]) -> str | None:
+    if problem := contradiction_in(context):
+        return f"the scene cannot be trusted, as {problem}"
+    if any(is_absurd(one, in_metres=context.contract.scale.error is not None) for one in bound):
+        return "an object's size is zero, or one that no such thing has"
+    return None
+
+
+def _unsettled(evidence: Evidence) -> tuple[QualityFlag, ...]:
+    is_on_boundary = (
+        evidence.margin is not None and evidence.margin <= _ON_BOUNDARY * evidence.error
+    )
+    return flags_raised(
+        {
+            QualityFlag.NEAR_BOUNDARY: is_on_boundary
+            and QualityFlag.NEAR_BOUNDARY in evidence.flags,
+        }
+    )
 
 
 def _is_vouched_for(instance: Instance, objective: Objective) -> bool:

@@ -12,26 +12,14 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from crossgate._errors import CrossgateError
 from crossgate._files import parse_object, read_text, validate
-from crossgate.context import Kind
+from crossgate.gating.baselines import assumed_score, scores_of
 from crossgate.gating.features import DOUBTS, SUPPORTS, Facts, feature_name, without_options
+from crossgate.gating.stacks import Stack
 from crossgate.skills.evidence import QualityFlag
 
 DEFAULTS = Path(__file__).with_name("defaults.json")
-GATE_FORMAT = 1
+GATE_FORMAT = 2
 
-# What a VLM scores from video alone: the "Direct" row of the CROSS paper's Table 11.
-_DIRECT = {
-    "count": 0.608,
-    "distance": 0.502,
-    "size": 0.739,
-    "area": 0.613,
-    "closest": 0.572,
-    "direction": 0.575,
-    "route": 0.487,
-    "order of appearance": 0.687,
-}
-# The table has no task in time.
-_ASSUMED = 0.5
 _FEATURES = {*SUPPORTS, *DOUBTS, *map(feature_name, QualityFlag)}
 
 
@@ -54,6 +42,8 @@ class TaskFit(_Frozen):
     questions: int
     intercept: _Weight
     weights: dict[Annotated[str, AfterValidator(_known_feature)], _Weight]
+    interval: Annotated[float, Field(ge=0)] | None = None
+    """For an amount: the conformal quantile that gives its 90% interval."""
 
     def terms(self, facts: Facts) -> dict[str, float]:
         return {name: self.weights.get(name, 0) * x for name, x in facts.features.items()}
@@ -68,17 +58,23 @@ class KindFit(_Frozen):
 
 
 class Gate(_Frozen):
-    format: Literal[1]
+    format: Literal[1, 2] = 2
     video_only: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
-    kinds: dict[Kind, KindFit] = {}
+    kinds: dict[Stack, KindFit] = {}
 
     def video_only_score(self, task: str) -> float:
         plain = without_options(task)
-        default = self.video_only.get(plain, _DIRECT.get(plain, _ASSUMED))
-        return self.video_only.get(task, default)
+        return self.video_only.get(task, self.video_only.get(plain, assumed_score(plain)))
+
+    def assumes_bar(self, task: str) -> bool:
+        return self.video_only.keys().isdisjoint({task, without_options(task)})
+
+    def against(self, model: str | None) -> "Gate":
+        """With that VLM's known video-only scores, for the tasks that have none here."""
+        return self.model_copy(update={"video_only": scores_of(model or "") | self.video_only})
 
     def fit_for(self, facts: Facts) -> TaskFit | None:
-        kind = self.kinds.get(facts.kind)
+        kind = self.kinds.get(facts.stack)
         return kind.tasks.get(facts.task) if kind else None
 
     def over(self, other: "Gate") -> "Gate":
@@ -87,13 +83,13 @@ class Gate(_Frozen):
         for kind, fit in self.kinds.items():
             tasks = kinds.get(kind, fit).tasks | fit.tasks
             kinds[kind] = KindFit(fitted_on=fit.fitted_on, tasks=tasks)
-        return Gate(format=self.format, video_only=other.video_only | self.video_only, kinds=kinds)
+        return Gate(video_only=other.video_only | self.video_only, kinds=kinds)
 
     def as_json(self) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=2) + "\n"
+        return json.dumps(self.model_dump(mode="json", exclude_none=True), indent=2) + "\n"
 
 
-UNFITTED = Gate(format=1)
+UNFITTED = Gate()
 
 
 @cache
@@ -119,4 +115,11 @@ def _read(path: Path) -> Gate:
             f"The gate {path} has format {version}, and this crossgate reads up to format "
             f"{GATE_FORMAT}. Upgrade crossgate."
         )
-    return validate(Gate, fields, str(path))
+    gate = validate(Gate, fields, str(path))
+    return _from_format_1(gate) if gate.format == 1 else gate
+
+
+def _from_format_1(gate: Gate) -> Gate:
+    """It had one fit for each kind of context, whichever models made that."""
+    kinds = {one: fit for one in Stack if (fit := gate.kinds.get(Stack(one.kind)))}
+    return Gate(video_only=gate.video_only, kinds=kinds | gate.kinds)

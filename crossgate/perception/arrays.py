@@ -13,12 +13,12 @@ from crossgate._errors import ArgumentError, CrossgateError
 from crossgate._files import key_of
 from crossgate.context import Basis, Context, Estimate, Provenance, Viewpoint
 from crossgate.operators import WORLD, Points, Pose
+from crossgate.perception.conventions import OPENGL_TO_OPENCV
 from crossgate.perception.fusion import fuse, fusion_version
 from crossgate.perception.images import DEPTH_SIDE, fit_within, pixel_centers, resample
 from crossgate.perception.interfaces import ByFrame, FrameGeometry, GeometrySummary, Mask
 
 _UPS = {"x": (1.0, 0, 0), "y": (0, 1.0, 0), "z": (0, 0, 1.0)}
-_OPENGL_TO_OPENCV = np.diag([1.0, -1, -1, 1])
 _LEAST_POINTS, _MAX_MISFIT = 20, 0.03
 
 
@@ -104,7 +104,7 @@ def _view(frame: int, points: Points, pose: Points) -> FrameGeometry:
     if valid.sum() < _LEAST_POINTS:
         raise CrossgateError(f"Frame {frame} has next to no finite points. Leave it out.")
     if np.median((points[valid] - pose[:3, 3]) @ pose[:3, 2]) < 0:
-        pose = pose @ _OPENGL_TO_OPENCV
+        pose = pose @ OPENGL_TO_OPENCV
     local = (np.where(valid[..., None], points, pose[:3, 3]) - pose[:3, 3]) @ pose[:3, :3]
     valid &= local[..., 2] > 0
     shares = np.meshgrid(pixel_centers(width), pixel_centers(height))

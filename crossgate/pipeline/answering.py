@@ -54,9 +54,9 @@ def open_answerer(settings: AnswerSettings, store: Store) -> Iterator[Answerer]:
 
         recorded = read_fallback_answers(user_path(settings.fallback_answers))
     with open_vlm(vlm) as model:
-        analyst = None
+        analyst, gate = None, gate.against(str(model.identity["model"]) if model else vlm.model)
         # A file of requests has one round, and formalising takes another before it.
-        if model and vlm.formalise and not model.is_offline and mode is Mode.SKILLS:
+        if model and vlm.formalise and not model.is_offline and mode.gives_evidence:
             analyst = Analyst(model, store.root, skills, solver=vlm.solver)
         if vlm.solver:
             from crossgate.answering.analysis.sandbox import check_sandbox

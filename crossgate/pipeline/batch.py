@@ -8,12 +8,12 @@ from functools import cached_property, partial
 from itertools import islice
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from crossgate._errors import CrossgateError, RecordedError
 from crossgate._files import user_path
 from crossgate._progress import log, track
-from crossgate.answering import Answer, Answerer, Call, Question
+from crossgate.answering import Answer, Answerer, Call, Mode, Question
 from crossgate.answering.analysis.grounding import is_spatial
 from crossgate.answering.layouts import question_files
 from crossgate.answering.measuring import read_question
@@ -24,7 +24,13 @@ from crossgate.correcting import load_corrected
 from crossgate.pipeline.answering import AnswerSettings, open_answerer
 from crossgate.pipeline.journal import Journal, journal_folder, open_journal
 from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.scenes import context_or_request, locate, locate_video, name_for_video
+from crossgate.pipeline.scenes import (
+    context_or_request,
+    locate,
+    locate_video,
+    name_for_video,
+    without_building,
+)
 from crossgate.pipeline.stills import gather_stills
 from crossgate.query.options import label_options
 from crossgate.skills.evidence import Refusal
@@ -114,16 +120,27 @@ class Batch:
         try:
             if request := self.unbuilt.get(scene):
                 if reason := failures.get(str(request.path)):
-                    raise CrossgateError(reason)
+                    return partial(self._do_without, scene, request, reason)
                 return partial(self._measure, scene, load_corrected(request.scene, self.store))
             if isinstance(found := self._find(scene), Context):
                 return partial(self._measure, scene, found)
         except CrossgateError as error:
             return partial(self._fail, scene, error)
+        if self._answerer.mode is Mode.VIDEO:
+            return partial(self._do_without, scene, found, None)
         self.unbuilt[scene] = found
         return None
 
-    def _fail(self, scene: str, error: CrossgateError) -> None:
+    def _do_without(self, scene: str, request: BuildRequest, failure: str | None) -> None:
+        try:
+            context, lack = without_building(request, failure)
+        except CrossgateError as error:
+            self._fail(scene, CrossgateError(failure) if failure else error)
+        self._measure(scene, context, lack)
+        if failure:
+            raise RecordedError(failure)
+
+    def _fail(self, scene: str, error: CrossgateError) -> NoReturn:
         self._answers |= {p: Answer.failed(q, error) for p, q in self._scenes[scene].items()}
         del self.unmeasured[scene]
         raise RecordedError(error)
@@ -147,14 +164,14 @@ class Batch:
             with_frames=self._answerer.vlm is not None,
         )
 
-    def _measure(self, scene: str, context: Context) -> None:
+    def _measure(self, scene: str, context: Context, lack: Refusal | None = None) -> None:
         journal = self._journal
         journal.keep_scene(context)
         for place, question in self._scenes[scene].items():
             key = journal.key(question, context)
             finished = journal.finished(key)
             journal.reused += finished is not None
-            prepared = finished or self._answerer.prepare(question, context)
+            prepared = finished or self._answerer.prepare(question, context, lack)
             if isinstance(prepared, Call):
                 self._waiting[scene].append(_Waiting(place, key, context.provenance.key, prepared))
             else:

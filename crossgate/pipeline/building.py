@@ -141,7 +141,7 @@ def _prepare(plan: Plan) -> None:
             stage.prepare(plan)
 
 
-def _run(stage: Stage, plan: Plan) -> None:
+def _run(stage: Stage[Plan], plan: Plan) -> None:
     if not stage.is_stored(plan):
         stage.run(plan)
 

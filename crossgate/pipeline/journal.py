@@ -58,7 +58,7 @@ class Journal:
 
     def finished(self, key: str) -> Answer | None:
         row = self._rows.get(key)
-        if row is None or row.route == "error":
+        if row is None or row.has_failed:
             return None
         if self._answerer.analyst and Trace.of(row).cause == Obstacle.VLM_FAILED:
             return None

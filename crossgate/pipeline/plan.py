@@ -10,14 +10,17 @@ from crossgate._errors import CrossgateError
 from crossgate._registry import Loaded
 from crossgate.context import Store
 from crossgate.context.store import check_scene_name
+from crossgate.perception.conventions import PoseConvention
 from crossgate.perception.interfaces import UNNAMED, Source
 from crossgate.perception.masks import OPEN_SEGMENTER
 from crossgate.perception.readers import open_input, reader_for
+from crossgate.perception.readers.capture import Capture
 from crossgate.perception.readers.decord_video import DecordVideo
 from crossgate.perception.readers.video import Video
 from crossgate.pipeline.backends import geometry_for, labels_for, new_labels, resolve, segmenter_for
 from crossgate.pipeline.manifest import BuildManifest
 from crossgate.pipeline.request import BuildRequest, Fingerprint, fingerprint_of
+from crossgate.query.units import metres_in
 
 
 class OpenedInput:
@@ -38,8 +41,16 @@ class OpenedInput:
 
     @cached_property
     def source(self) -> Source:
-        source = open_input(self.request.path, self.request.settings.reader)
-        as_decord = self.request.settings.decoder == "decord" and type(source) is Video
+        settings = self.request.settings
+        source = open_input(self.request.path, settings.reader)
+        # Other inputs of the same run may be plain videos, which have neither.
+        if isinstance(source, Capture):
+            unit, poses = settings.depth_unit, settings.pose_convention
+            source.restate(
+                metres_in(unit, "--depth-unit") if unit else None,
+                PoseConvention(poses) if poses else None,
+            )
+        as_decord = settings.decoder == "decord" and type(source) is Video
         return DecordVideo(source.path) if as_decord else source
 
     @cached_property
@@ -72,11 +83,19 @@ def _digest(path: Path, reader: str, fingerprint: Fingerprint) -> str:
     return open_input(path, reader).digest()
 
 
-class Plan:
-    """Its `settings` leave nothing to `auto`, and `choices` says what was chosen and why."""
+class FramePlan:
+    """All that reading frames takes, which is no backend."""
 
     def __init__(self, opened: OpenedInput) -> None:
         self.input, self.scene, self.store = opened, opened.request.scene, opened.store
+        self.settings = opened.request.settings
+
+
+class Plan(FramePlan):
+    """Its `settings` leave nothing to `auto`, and `choices` says what was chosen and why."""
+
+    def __init__(self, opened: OpenedInput) -> None:
+        super().__init__(opened)
         self.settings, self.choices = resolve(opened.request.settings, opened.source)
         self.geometry = geometry_for(opened.source, self.settings)
         self.segmenter = segmenter = segmenter_for(opened.source, self.settings)

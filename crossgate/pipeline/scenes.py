@@ -10,12 +10,14 @@ from typing import NoReturn
 from crossgate._errors import CrossgateError, DamagedContextError
 from crossgate._files import user_path
 from crossgate.context import Context, Store
+from crossgate.context.store import stages_of
 from crossgate.correcting import corrected, load_corrected
 from crossgate.perception.layouts import scene_name
 from crossgate.perception.readers import is_recording
 from crossgate.pipeline.manifest import BuildManifest, repair_request
 from crossgate.pipeline.request import BuildRequest
 from crossgate.pipeline.settings import BuildSettings, settings_of
+from crossgate.skills.evidence import Obstacle, Refusal
 
 
 def locate(reference: str, store: Store, videos: Path | None = None) -> str | Path:
@@ -100,6 +102,28 @@ def context_or_request(
     if stored and not missing_work(OpenedInput(replace(request, needs=needs))):
         return corrected(stored, store)
     return request
+
+
+def without_building(request: BuildRequest, failure: str | None) -> tuple[Context, Refusal | None]:
+    """For a build that failed, or that is not wanted: what can be answered from, and what it lacks.
+
+    A stored context serves if it is of this input. Otherwise there are only the frames.
+    """
+    from crossgate.pipeline.unmeasured import frames_alone
+
+    # An input that has just crashed a worker must not be decoded here.
+    if failure and request.last_crash():
+        raise CrossgateError(failure)
+    context, store = frames_alone(request), Store(request.store)
+    if failure:
+        return context, Refusal(
+            Obstacle.PERCEPTION_FAILED, f"perception failed ({failure.rstrip('.')})"
+        )
+    stored, made = store.find(request.scene), context.provenance
+    is_same = stored and made.settings["stages"] in stages_of(stored.provenance.settings)
+    if stored and is_same:
+        return corrected(stored, store), None
+    return context, Refusal(Obstacle.NOT_BUILT, Obstacle.NOT_BUILT.value)
 
 
 def _stored_or_repair(

@@ -9,9 +9,11 @@ from crossgate._errors import CrossgateError
 from crossgate._registry import Registry
 from crossgate.context import Context
 from crossgate.correcting.known_length import KnownLength
+from crossgate.perception.conventions import PoseConvention
 from crossgate.perception.geometry import GEOMETRY
 from crossgate.perception.masks import SEGMENTERS
 from crossgate.perception.readers import READERS
+from crossgate.query.units import metres_in
 
 DEFAULT_FRAMES = 48
 MAX_FRAMES = 2000
@@ -41,6 +43,8 @@ class BuildSettings:
     decoder: str = "pyav"
     known_length: str | None = None
     reader: str = "auto"
+    depth_unit: str | None = None
+    pose_convention: str | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.frames <= MAX_FRAMES:
@@ -66,6 +70,10 @@ class BuildSettings:
         given = {one.name: options[one.name] for one in fields(cls) if one.name in options}
         if given.get("known_length") is not None:
             KnownLength.parse(given["known_length"])
+        if given.get("depth_unit") is not None:
+            metres_in(given["depth_unit"], "--depth-unit")
+        if given.get("pose_convention") is not None:
+            given["pose_convention"] = PoseConvention.named(given["pose_convention"]).value
         if isinstance(labels := given.get("labels"), str):
             labels = labels.replace(";", ",").split(",")
         if labels is not None:
@@ -76,8 +84,9 @@ class BuildSettings:
         return cls(**given)
 
     def as_stored(self) -> dict[str, Any]:
-        """Without a reader unless one was chosen, so that keys stay those of format 1's stores."""
-        return {name: x for name, x in vars(self).items() if (name, x) != ("reader", "auto")}
+        """Without the later options unless they are set, so that earlier stores keep their keys."""
+        unset = {"reader": "auto", "depth_unit": None, "pose_convention": None}.items()
+        return {name: x for name, x in vars(self).items() if (name, x) not in unset}
 
     @property
     def is_auto(self) -> bool:

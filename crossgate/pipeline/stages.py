@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
+from typing import Any, Generic, TypeVar
 
 from crossgate._errors import CrossgateError, OutOfGpuMemoryError
 from crossgate._files import key_of
@@ -22,48 +23,51 @@ from crossgate.perception.conforming import (
     conform_view,
 )
 from crossgate.perception.fusion import Fused, fuse, fusion_version
+from crossgate.perception.fusion.consistency import Reading
 from crossgate.perception.interfaces import Frame
 from crossgate.perception.readers.capture import Capture
 from crossgate.perception.siglip import learn_names
-from crossgate.pipeline.plan import Plan
+from crossgate.pipeline.plan import FramePlan, Plan
 from crossgate.pipeline.settings import BuildSettings
 from crossgate.vocabulary.matching import VOCABULARY
 from crossgate.vocabulary.names import labels_meant
 
+_Plan = TypeVar("_Plan", bound=FramePlan)
+
 
 @dataclass(frozen=True)
-class Stage:
+class Stage(Generic[_Plan]):
     name: str
     version: Callable[[], int | str]
     """Raise it when the stage would give other output for the same input."""
-    inputs: tuple["Stage", ...]
-    keyed_by: Callable[[Plan], Iterable[object]]
+    inputs: tuple["Stage[Any]", ...]
+    keyed_by: Callable[[_Plan], Iterable[object]]
     """All that changes its output, besides its version and its inputs."""
-    run: Callable[[Plan], None]
-    prepare: Callable[[Plan], None] = lambda plan: None
+    run: Callable[[_Plan], None]
+    prepare: Callable[[_Plan], None] = lambda plan: None
     """Finds what would make it fail, before anything is stored."""
-    outputs: Callable[[Plan, Path], list[Path]] = lambda plan, folder: [folder]
+    outputs: Callable[[_Plan, Path], list[Path]] = lambda plan, folder: [folder]
     """The folders that it writes. With none it is not cached."""
 
-    def key_parts(self, plan: Plan) -> tuple[object, ...]:
+    def key_parts(self, plan: _Plan) -> tuple[object, ...]:
         inputs = (key_of(*stage.key_parts(plan)) for stage in self.inputs)
         return self.version(), *inputs, *self.keyed_by(plan)
 
-    def folder(self, plan: Plan) -> Path:
+    def folder(self, plan: _Plan) -> Path:
         return plan.store.stage(self.name, key_of(*self.key_parts(plan)))
 
-    def is_stored(self, plan: Plan) -> bool:
+    def is_stored(self, plan: _Plan) -> bool:
         folders = self.outputs(plan, self.folder(plan))
         return bool(folders) and all(folder.is_dir() for folder in folders)
 
-    def drop_damaged(self, plan: Plan) -> None:
+    def drop_damaged(self, plan: _Plan) -> None:
         for folder in self.outputs(plan, self.folder(plan)):
             if folder.is_dir() and (file := damaged_file(folder)):
                 log.warning("%s is damaged, so it is made again.", file)
                 plan.store.discard(folder, plan.scene)
 
 
-def sample_frames(plan: Plan, stop: Event | None = None) -> None:
+def sample_frames(plan: FramePlan, stop: Event | None = None) -> None:
     """With `stop` it runs in the background: quietly, and only until that is set."""
     frames = plan.input.reader.stream(
         lambda _: plan.input.source.frames(plan.settings.frames), conform_frame
@@ -124,6 +128,7 @@ def fuse_context(plan: Plan) -> None:
         stage_files.StoredMasks(MASKS.folder(plan), plan.mask_labels),
         trusted_masks=plan.settings.segmenter == "supplied",
         names=names,
+        reading=_reading(plan),
     )
     if plan.has_regions and not plan.is_open:
         searched = labels_meant(searched, names)
@@ -140,7 +145,7 @@ def fuse_context(plan: Plan) -> None:
     plan.store.save(context, replace=plan.input.may_replace)
 
 
-FRAMES = Stage(
+FRAMES = Stage[FramePlan](
     "frames",
     version=lambda: 3,
     inputs=(),
@@ -148,20 +153,20 @@ FRAMES = Stage(
         plan.input.digest,
         plan.settings.frames,
         plan.settings.decoder,
-        *filter(None, [plan.input.reader.identity]),
+        *filter(None, [plan.input.reader.identity, plan.settings.pose_convention]),
     ),
     prepare=lambda plan: plan.input.check(),
     run=sample_frames,
 )
-POSES_AND_DEPTH = Stage(
+POSES_AND_DEPTH = Stage[Plan](
     "geometry",
     version=lambda: 3,
     inputs=(FRAMES,),
-    keyed_by=lambda plan: [plan.geometry.identity],
+    keyed_by=lambda plan: [plan.geometry.identity, *filter(None, [plan.settings.depth_unit])],
     prepare=lambda plan: plan.geometry.load(),
     run=estimate_geometry,
 )
-MASKS = Stage(
+MASKS = Stage[Plan](
     "masks",
     version=lambda: 2,
     inputs=(FRAMES,),
@@ -172,7 +177,7 @@ MASKS = Stage(
     prepare=lambda plan: plan.segmenter.load(_missing_labels(plan)),
     run=find_masks,
 )
-FUSION = Stage(
+FUSION = Stage[Plan](
     "fusion",
     version=fusion_version,
     inputs=(POSES_AND_DEPTH, MASKS),
@@ -180,7 +185,7 @@ FUSION = Stage(
     outputs=lambda plan, folder: [],
     run=fuse_context,
 )
-STAGES = [FRAMES, POSES_AND_DEPTH, MASKS, FUSION]
+STAGES: list[Stage[Any]] = [FRAMES, POSES_AND_DEPTH, MASKS, FUSION]
 
 
 def request_key(settings: BuildSettings) -> str:
@@ -205,7 +210,7 @@ def provenance_of(plan: Plan) -> Provenance:
 
 
 @contextmanager
-def _writing(plan: Plan, folder: Path) -> Iterator[Path]:
+def _writing(plan: FramePlan, folder: Path) -> Iterator[Path]:
     with plan.store.writing(folder, plan.scene) as draft:
         yield draft
         plan.input.check_unchanged()
@@ -229,6 +234,13 @@ def _names_for_regions(plan: Plan) -> list[str]:
     names = list(dict.fromkeys([*VOCABULARY, *plan.labels]))
     learn_names(names)
     return names
+
+
+def _reading(plan: Plan) -> Reading | None:
+    source = plan.input.source
+    if isinstance(source, Capture) and plan.settings.geometry == "sensor":
+        return Reading(1 / source.depth_units_per_metre, source.pose_convention)
+    return None
 
 
 def _key_frames(plan: Plan) -> set[int]:

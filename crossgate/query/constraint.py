@@ -31,10 +31,11 @@ class Compass(StrEnum):
 class Dimension(StrEnum):
     LONGEST = "longest dimension"
     SHORTEST = "shortest dimension"
-    HEIGHT = "height"
+    VERTICAL = "vertical extent"
     LONGER_SIDE = "longer horizontal side"
     SHORTER_SIDE = "shorter horizontal side"
     # Everyday words, whose meaning depends on the object.
+    HEIGHT = "height"
     LENGTH = "length"
     WIDTH = "width"
     HIGH = "height above the floor"

@@ -36,6 +36,10 @@ _LOOK = r"(?:look(?:ing|s|ed)?|fac(?:e|es|ed|ing)|turned|point(?:ing|ed)|gazing|
 _STRAIGHT = r"(?:(?:directly|straight|dead|squarely) )"
 _TRAVEL = r"(?:travel(?:s|l?ed|l?ing)?|walk(?:s|ed)?|cover(?:s|ed)?)"
 _TO = r"(?:at|towards?|to|in the direction of)"
+# "I need the sofa's length" is a courtesy, and "how many chairs do I need" another question.
+_OPENING = r"(?:^|(?<=, )|(?<=\bso )|(?<=\band )|(?<=please ))"
+# As in "80 cm tall". Before a noun, such a word says which thing is meant.
+_NO_NOUN = r"(?= ,|$| is| are| in | from )"
 # The usual definition of "back", in any sentence made of these words.
 _RULE_WORD = (
     r"(?:an?|anything|something|object|it|is|as|to|my|your|count|counts|call|treat|means?|meaning|"
@@ -55,10 +59,11 @@ PHRASES = {
     "RULE": rf"(?:(?<=, )|^)(?:{_RULE_WORD} ){{0,8}}(?:back|behind(?: {_ME})?) {_RULE_END}"
     rf"|(?:(?<=back , )|(?<=behind , )){_RULE_END}",
     "POLITE": r"(?:can|could|would|will) you(?: please| mind| say)?"
-    r"(?! (?:see|spot|find|have|get|need)\b)|(?:can|could|may) i (?:get|have|ask|know)"
+    r"(?! (?:see|spot|find|have|get|need)\b)"
+    rf"|{_OPENING}(?:can|could|may) i (?:get|have|ask|know)"
     r"|do you (?:happen to )?(?:know|think|reckon)|you (?:say|reckon|think)"
     r"|(?:tell|give|show|let|get|remind|help)(?:ing)? (?:me|us)(?: know)?"
-    r"|i (?:would (?:like|love)|want|need)(?: to know)?|(?:i am |i was )?(?:just )?"
+    rf"|{_OPENING}i (?:would (?:like|love)|want|need)(?: to know)?|(?:i am |i was )?(?:just )?"
     r"(?:wondering|curious)|i wonder|any idea|out of (?:curiosity|interest)|quick (?:question|one)"
     r"|thank you|many thanks|(?:work|figure|find) out|(?:best |rough )?(?:estimate|guess)"
     r"(?: of| for)?|for me|(?:based on|according to|judging (?:by|from)|going by|from) "
@@ -119,10 +124,11 @@ PHRASES = {
     rf"|at its {_MOST}",
     "SHORTEST": rf"{_OF_SIZE}{_ALONG}{_LEAST}(?: {_EDGE}{_THREE}|(?= of .* dimensions))",
     "DIMENSIONS": r"(?:three |3 )?dimensions",
-    "HEIGHT": r"(?:how )?tall|(?:in )?height|(?:from )?(?:top to bottom|bottom to top)|vertically",
-    "HIGH": r"(?:how )?high",
-    "LENGTH": r"(?:how )?long|(?:in )?length|lengthw(?:ise|ays)|(?:from )?end to end",
-    "WIDTH": r"(?:how )?wide|(?:in )?width|widthw(?:ise|ays)|(?:from )?side to side",
+    "HEIGHT": rf"how tall|tall{_NO_NOUN}|(?:in )?height|vertically"
+    r"|(?:from )?(?:top to bottom|bottom to top)",
+    "HIGH": rf"how high|high{_NO_NOUN}",
+    "LENGTH": rf"how long|long{_NO_NOUN}|(?:in )?length|lengthw(?:ise|ays)|(?:from )?end to end",
+    "WIDTH": rf"how wide|wide{_NO_NOUN}|(?:in )?width|widthw(?:ise|ays)|(?:from )?side to side",
     "FLOOR_AREA": r"(?:how much )?(?:floor ?(?:area|space)|floor surface)",
     "BIG": r"how (?:big|large|spacious|roomy)|(?:how much |in )?area|(?:in )?size",
     "MAIN_ROOM": r"main room",

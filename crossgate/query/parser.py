@@ -3,6 +3,7 @@
 A rule must account for the whole question. A misread question is worse than an unread one.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -13,6 +14,11 @@ from crossgate.query.constraint import Constraint
 from crossgate.query.signature import Signature
 
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+_YES_OR_NO = re.compile(
+    r"(?:^|[,.:;?!] |\b(?:so|and) )(?:is|are|was|were|does|did|has|do(?! you (?:\w+ to )?know))\b"
+    r"|\b(?:whether|(?:know|me|check|see|wonder(?:ing)?) if)\b"
+)
+_OPEN = re.compile(r"\b(?:how|hows|what|whats|which|where|or)\b")
 T = TypeVar("T")
 
 
@@ -40,11 +46,20 @@ class Rule(ABC):
         """Raises `ValueError` if the words are known, but together make no valid constraint."""
 
 
+def is_answered_by(question: str, constraint: Constraint) -> bool:
+    """Whether its result could be the answer. A yes or a no is no amount."""
+    text = question.casefold()
+    return not (
+        constraint.objective.is_amount and _YES_OR_NO.search(text) and not _OPEN.search(text)
+    )
+
+
 def parse(
     question: str, options: Sequence[str], rules: Iterable[tuple[Rule, Signature]]
 ) -> Constraint | None:
     """`rules` are in order of rank."""
     asked = Utterance(" ".join(question.casefold().translate(_TYPOGRAPHY).split()), options)
     with suppress(ValueError):
-        return next(filter(None, (rule.read(skill, asked) for rule, skill in rules)), None)
+        readings = (rule.read(skill, asked) for rule, skill in rules)
+        return next((one for one in readings if one and is_answered_by(asked.text, one)), None)
     return None

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from crossgate.operators import Unit
+from crossgate._errors import CrossgateError
+from crossgate.operators import Amount, Unit
 
 _M, _CM = r"(?:met(?:er|re)s?|m)", r"(?:centimet(?:er|re)s?|cms?)"
 _KM, _FT, _YD = r"(?:kilomet(?:er|re)s?|km)", r"(?:feet|foot|ft)", r"(?:yards?|yds?)"
@@ -45,6 +46,16 @@ UNIT_PATTERN = "|".join(facts[2] for facts in _FACTS.values())
 def unit_spelled(text: str) -> Unit:
     """`text` must match `UNIT_PATTERN`."""
     return next(unit for unit, facts in _FACTS.items() if re.fullmatch(facts[2], text))
+
+
+def metres_in(text: str, option: str) -> float:
+    """How long a unit is that a user has stated, as "cm" or "0.2 mm"."""
+    pattern = rf"(\d{{0,9}}[.,]?\d{{1,9}})? ?({UNIT_PATTERN})"
+    if found := re.fullmatch(pattern, " ".join(text.casefold().split())):
+        amount = Amount(float((found[1] or "1").replace(",", ".")), unit_spelled(found[2]))
+        if amount.unit.base is Unit.METRE and amount.value:
+            return amount.to(Unit.METRE)
+    raise CrossgateError(f"{option} must be a length such as mm, m or 0.2mm, not {text[:40]!r}.")
 
 
 def is_spelled(unit: Unit) -> bool:

@@ -4,6 +4,7 @@ import shlex
 
 from crossgate.context import LIKELY, Context, Store
 from crossgate.correcting import correct
+from crossgate.gating import warnings_of
 from crossgate.reporting.frames import shots_of
 from crossgate.reporting.pages import render
 from crossgate.reporting.plan import floor_plan
@@ -20,6 +21,7 @@ def scene_page(context: Context, store: Store) -> str:
         title=context.scene,
         context=context,
         contract=context.contract,
+        warnings=warnings_of(context),
         quoted_scene=shlex.quote(context.scene),
         likely=LIKELY,
         instances=ranked,

@@ -21,6 +21,7 @@ from crossgate.query.parser import parse
 from crossgate.skills import builtin
 from crossgate.skills.descriptions import Picker, narrowed
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.remeasuring import remeasured
 from crossgate.skills.skill import Skill
 
 SKILLS: Registry[Skill] = Registry("skill", "crossgate.skills", "measure constraint", {})
@@ -63,8 +64,11 @@ class Skills(dict[str, Skill]):
         if skill.name == "other" and not solve:
             return skill.measure(context, constraint)
         context, trust = narrowed(context, constraint, pick)
-        run = solve if solve and skill.name == "other" else partial(self._run, skill)
-        evidence = run(context, constraint)
+        if solve and skill.name == "other":
+            evidence = solve(context, constraint)
+        else:
+            run = partial(self._run, skill, constraint=constraint)
+            evidence = remeasured(run(context), context, run)
         # A count can do without the reconstruction, by keeping to what one frame shows.
         is_broken = context.contract.is_broken and skill.name != COUNT
         return replace(

@@ -6,14 +6,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 
-import numpy as np
-
 from crossgate.context import Context, Instance
 from crossgate.operators import project_local, relative_vector, surface_distance
 from crossgate.query.constraint import COUNT, Constraint, WorldFrame
 from crossgate.skills.binding import bind
 from crossgate.skills.ego_frames import ego_frames
 from crossgate.skills.evidence import Obstacle, Refusal
+from crossgate.skills.extents import height_of
 from crossgate.skills.fronts import SURE
 from crossgate.skills.open_vocabulary import can_find
 from crossgate.vocabulary.names import QUALIFIER, bare, labels_meant
@@ -21,10 +20,9 @@ from crossgate.vocabulary.names import QUALIFIER, bare, labels_meant
 Picker = Callable[[Context, str, Sequence[Instance]], tuple[Instance | None, float]]
 """Chooses the candidate that a description means, or none, and says how far to trust that."""
 
-_UP = np.array([0.0, 0.0, 1.0])
 _MEASURES: dict[tuple[str, str], Callable[[Instance], float]] = {
     ("largest biggest", "smallest"): lambda one: math.prod(sorted(one.box.size)[1:]) ** 0.5,
-    ("tallest", ""): lambda one: one.box.reach(_UP),
+    ("tallest", ""): lambda one: height_of(one.box),
     ("longest", ""): lambda one: float(one.box.size.max()),
     ("highest topmost", "lowest"): lambda one: float(one.box.center[2]),
 }

@@ -51,6 +51,8 @@ class Obstacle(StrEnum):
     """Why nothing could be measured."""
 
     NOT_UNDERSTOOD = "no skill covers the question"
+    NOT_BUILT = "the scene has no context"
+    PERCEPTION_FAILED = "perception failed"
     NO_GEOMETRY = "no geometry was recovered"
     NOT_SEARCHED = "an object was not searched for"
     NOT_FOUND = "an object was not found"
@@ -104,6 +106,10 @@ class Evidence:
     """The skill's sentence, with this value. It is filled in after the skill has run."""
     precedence: dict[tuple[str, str], float] | None = None
     """For words in order: the chance that one comes before another, by which to weigh options."""
+    repeatability: float = 1.0
+    """What this value scores against those from each half of the views. It is filled in too."""
+    view_spread: float = 0.0
+    """How far a number is from those, as a root mean square."""
 
     @property
     def number(self) -> float | None:
@@ -120,15 +126,22 @@ class Evidence:
         return write(self.number, unit) if unit else str(round(self.number, 3))
 
     @property
+    def spread(self) -> float:
+        """One standard deviation of a number, from its error, its hypotheses and its views."""
+        return math.hypot(self.error, self.hypothesis_spread, self.view_spread)
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether the truth could be below zero."""
+        return self.constraint.objective.unit is Unit.DEGREE or (self.number or 0) < 0
+
+    @property
     def interval(self) -> tuple[float, float] | None:
-        """A number's nominal 90% interval."""
+        """A number's 90% interval, if its errors are normal. A fitted gate gives a truer one."""
         if self.number is None:
             return None
-        spread = _NINETY_PERCENT * math.hypot(self.error, self.hypothesis_spread)
-        signed = self.constraint.objective.unit is Unit.DEGREE or self.number < 0
-        return (
-            self.number - spread if signed else max(0.0, self.number - spread)
-        ), self.number + spread
+        low, high = (self.number + side * _NINETY_PERCENT * self.spread for side in (-1, 1))
+        return low if self.is_signed else max(0.0, low), high
 
 
 def flags_raised(conditions: dict[QualityFlag, object]) -> tuple[QualityFlag, ...]:

@@ -1,56 +1,93 @@
 """The sides of an object's box, and what everyday words for them mean."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from crossgate.context import LIKELY, Context, Instance
-from crossgate.operators import Amount, reduce_set
+from crossgate.operators import Amount, Box, reduce_set
 from crossgate.query.constraint import Dimension
-from crossgate.vocabulary.priors import is_lengthwise
+from crossgate.skills.binding import once_a_context
+from crossgate.vocabulary.priors import is_lengthwise, is_worktop, size_prior
 
 _UP = np.array([0.0, 0.0, 1.0])
 _SAME_SHARE = 0.1
 _FLAT_SHARE = 0.3
-_ON_THE_FLOOR = 0.15
+_ON_THE_FLOOR, _GUESSED_FLOOR_ERROR = 0.15, 0.05
+# No table is lower, so a box that is must be a top whose floor is not known.
+_LOWEST_WORKTOP = 0.3
+# Of the height that a tilted box's corners add. Measured against ScanNet's upright boxes.
+_TILT_ERROR = 0.3
+
+
+class Extent(NamedTuple):
+    length: float
+    error: float
+    axis: int
+    """The box axis that it runs along."""
 
 
 def dimension_meant(
     context: Context, instance: Instance, asked: Dimension
 ) -> tuple[Dimension, bool]:
     """What an everyday word means for this object, and whether it can mean only that."""
-    if asked not in (Dimension.LENGTH, Dimension.WIDTH, Dimension.HIGH):
+    if asked in (Dimension.HEIGHT, Dimension.HIGH):
+        return _height_meant(context, instance, asked)
+    if asked not in (Dimension.LENGTH, Dimension.WIDTH):
         return asked, True
     height, longer, shorter = (
-        side_length(instance, dimension)[0]
-        for dimension in (Dimension.HEIGHT, Dimension.LONGER_SIDE, Dimension.SHORTER_SIDE)
+        extent_of(context, instance, dimension).length
+        for dimension in (Dimension.VERTICAL, Dimension.LONGER_SIDE, Dimension.SHORTER_SIDE)
     )
     if asked is Dimension.LENGTH:
         return Dimension.LONGER_SIDE, height < longer * (1 + _SAME_SHARE)
-    if asked is Dimension.HIGH:
-        return Dimension.HEIGHT, _bottom(instance) < floor_level(context) + _ON_THE_FLOOR
     if is_lengthwise(instance.label):
         return Dimension.SHORTER_SIDE, True
     is_panel = shorter < _FLAT_SHARE * min(longer, height)
     return Dimension.LONGER_SIDE, is_panel or shorter > longer * (1 - _SAME_SHARE)
 
 
-def side_length(instance: Instance, dimension: Dimension) -> tuple[float, int]:
-    """The asked length, and the box axis that it runs along."""
+def _height_meant(context: Context, instance: Instance, asked: Dimension) -> tuple[Dimension, bool]:
+    is_raised = _bottom(instance) > floor_level(context) + _ON_THE_FLOOR
+    if is_worktop(instance.label):
+        meant = Dimension.HIGH if is_raised else Dimension.VERTICAL
+        return meant, extent_of(context, instance, meant).length > _LOWEST_WORKTOP
+    # What is usually measured from the floor may have lost its legs, or may stand on something.
+    from_the_floor = asked is Dimension.HIGH or size_prior(instance.label, "top")
+    return Dimension.VERTICAL, not (is_raised and from_the_floor)
+
+
+def extent_of(context: Context, instance: Instance, dimension: Dimension) -> Extent:
+    """`dimension` is one that `dimension_meant` gives."""
     box = instance.box
     upright = int(np.argmax(np.abs(box.R_world_box[2])))
-    if dimension is Dimension.HEIGHT:
-        return box.reach(_UP), upright
+    if dimension in (Dimension.VERTICAL, Dimension.HIGH):
+        height = height_of(box)
+        error = math.hypot(instance.size_error[upright], _TILT_ERROR * (box.reach(_UP) - height))
+        if dimension is Dimension.HIGH:
+            height += _bottom(instance) - floor_level(context)
+            error = math.hypot(error, _GUESSED_FLOOR_ERROR * (not context.contract.floor_found))
+        return Extent(height, error, upright)
     level_only = dimension in (Dimension.LONGER_SIDE, Dimension.SHORTER_SIDE)
     sides = {axis: float(box.size[axis]) for axis in range(3) if axis != upright or not level_only}
     most = dimension in (Dimension.LONGEST, Dimension.LONGER_SIDE)
     amounts = [Amount(side, box.frame.unit) for side in sides.values()]
     length = reduce_set(amounts, "max" if most else "min").value
-    return length, [axis for axis, side in sides.items() if side == length][-most]
+    axis = [axis for axis, side in sides.items() if side == length][-most]
+    return Extent(length, instance.size_error[axis], axis)
+
+
+def height_of(box: Box) -> float:
+    """That of the ellipsoid within it, as an object does not fill a tilted box's corners."""
+    return math.hypot(*box.size * box.R_world_box[2])
 
 
 def _bottom(instance: Instance) -> float:
-    return float(instance.box.center[2] - instance.box.reach(_UP) / 2)
+    return float(instance.box.center[2] - height_of(instance.box) / 2)
 
 
+@once_a_context
 def floor_level(context: Context) -> float:
     if context.contract.floor_found:
         return 0.0

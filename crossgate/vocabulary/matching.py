@@ -51,6 +51,12 @@ def usual_length(name: str) -> tuple[float, float]:
     return metres, spread
 
 
+def usual_middle(name: str) -> tuple[float, float]:
+    """The height of its centre, and one standard deviation, in metres. NaN if there is no prior."""
+    metres, spread = PRIORS["things"].get(name, {}).get("middle", _NO_PRIOR)
+    return metres, spread
+
+
 def family_of(name: str) -> str:
     """Kinds of one thing are too alike for single views to tell apart."""
     return next((general for general, kinds in NAMES["kinds"].items() if name in kinds), name)
@@ -59,8 +65,7 @@ def family_of(name: str) -> str:
 def _misfits(shapes: Shapes, names: Sequence[str]) -> Table:
     """Negative log-likelihoods under Student's t, which forgives what a normal would not."""
     length, spread = np.transpose([usual_length(name) for name in names])
-    heights = [PRIORS["things"].get(name, {}).get("middle", _NO_PRIOR) for name in names]
-    height, height_spread = np.transpose(heights)
+    height, height_spread = np.transpose([usual_middle(name) for name in names])
     longest, middle = (np.asarray(x, float)[:, None] for x in (shapes.longest, shapes.middle))
     by_size = np.log(np.maximum(longest, 1e-3) / length) / np.hypot(spread, shapes.scale_error)
     by_size *= np.where(by_size > 0, 1, 0 if shapes.are_parts else _SHORTFALL)

@@ -47,6 +47,14 @@ def is_lengthwise(label: str) -> bool:
     return plain_label(label).rpartition(" ")[2] in PRIORS["lengthwise"]
 
 
+def is_worktop(label: str) -> bool:
+    return plain_label(label).rpartition(" ")[2] in PRIORS["worktops"]
+
+
+def is_furniture(label: str) -> bool:
+    return size_prior(label, "top") is not None
+
+
 def front_prior(label: str) -> FrontPrior | None:
     label = plain_label(label)
     return _FRONTS.get(label) or _FRONTS.get(plain_label(label.rpartition(" ")[2]))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from crossgate.query.constraint import CameraFrame, Constraint
 from crossgate.query.lexicon import COMPASS_POINTS
+from crossgate.query.parser import is_answered_by
 from crossgate.query.times import take_interval
 from crossgate.query.units import UNIT_PATTERN, unit_spelled
 from crossgate.skills.catalog import Skills
@@ -37,6 +38,8 @@ def check_grounded(
     text, objective, frame = question.casefold(), constraint.objective, constraint.frame
     if objective.quantity != "other" and not skills[objective.quantity].is_cued(text):
         raise ValueError(f"the question does not ask for a {objective.quantity}")
+    if not is_answered_by(question, constraint):
+        raise ValueError("the question asks for a yes or a no, and not for an amount")
     words = _words(" ; ".join([question, *options]))
     for name in constraint.names:
         own = _words(name)

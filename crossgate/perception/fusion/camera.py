@@ -26,3 +26,12 @@ def project(view: FrameGeometry, points: Points) -> tuple[Points, Points]:
     positions = np.full((len(points), 2), -1.0)
     positions[ahead] = local[ahead, :2] / local[ahead, 2:] * (fx, fy) + (cx, cy)
     return positions, local[:, 2]
+
+
+def depth_at(view: FrameGeometry, points: Points) -> tuple[Points, Points, Points]:
+    """What `project` gives, and the view's own depth there, which is NaN out of frame."""
+    assert view.depth is not None
+    positions, depths = project(view, points)
+    inside = np.asarray(((positions >= 0) & (positions < 1)).all(axis=1))
+    columns, rows = (positions * inside[:, None] * view.depth.shape[::-1]).astype(int).T
+    return positions, depths, np.where(inside, view.depth[rows, columns], np.nan)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crossgate.operators import Cloud, Points, aggregate_geometry
-from crossgate.perception.fusion.camera import project
+from crossgate.perception.fusion.camera import depth_at
 from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.interfaces import FrameGeometry
 
@@ -56,22 +56,13 @@ def without_outvoted(
 def _by_surface(detection: Detection, view: FrameGeometry, points: Points, reach: float) -> _Votes:
     """Which points this view takes for the object's, and which it shows at all."""
     gaps = KDTree(detection.points).query(points, distance_upper_bound=reach)[0]
-    _, depths, measured = _seen(view, points)
+    _, depths, measured = depth_at(view, points)
     return np.isfinite(gaps), np.abs(measured - depths) < reach
 
 
 def _by_outline(detection: Detection, view: FrameGeometry, points: Points, reach: float) -> _Votes:
     """Space carving. A wrong depth puts a point outside the outline in views from elsewhere."""
-    positions, depths, measured = _seen(view, points)
+    positions, depths, measured = depth_at(view, points)
     low, high = np.reshape(detection.box_xyxy, (2, 2))
     is_within = ((positions > low - _BOX_MARGIN) & (positions < high + _BOX_MARGIN)).all(axis=1)
     return is_within, (measured == 0) | (measured > depths - reach)
-
-
-def _seen(view: FrameGeometry, points: Points) -> tuple[Points, Points, Points]:
-    """Their positions and depths, and the view's own depth there, which is NaN out of frame."""
-    assert view.depth is not None
-    positions, depths = project(view, points)
-    inside = np.asarray(((positions >= 0) & (positions < 1)).all(axis=1))
-    columns, rows = (positions * inside[:, None] * view.depth.shape[::-1]).astype(int).T
-    return positions, depths, np.where(inside, view.depth[rows, columns], np.nan)

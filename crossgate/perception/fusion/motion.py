@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from crossgate.context import Instance, Observation
 from crossgate.operators import Box, Cloud, Points, oriented_extent
-from crossgate.perception.fusion.camera import project
+from crossgate.perception.fusion.camera import depth_at
 from crossgate.perception.fusion.instance import make_instance, make_observation
 from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.fusion.merge import vote
@@ -63,11 +63,8 @@ def _seen_through(view: FrameGeometry, points: Points, tolerances: Tolerances) -
     nearest = ndimage.minimum_filter(
         view.depth, 2 * round(_PIXEL_SLACK * max(view.depth.shape)) + 1
     )
-    positions, depths = project(view, points)
-    inside = np.asarray(((positions >= 0) & (positions < 1)).all(axis=1))
-    columns, rows = (positions * inside[:, None] * nearest.shape[::-1]).astype(int).T
-    beyond = nearest[rows, columns] > depths * (1 + _DEPTH_SLACK) + tolerances.gap
-    return np.asarray(inside & beyond)
+    _, depths, measured = depth_at(replace(view, depth=nearest), points)
+    return np.asarray(measured > depths * (1 + _DEPTH_SLACK) + tolerances.gap)
 
 
 def make_mover(

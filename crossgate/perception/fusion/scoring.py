@@ -7,7 +7,7 @@ import numpy as np
 
 from crossgate.context import Instance
 from crossgate.operators import Points
-from crossgate.perception.fusion.camera import project
+from crossgate.perception.fusion.camera import depth_at
 from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.fusion.merge import vote
 from crossgate.perception.interfaces import FrameGeometry
@@ -58,9 +58,6 @@ def _shows(view: FrameGeometry, points: Points, tolerances: Tolerances) -> bool:
     """Whether much of the object lies in this frame with nothing known to be in front of it."""
     if view.depth is None:
         return False
-    positions, depths = project(view, points)
-    inside = ((positions >= 0) & (positions < 1)).all(axis=1)
-    columns, rows = (positions[inside] * view.depth.shape[::-1]).astype(int).T
-    measured = view.depth[rows, columns]
-    clear = (measured == 0) | (measured > depths[inside] - tolerances.gap)
+    _, depths, measured = depth_at(view, points)
+    clear = (measured == 0) | (measured > depths - tolerances.gap)
     return bool(clear.sum() >= _VISIBLE_SHARE * len(points))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from crossgate._progress import track
-from crossgate.perception.fusion.camera import project, unproject
+from crossgate.perception.fusion.camera import depth_at, project, unproject
 from crossgate.perception.geometry.plane_sweep import Shot, sweep
 from crossgate.perception.images import DEPTH_SIDE, fit_within, resample
 from crossgate.perception.interfaces import Frame, FrameGeometry
@@ -98,10 +98,6 @@ def _agreeing(view: FrameGeometry, witnesses: Sequence[FrameGeometry]) -> NDArra
     assert view.depth is not None
     points, counts = unproject(view, view.depth > 0), np.zeros(view.depth.shape, int)
     for witness in witnesses:
-        assert witness.depth is not None
-        positions, depths = project(witness, points)
-        inside = np.asarray(((positions >= 0) & (positions < 1)).all(axis=1))
-        columns, rows = (positions * inside[:, None] * witness.depth.shape[::-1]).astype(int).T
-        gaps = np.abs(witness.depth[rows, columns] - depths)
-        counts[view.depth > 0] += inside & (gaps < _AGREEMENT * depths)
+        _, depths, measured = depth_at(witness, points)
+        counts[view.depth > 0] += np.abs(measured - depths) < _AGREEMENT * depths
     return counts

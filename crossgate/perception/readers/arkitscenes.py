@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from crossgate._errors import CrossgateError
 from crossgate.operators import Points
+from crossgate.perception.conventions import PoseConvention
 from crossgate.perception.layouts import NamedLayout, holds
 from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
 from crossgate.perception.readers.numbers import as_numbers, check_intrinsics, read_fields
@@ -36,7 +37,16 @@ def read_arkitscenes(path: Path) -> Capture:
     # Without depth, a capture is often thinned to a few pictures a second.
     frames = len(times) if has_depth else sum(color is not None for color in colors)
     K = _camera(folder / "lowres_wide_intrinsics", shot)
-    return Capture(path, views, frames - len(views), K, None, MILLIMETRES, up_axis=2)
+    return Capture(
+        path,
+        views,
+        frames - len(views),
+        K,
+        None,
+        MILLIMETRES,
+        up_axis=2,
+        pose_convention=PoseConvention.OPENCV_W2C,
+    )
 
 
 def _read_trajectory(path: Path) -> dict[float, Points | None]:

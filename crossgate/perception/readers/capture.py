@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from PIL import ExifTags, Image
 from crossgate._errors import CrossgateError
 from crossgate._files import digest_of, key_of, parse_object, read_text
 from crossgate.operators import Points
+from crossgate.perception.conventions import PoseConvention
 from crossgate.perception.images import (
     DEPTH_SIDE,
     as_frame,
@@ -61,6 +62,8 @@ class Capture(Source):
     """A phone saves its pictures as its sensor lies. This axis of its world turns them upright."""
     in_metres: bool = True
     """Whether the poses are known to be. With depth they must be."""
+    pose_convention: PoseConvention = PoseConvention.OPENCV
+    """That of its files, from which the reader has converted `views`."""
 
     def __post_init__(self) -> None:
         if not self.views:
@@ -70,6 +73,15 @@ class Capture(Source):
             )
         if self.skipped:
             self.warnings += (f"{self.skipped} frames with no valid pose or depth were skipped.",)
+
+    def restate(self, depth_unit: float | None, poses: PoseConvention | None) -> None:
+        """Take a user's word, in place of what its layout implies."""
+        if depth_unit:
+            self.depth_units_per_metre = 1 / depth_unit
+        if poses:
+            reread = partial(self.pose_convention.reread, as_=poses)
+            self.views = [replace(v, T_world_camera=reread(v.T_world_camera)) for v in self.views]
+            self.pose_convention = poses
 
     @cached_property
     def has_depth(self) -> bool:

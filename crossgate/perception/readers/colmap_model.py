@@ -6,6 +6,7 @@ import numpy as np
 
 from crossgate._errors import CrossgateError
 from crossgate.perception.colmap_process import ask_colmap
+from crossgate.perception.conventions import PoseConvention
 from crossgate.perception.images import open_image
 from crossgate.perception.layouts import NamedLayout, natural_order
 from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
@@ -38,7 +39,16 @@ def read_colmap(path: Path) -> Capture:
         check_camera_model(image["model"], str(model))
         lenses.append(resized_intrinsics(image["K"], image["size"], size, str(model)))
     K, skipped = np.median(lenses, axis=0), len(images) - len(views)
-    return Capture(path, views, skipped, K, None, MILLIMETRES, in_metres=False)
+    return Capture(
+        path,
+        views,
+        skipped,
+        K,
+        None,
+        MILLIMETRES,
+        in_metres=False,
+        pose_convention=PoseConvention.OPENCV_W2C,
+    )
 
 
 READER = NamedLayout(

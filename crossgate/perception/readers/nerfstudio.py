@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from crossgate._errors import CrossgateError
 from crossgate._files import parse_object, read_text
 from crossgate.operators import Points
+from crossgate.perception.conventions import OPENGL_TO_OPENCV, PoseConvention
 from crossgate.perception.images import open_image
 from crossgate.perception.layouts import PICTURE_SUFFIXES, NamedLayout, holds, natural_order
 from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
@@ -17,7 +18,6 @@ from crossgate.perception.readers.numbers import check_camera_model, resized_int
 from crossgate.perception.readers.poses import rigid
 
 _FILE = "transforms.json"
-_OPENGL_TO_OPENCV = np.diag([1.0, -1, -1, 1])
 # Depth that was drawn from COLMAP's points is this sparse, and is not in millimetres.
 _LEAST_DEPTH_SHARE = 0.1
 
@@ -65,13 +65,22 @@ def read_nerfstudio(path: Path) -> Capture:
         depths = {}
     views = []
     for color in colors:
-        pose = np.vstack([frames[color].transform_matrix, [0, 0, 0, 1]])[:4] @ _OPENGL_TO_OPENCV
+        pose = np.vstack([frames[color].transform_matrix, [0, 0, 0, 1]])[:4] @ OPENGL_TO_OPENCV
         if rigid(pose) is not None and (color in depths or not depths):
             views.append(View(color, depths.get(color), pose))
     size = open_image(colors[0]).size
     K = np.median([_intrinsics(listed, frames[color], size, file) for color in colors], axis=0)
     skipped = len(frames) - len(views)
-    return Capture(path, views, skipped, K, None, MILLIMETRES, in_metres=bool(depths))
+    return Capture(
+        path,
+        views,
+        skipped,
+        K,
+        None,
+        MILLIMETRES,
+        in_metres=bool(depths),
+        pose_convention=PoseConvention.OPENGL,
+    )
 
 
 def _file(folder: Path, name: str) -> Path:

@@ -15,13 +15,13 @@ from pydantic import BaseModel, Field, FiniteFloat
 from crossgate._archives import check_expansion, reading_archive
 from crossgate._errors import CrossgateError
 from crossgate._files import digest_of, parse_object, validate
+from crossgate.perception.conventions import OPENGL_TO_OPENCV, PoseConvention
 from crossgate.perception.images import open_image
 from crossgate.perception.layouts import NamedLayout, holds
 from crossgate.perception.readers.capture import Capture, View
 from crossgate.perception.readers.numbers import check_intrinsics
 from crossgate.perception.readers.poses import from_xyzw
 
-_T_OPENGL_OPENCV = np.diag([1.0, -1.0, -1.0, 1.0])
 _Side = Annotated[int, Field(gt=0, le=4096)]
 
 
@@ -116,10 +116,19 @@ def read_record3d(path: Path) -> Capture:
         if pose is not None and color in files and depth in files:
             known = trust if trust in files else None
             views.append(
-                View(color, depth, pose @ _T_OPENGL_OPENCV, metadata.time_of(frame), known)
+                View(color, depth, pose @ OPENGL_TO_OPENCV, metadata.time_of(frame), known)
             )
     K = check_intrinsics(np.reshape(metadata.K, (3, 3)).T, where)
-    capture = _Record3dCapture(path, views, len(metadata.poses) - len(views), K, None, 1, up_axis=1)
+    capture = _Record3dCapture(
+        path,
+        views,
+        len(metadata.poses) - len(views),
+        K,
+        None,
+        1,
+        up_axis=1,
+        pose_convention=PoseConvention.OPENGL,
+    )
     capture.files, capture.depth_shape = files, metadata.depth_shape
     return capture
 

@@ -16,7 +16,7 @@ from crossgate.query.patterns import Patterns
 from crossgate.query.sentence import Sentence
 from crossgate.query.signature import Signature
 from crossgate.query.templates import CLOSEST_POINTS, Template
-from crossgate.skills.binding import Role, bind_among, role_flags
+from crossgate.skills.binding import Role, bind_among, identity_flags, role_flags
 from crossgate.skills.evidence import Evidence, QualityFlag, Refusal, flags_raised
 from crossgate.skills.gaps import least_gap
 from crossgate.skills.skill import Skill
@@ -60,7 +60,10 @@ def relative_distance(context: Context, constraint: Constraint) -> Evidence:
         flags=flags_raised(
             {
                 **role_flags(roles),
-                QualityFlag.MISSING_CANDIDATE: len(roles) < len(objective.roles),
+                # A doubtful loser is no worse than a missing one.
+                **identity_flags([anchor, candidates[best]]),
+                QualityFlag.MISSING_CANDIDATE: len(roles) < len(objective.roles)
+                or any(role.doubtful for role in candidates if role is not candidates[best]),
                 QualityFlag.NEAR_BOUNDARY: lead.value <= error,
                 QualityFlag.NEAREST_OF_SEVERAL: any(len(role.instances) > 1 for role in roles),
             }

@@ -15,7 +15,7 @@ from crossgate.query.templates import WHAT_IS, Template, TimedTemplate
 from crossgate.skills.binding import bind, bind_among, identity_flags
 from crossgate.skills.ego_frames import likeliest
 from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
-from crossgate.skills.extents import dimension_meant, side_length
+from crossgate.skills.extents import dimension_meant, extent_of
 from crossgate.skills.fronts import SURE, fronts_of
 from crossgate.skills.hypotheses import best_hypothesis
 from crossgate.skills.scale import in_asked_unit
@@ -34,6 +34,7 @@ _SIZE = Patterns(
     f"{_DIMENSION} HOW_MUCH <a>",
 )
 _COMPATIBLE = (["HEIGHT", "HIGH"], ["LENGTH", "LONGEST"], ["LENGTH", "SHORTEST"])
+_OF_THE_BOX = {"length": Dimension.LENGTH, "width": Dimension.WIDTH, "height": Dimension.VERTICAL}
 _VERTICAL = (
     r"\? height is the vertical extent of the object's bounding box in the gravity-aligned scene "
     r"frame; length and width are its larger and smaller horizontal extents\."
@@ -52,12 +53,12 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
     assert asked is not None
     role = bind_among(context, name, ())
     dimension = dimension_meant(context, role.candidates[0], asked)[0]
-    lengths = np.array([side_length(candidate, dimension)[0] for candidate in role.candidates])
+    extents = [extent_of(context, candidate, dimension) for candidate in role.candidates]
+    lengths = np.array([extent.length for extent in extents])
     place, agreement, hypothesis_spread = best_hypothesis(lengths, role.weights)
     instance = role.candidates[place]
     clear = dimension_meant(context, instance, asked) == (dimension, True)
-    length, axis = side_length(instance, dimension)
-    extent_error = instance.size_error[axis]
+    length, extent_error, axis = extents[place]
     is_longest = axis == instance.box.size.argmax()
     known = Given.SIZE in instance.given or (is_longest and Given.LENGTH in instance.given)
     # For the longest length, any axis whose end was not seen might turn out longer.
@@ -143,7 +144,7 @@ SKILL = Skill(
             dimension=Dimension.LONGEST,
         ),
         TimedTemplate(
-            rf"{WHAT_IS}height of <a>(?:{_VERTICAL}|{_ALONG_HEADING})", dimension=Dimension.HEIGHT
+            rf"{WHAT_IS}height of <a>(?:{_VERTICAL}|{_ALONG_HEADING})", dimension=Dimension.VERTICAL
         ),
         TimedTemplate(rf"{WHAT_IS}length of <a>{_VERTICAL}", dimension=Dimension.LONGER_SIDE),
         TimedTemplate(rf"{WHAT_IS}width of <a>{_VERTICAL}", dimension=Dimension.SHORTER_SIDE),
@@ -160,10 +161,8 @@ SKILL = Skill(
             rf"{WHAT_IS}width \(shortest bounding-box edge\) of <a>\?", dimension=Dimension.SHORTEST
         ),
         *(
-            TimedTemplate(
-                rf"what is the most appropriate {word} of <a>\?", dimension=Dimension(word)
-            )
-            for word in ("length", "width", "height")
+            TimedTemplate(rf"what is the most appropriate {word} of <a>\?", dimension=dimension)
+            for word, dimension in _OF_THE_BOX.items()
         ),
         Everyday(_everyday),
     ],

@@ -1,0 +1,106 @@
+"""Whether a context could be true of a real place. Any stored one can be checked, and quickly."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median
+
+import numpy as np
+
+from crossgate.context import LIKELY, Context, Instance
+from crossgate.operators import Points
+from crossgate.skills.binding import once_a_context
+from crossgate.vocabulary.matching import usual_length, usual_middle
+from crossgate.vocabulary.names import plain_label
+from crossgate.vocabulary.priors import is_furniture, size_prior
+
+# How many times too large or too small is beyond belief: for one object, and for several kinds.
+_ABSURD_ALONE, _ABSURD_TOGETHER, _SEVERAL = 20.0, 2.0, 3
+_UNITS = {"ft": 0.3048, "in": 0.0254, "cm": 0.01, "mm": 0.001}
+_UNIT_SLACK = 1.6
+# In log-odds: how much better another axis must explain the heights, in all and for each.
+_UP_LEAD, _UP_LEAD_EACH = 4.0, 0.3
+_UPS = {"y": (0, 1, 0), "-y": (0, -1, 0), "x": (1, 0, 0), "-x": (-1, 0, 0)}
+
+
+@once_a_context
+def contradiction_in(context: Context) -> str | None:
+    """A clause on why nothing in it can be trusted, or None."""
+    likely = [one for one in context.instances if one.score >= LIKELY and not one.given]
+    return (
+        context.contract.contradiction
+        or _wrong_scale(context, likely)
+        or _wrong_up(context, likely)
+        or _restless(likely)
+    )
+
+
+def warnings_of(context: Context) -> tuple[str, ...]:
+    """Those of its build, after any contradiction."""
+    problem = contradiction_in(context)
+    return (f"Nothing will be injected, as {problem}.",) * bool(problem) + context.contract.warnings
+
+
+def is_absurd(instance: Instance, *, in_metres: bool) -> bool:
+    """Whether no such thing has its size."""
+    times = _times_usual(instance) if in_metres and not instance.given else None
+    return not instance.box.size.any() or bool(times and times > _ABSURD_ALONE)
+
+
+def _times_usual(instance: Instance) -> float | None:
+    usual = usual_length(plain_label(instance.label))[0]
+    return None if math.isnan(usual) else float(instance.box.size.max() / usual)
+
+
+def _wrong_scale(context: Context, instances: Sequence[Instance]) -> str | None:
+    by_label = defaultdict(list)
+    for one in instances if context.contract.scale.error is not None else ():
+        if times := _times_usual(one):
+            by_label[one.label].append(math.log(times))
+    if not by_label:
+        return None
+    logs = sorted(map(median, by_label.values()))
+    # Three in four must be off, and in the same direction.
+    least = max(logs[len(logs) // 4], -logs[-1 - len(logs) // 4])
+    if least < math.log(_ABSURD_TOGETHER if len(logs) >= _SEVERAL else _ABSURD_ALONE):
+        return None
+    times = math.exp(median(logs))
+    problem = f"its objects are about {float(f'{times:.2g}'):g} times their usual size"
+    if context.trajectory:
+        return f"{problem}, so its lengths are not in the unit that they were taken for"
+    for name, metres in _UNITS.items():
+        if abs(math.log(times * metres)) < math.log(_UNIT_SLACK):
+            return f"{problem}, as if its lengths were in {name} (import with --unit {name})"
+    return f"{problem}, so its lengths are not metres (import with --unit)"
+
+
+def _wrong_up(context: Context, instances: Sequence[Instance]) -> str | None:
+    """A filmed scene gets up from its floor. Imported boxes only say that it is z."""
+    if context.trajectory or not any(is_furniture(one.label) for one in instances):
+        return None
+    centers = np.array([one.box.center for one in instances])
+    edges = np.array([one.box.R_world_box * one.box.size for one in instances])
+    top, top_spread = np.transpose([size_prior(i.label, "top") or (np.nan,) * 2 for i in instances])
+    middle, middle_spread = np.transpose([usual_middle(plain_label(i.label)) for i in instances])
+
+    def misfits(up: tuple[int, int, int]) -> Points:
+        """Negative log-likelihoods of the heights that have a prior, under Student's t."""
+        middles, halves = centers @ up, np.linalg.norm(up @ edges, axis=1) / 2
+        middles -= np.quantile(middles - halves, 0.1)
+        tops = np.log(np.maximum(middles + halves, 1e-3) / top) / top_spread
+        errors = np.r_[tops, (middles - middle) / middle_spread]
+        return np.asarray(2 * np.log1p(errors[~np.isnan(errors)] ** 2 / 3))
+
+    as_given, others = misfits((0, 0, 1)), {name: misfits(up).sum() for name, up in _UPS.items()}
+    best = min(others, key=lambda name: others[name] - _UP_LEAD * (name == "y"))
+    if as_given.sum() - others[best] > _UP_LEAD + _UP_LEAD_EACH * len(as_given):
+        return f"its furniture lies on its side, as if {best} were up (import with --up {best})"
+    return None
+
+
+def _restless(instances: Sequence[Instance]) -> str | None:
+    """Contexts of earlier releases show views that disagree only in this way."""
+    moves = [one.moving for one in instances if is_furniture(one.label)]
+    if sum(moves) >= max(_SEVERAL, len(moves) / 2):
+        return "its views disagree about where its furniture is (build it again to learn why)"
+    return None
