@@ -1,8 +1,10 @@
 """Judging answers, and fitting the gate to them."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
+from crossgate._api.asking import answer
 from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike, output, user_path
@@ -12,6 +14,8 @@ from crossgate.context import Store
 from crossgate.pipeline.scenes import stored_context
 from crossgate.skills.catalog import skills_with
 from crossgate.skills.skill import Skill
+from crossgate.vlm import VlmClient, VlmSettings
+from crossgate.vlm.opening import split_spec
 
 if TYPE_CHECKING:
     from crossgate.evaluation.calibration import Calibration
@@ -47,10 +51,17 @@ def calibrate(
     out: PathLike,
     fallback_answers: PathLike | None = None,
     plot: PathLike | None = None,
+    videos: PathLike | None = None,
+    profile: str = "auto",
+    vlm: str | VlmSettings | VlmClient = "none",
     skills: Iterable[str | Skill] = (),
     store: PathLike | None = None,
 ) -> "Calibration":
-    """Fit a gate to labelled questions on stored scenes. Returns its cross-validated results."""
+    """Fit a gate and its intervals to labelled questions. Returns its cross-validated results.
+
+    With `videos`, the scenes that are not stored are built. With a `vlm`, its answers from video
+    alone are recorded beside `out`, and take the place of `fallback_answers`.
+    """
     from crossgate.answering.layouts import question_files
     from crossgate.answering.reading import read_fallback_answers
     from crossgate.evaluation.calibration import cross_validate, gather
@@ -64,8 +75,18 @@ def calibrate(
     if plot:
         check_suffix(user_path(plot), (".png", ".svg", ".pdf"))
         check_writable(user_path(plot), [*inputs, user_path(out)])
-    recorded = read_fallback_answers(inputs[-1]) if fallback_answers else {}
-    cases, in_use = read_cases(path), skills_with(skills)
+    cases, in_use = read_cases(path), skills_with(skills := tuple(skills))
+    has_vlm = split_spec(vlm if isinstance(vlm, VlmSettings) else VlmSettings(vlm))[0] != "none"
+    if has_vlm and fallback_answers:
+        raise CrossgateError("Give either --vlm or --fallback-answers, which holds its answers.")
+    run = partial(answer, path, videos=videos, profile=profile, skills=skills, store=store)
+    if videos:
+        run()
+    if has_vlm:
+        fallback_answers = user_path(out).with_suffix(".video-only.jsonl")
+        if failed := [r for r in run(vlm=vlm, mode="video", out=fallback_answers) if r.has_failed]:
+            log.warning("%d questions have no video-only answer. %s", len(failed), failed[0].reason)
+    recorded = read_fallback_answers(user_path(fallback_answers)) if fallback_answers else {}
     samples = gather(cases, recorded, lambda q: stored_context(q.scene, q.video, source), in_use)
     gate, results = fit_gate(samples, path.name), cross_validate(samples)
     if not (gate.kinds or gate.video_only):

@@ -33,7 +33,7 @@ def calibrate(
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Fit the gate to your own labelled questions, on stored scenes."""
+    """Fit the gate to your own labelled questions."""
     results = _api.calibrate(questions, out=out, plot=plot, **options)
     log.info("Wrote %s. Pass it to `ask` or `answer` with --gate.", out)
     if json:
@@ -113,6 +113,11 @@ def _show_calibration(results: "Calibration") -> None:
     display.say(
         f"AUROC {auroc}, calibration error {error}, on {len(results.outcomes)} measurements."
     )
+    if results.intervals_holding is not None:
+        display.say(
+            f"{results.intervals_holding:.0%} of the 90% intervals hold the truth. "
+            f"Their median width is {results.interval_width:.0%} of it."
+        )
     display.say(f"Cross-validated by scene, in {results.folds} folds.")
 
 

@@ -16,14 +16,12 @@ from crossgate.answering.reading import Recorded
 from crossgate.context import Context
 from crossgate.evaluation import reliability
 from crossgate.evaluation.cases import Case
-from crossgate.evaluation.fitting import Sample, fit_gate
+from crossgate.evaluation.fitting import Sample, fit_gate, folds_of
 from crossgate.evaluation.marking import mark
 from crossgate.gating import Decision, Gate, decide, facts_of
 from crossgate.gating.features import task_of
 from crossgate.skills.catalog import Skills
 from crossgate.skills.evidence import Refusal
-
-_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,10 @@ class Calibration:
     calibration_error: float | None = None
     outcomes: tuple[tuple[float, float], ...] = field(default=(), repr=False)
     """The confidence and the credit of each measurement."""
+    intervals_holding: float | None = None
+    """The share of the fitted 90% intervals that hold the truth."""
+    interval_width: float | None = None
+    """Their median width, as a share of the truth."""
 
 
 def gather(
@@ -95,20 +97,18 @@ def _sample(
         credit = mark(case, Recorded(prediction=measured.skill_answer)).credit
     if key is not None and str(key) in video_answers:
         video_credit = mark(case, Recorded(prediction=video_answers[str(key)])).credit
-    return Sample(case.cluster, task, facts, credit, video_credit, stored=context is not None)
+    truth = case.truth if isinstance(case.truth, float) else None
+    return Sample(case.cluster, task, facts, credit, video_credit, context is not None, truth)
 
 
 def cross_validate(samples: Sequence[Sample]) -> Calibration:
-    scenes = sorted({sample.scene for sample in samples if sample.stored})
-    if len(scenes) < 2:
+    if not (folds := folds_of(samples)):
         return Calibration(0)
-    folds = min(_FOLDS, len(scenes))
     judged: list[tuple[Sample, Decision | None]] = []
-    for fold in range(folds):
-        held_out = set(scenes[fold::folds])
+    for held_out in folds:
         gate = fit_gate([sample for sample in samples if sample.scene not in held_out], "")
         judged += [(s, _decision(s, gate)) for s in samples if s.scene in held_out]
-    return summarise(judged, folds)
+    return summarise(judged, len(folds))
 
 
 def _decision(sample: Sample, gate: Gate) -> Decision | None:
@@ -136,4 +136,9 @@ def summarise(judged: Sequence[tuple[Sample, Decision | None]], folds: int) -> C
         reliability.auroc(confidence, credit),
         reliability.calibration_error(confidence, credit),
         outcomes,
+        *reliability.interval_figures(
+            (sample.truth, *made.interval)
+            for sample, made in judged
+            if made and made.interval and sample.truth is not None
+        ),
     )

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from crossgate.context import Kind
+from crossgate.evaluation.conformal import conformal_quantile
 from crossgate.gating import Facts, Gate
-from crossgate.gating.decision import WEIGHABLE
 from crossgate.gating.features import DOUBTS, REASONED, SUPPORTS, feature_name
 from crossgate.gating.gate import UNFITTED, KindFit, TaskFit
+from crossgate.gating.stacks import Stack
 from crossgate.operators import Points
+
+FOLDS = 10
 
 _LEAST_FOR_A_TASK, _LEAST_FOR_A_FLAG = 10, 5
 # The default video-only score counts as this many answers.
@@ -34,27 +36,39 @@ class Sample:
     video_credit: float | None
     stored: bool = True
     """Whether its scene has a context."""
+    truth: float | None = None
+    """If it is a number."""
+    weight: float = 1.0
+    """Less where one question is asked of several builds of its scene."""
+
+
+def folds_of(samples: Sequence[Sample]) -> list[set[str]]:
+    """The scenes that each fold holds out. There are none unless there are two scenes."""
+    scenes = sorted({sample.scene for sample in samples if sample.stored})
+    count = min(FOLDS, len(scenes))
+    return [set(scenes[fold::count]) for fold in range(count)] if count > 1 else []
 
 
 def fit_gate(samples: Sequence[Sample], source: str) -> Gate:
     """It starts from the reasoned gate, so nothing that the shipped one has seen leaks in."""
     video: dict[str, list[float]] = defaultdict(list)
-    by_kind: dict[Kind, list[Sample]] = defaultdict(list)
+    by_stack: dict[Stack, list[Sample]] = defaultdict(list)
     for sample in samples:
         if sample.task and sample.video_credit is not None:
             video[sample.task].append(sample.video_credit)
         if sample.facts:
-            by_kind[sample.facts.kind].append(sample)
+            by_stack[sample.facts.stack].append(sample)
     kinds = {
-        kind: KindFit(
+        stack: KindFit(
             fitted_on=f"{len(own)} questions on {len({s.scene for s in own})} scenes: {source}",
             tasks=tasks,
         )
-        for kind, own in sorted(by_kind.items())
-        if (tasks := _fit_tasks(kind, own))
+        for stack, own in sorted(by_stack.items())
+        if (tasks := fit_tasks(own))
     }
-    video_only = {task: _shrunk(video[task], task) for task in sorted(video)}
-    return Gate(format=1, video_only=video_only, kinds=kinds)
+    return Gate(
+        video_only={task: _shrunk(video[task], task) for task in sorted(video)}, kinds=kinds
+    )
 
 
 def _shrunk(credits: list[float], task: str) -> float:
@@ -62,25 +76,41 @@ def _shrunk(credits: list[float], task: str) -> float:
     return round((sum(credits) + prior) / (len(credits) + _PRIOR_ANSWERS), 3)
 
 
-def _fit_tasks(kind: Kind, samples: Sequence[Sample]) -> dict[str, TaskFit]:
+def fit_tasks(samples: Sequence[Sample]) -> dict[str, TaskFit]:
+    """Each number's nonconformity comes from a fit that did not see its scene."""
+    errors = defaultdict(list)
+    for held_out in folds_of(samples):
+        others = _fit_scores([one for one in samples if one.scene not in held_out])
+        for one in (one for one in samples if one.scene in held_out and one.truth is not None):
+            if (facts := one.facts) and facts.reading and (fit := others.get(facts.task)):
+                error = facts.reading.nonconformity(one.truth or 0, fit.expected_score(facts))
+                errors[facts.task].append((one.scene, one.weight, error))
+    return {
+        task: fit.model_copy(update={"interval": conformal_quantile(errors[task])})
+        for task, fit in _fit_scores(samples).items()
+    }
+
+
+def _fit_scores(samples: Sequence[Sample]) -> dict[str, TaskFit]:
     """One model for all tasks, from which each departs as far as its own questions warrant."""
     facts = [sample.facts for sample in samples if sample.facts]
     sizes = Counter(one.task for one in facts)
     tasks = sorted(task for task, size in sizes.items() if size >= _LEAST_FOR_A_TASK)
     # With vouched-for objects a flag means that the question itself is open, so it stands.
-    met = Counter(c for one in facts for c in one.flags if not kind.is_labelled)
-    weighed = {flag for flag in WEIGHABLE if met[flag] >= _LEAST_FOR_A_FLAG}
+    met = Counter(flag for one in facts for flag in one.flags if not one.stack.kind.is_labelled)
+    weighed = {flag for flag, count in met.items() if count >= _LEAST_FOR_A_FLAG}
     rows = [
-        (one, sample.credit)
-        for one, sample in zip(facts, samples, strict=True)
-        if one.task in tasks and weighed.issuperset(one.flags)
+        (one, sample)
+        for sample in samples
+        if (one := sample.facts) and one.task in tasks and weighed.issuperset(one.flags)
     ]
     if not rows:
         return {}
     names = [*SUPPORTS, *DOUBTS, *sorted(map(feature_name, weighed))]
     x = np.array([[1, *(one.features.get(name, 0) for name in names)] for one, _ in rows], float)
     task = np.array([tasks.index(one.task) for one, _ in rows])
-    weights = _solve(x, task, np.array([credit for _, credit in rows]), names, len(tasks))
+    credit, weight = np.transpose([(sample.credit, sample.weight) for _, sample in rows])
+    weights = _solve(x, task, credit, weight, names, len(tasks))
     return {
         name: TaskFit(
             questions=sizes[name],
@@ -96,7 +126,7 @@ def _fit_tasks(kind: Kind, samples: Sequence[Sample]) -> dict[str, TaskFit]:
 
 
 def _solve(
-    x: Points, task: NDArray[np.int_], credit: Points, names: list[str], tasks: int
+    x: Points, task: NDArray[np.int_], credit: Points, weight: Points, names: list[str], tasks: int
 ) -> Points:
     """Hierarchical ridge logistic regression on fractional credit, with the signs constrained."""
     start = np.array([0, *(name == REASONED for name in names)], float)
@@ -108,9 +138,9 @@ def _solve(
         shared, own = flat[: len(start)], flat[len(start) :].reshape(tasks, -1)
         odds = (x * own[task]).sum(axis=1)
         strays, departs = shared - start, own - shared
-        value = np.sum(np.logaddexp(0, odds) - credit * odds)
+        value = weight @ (np.logaddexp(0, odds) - credit * odds)
         value += (shared_pull @ strays**2 + np.sum(task_pull * departs**2)) / 2
-        slope = of_task.T @ (x * (expit(odds) - credit)[:, None]) + task_pull * departs
+        slope = (of_task.T * weight * (expit(odds) - credit)) @ x + task_pull * departs
         return value, np.r_[shared_pull * strays - (task_pull * departs).sum(axis=0), slope.ravel()]
 
     signs = [(None, None), *((0, None) if name in SUPPORTS else (None, 0) for name in names)]

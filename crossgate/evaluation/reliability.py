@@ -1,5 +1,6 @@
 """How well confidence foretells credit."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,3 +36,14 @@ def calibration_error(confidence: Points, credit: Points) -> float | None:
     """The expected calibration error: the mean gap between confidence and credit, in ten bins."""
     gaps = [n * abs(expected - got) for n, expected, got in bins(confidence, credit)]
     return sum(gaps) / len(credit) if gaps else None
+
+
+def interval_figures(
+    outcomes: Iterable[tuple[float, float, float]],
+) -> tuple[float | None, float | None]:
+    """From each truth and its interval's ends: the share that hold, and their median width."""
+    truth, low, high = np.reshape(list(outcomes), (-1, 3)).T
+    if not truth.any():
+        return None, None
+    widths = (high - low)[truth != 0] / np.abs(truth[truth != 0])
+    return float(np.mean((low <= truth) & (truth <= high))), float(np.median(widths))

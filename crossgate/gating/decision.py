@@ -18,7 +18,6 @@ WEIGHABLE = WARNINGS | {
     QualityFlag.TRUNCATED,
     QualityFlag.UNSTABLE_EXTENT,
     QualityFlag.NEAR_BOUNDARY,
-    QualityFlag.AMBIGUOUS_ROLE,
     QualityFlag.OPEN_FLOOR,
 }
 """These forbid it unless a fit has learned what they cost. The rest are vetoes."""

@@ -55,6 +55,12 @@ def by_vote(
     results = [result for result in results if not result[1].misfit] or results
     votes = [((assignment, reading), weight) for assignment, reading, weight in results]
     (assignment, best), agreement = likeliest(votes, lambda result: result[1].value)
+    # A weak rival lowers the agreement. Only a likely one leaves the question open.
+    likely = {one.id for role in roles for one in role.instances}
+    has_rival = any(
+        reading.value != best.value and likely.issuperset(one.id for one in own.values())
+        for own, reading, _ in results
+    )
     error = math.hypot(best.error, (context.contract.up.error or 0) / 2)
     return Evidence(
         constraint,
@@ -70,7 +76,7 @@ def by_vote(
                 **role_flags(roles),
                 QualityFlag.DEGENERATE_FACING: best.error > _MAX_ARM_ERROR,
                 QualityFlag.NEAR_BOUNDARY: best.margin <= error,
-                QualityFlag.AMBIGUOUS_ROLE: agreement < MIN_AGREEMENT,
+                QualityFlag.AMBIGUOUS_ROLE: has_rival and agreement < MIN_AGREEMENT,
                 QualityFlag.ROUTE_MISFIT: best.misfit,
                 QualityFlag.UNSURE_FRONT: best.trust < SURE,
             }

@@ -19,6 +19,7 @@ from crossgate.operators.recording import recording, replay
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.open_vocabulary import (
     can_find,
+    chance_among,
     found_by_looks,
     is_decided_by_looks,
     presupposed,
@@ -40,6 +41,7 @@ _SUREST = 0.97
 # "The sofa" is this much less likely to be said of a room with several.
 _SEVERAL = 0.1
 _LEAST_WEIGHT = 0.02
+_SAME_SIZE = 0.25
 # That a "gaming chair" is a chair, where the vocabulary does not say.
 _KIND_BY_NAME = 0.9
 
@@ -81,6 +83,8 @@ class Role:
     """Whether the surest was found under the name of a similar thing."""
     by_looks: bool = False
     """Whether they are merely what looks most like the name, which something always does."""
+    granted: float = 0.0
+    """For a real object with a doubtful name: its chance, given that the question names one."""
 
     @cached_property
     def instances(self) -> tuple[Instance, ...]:
@@ -89,12 +93,12 @@ class Role:
 
     @property
     def doubtful(self) -> bool:
-        return self.candidates[0].score < LIKELY
+        return self.existence < LIKELY
 
     @property
     def existence(self) -> float:
         """The chance that the thing asked about is among the candidates."""
-        return self.candidates[0].score
+        return max(self.candidates[0].score, self.granted)
 
     @property
     def flags(self) -> tuple[QualityFlag, ...]:
@@ -196,9 +200,19 @@ def _bind(
         repeats = set(still) - {still[index] for index in kept}
         found = [instance for instance in found if instance.given or instance not in repeats]
     # "The wet towel" does not say that what looks most like it, the only towel, is wet.
-    if by_looks and exists and not describes(name, context.contract.searched):
+    is_granted, granted = exists and not describes(name, context.contract.searched), 0.0
+    if is_granted and by_looks:
         found = presupposed(context, found)
-    return Role(name, tuple(found), labelled, found[0].label not in labels, by_looks)
+    elif is_granted and found[0].score < LIKELY and _is_an_object(context, found[0]):
+        granted = chance_among(context, found)
+    return Role(name, tuple(found), labelled, found[0].label not in labels, by_looks, granted)
+
+
+def _is_an_object(context: Context, instance: Instance) -> bool:
+    """Under any label. A detector that is torn between labels shares one box's score among them."""
+    box = instance.box
+    near = (i for i in context.instances if math.dist(i.box.center, box.center) <= box.size.max() / 4)
+    return sum(i.score for i in near if np.allclose(i.box.size, box.size, rtol=_SAME_SIZE)) >= LIKELY
 
 
 def role_flags(roles: Sequence[Role]) -> dict[QualityFlag, object]:

@@ -76,10 +76,18 @@ def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) ->
 
 
 def presupposed(context: Context, candidates: list[Instance]) -> list[Instance]:
-    """ "The towel" says that there is one, so it is the best candidate, another, or was missed."""
+    """The same, with the best one's score raised to its chance of being the one that is meant."""
     best, *others = candidates
-    odds = [one.score / max(1 - one.score, 1e-6) for one in candidates]
-    keys = [view.T_world_camera is not None for view in context.trajectory if view.image]
-    unplaced_odds = keys.count(False) / max(1, keys.count(True))
-    chance = odds[0] / (sum(odds) + _MISSED_ODDS + unplaced_odds)
+    chance = chance_among(context, candidates) * _odds(best) / sum(map(_odds, candidates))
     return [replace(best, score=max(best.score, chance)), *others]
+
+
+def chance_among(context: Context, candidates: Sequence[Instance]) -> float:
+    """ "The towel" says that there is one, so it is a candidate, or else it was missed."""
+    odds = sum(map(_odds, candidates))
+    keys = [view.T_world_camera is not None for view in context.trajectory if view.image]
+    return odds / (odds + _MISSED_ODDS + keys.count(False) / max(1, keys.count(True)))
+
+
+def _odds(instance: Instance) -> float:
+    return instance.score / max(1 - instance.score, 1e-6)

@@ -14,7 +14,7 @@ from crossgate.query.signature import Signature
 from crossgate.query.templates import WHAT_IS, Template, TimedTemplate
 from crossgate.skills.binding import bind, bind_among, identity_flags
 from crossgate.skills.ego_frames import likeliest
-from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.evidence import MIN_AGREEMENT, Evidence, QualityFlag, flags_raised
 from crossgate.skills.extents import dimension_meant, extent_of
 from crossgate.skills.fronts import SURE, fronts_of
 from crossgate.skills.hypotheses import best_hypothesis
@@ -71,7 +71,7 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
         length,
         0.0 if known else extent_error,
         bindings={name: (instance.id,)},
-        existence=instance.score,
+        existence=max(instance.score, role.granted),
         agreement=agreement,
         hypothesis_spread=hypothesis_spread,
         flags=flags_raised(
@@ -80,7 +80,9 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
                 QualityFlag.TRUNCATED: not known and cut_off,
                 QualityFlag.UNSTABLE_EXTENT: not known
                 and extent_error > _MAX_RELATIVE_ERROR * length,
-                QualityFlag.AMBIGUOUS_ROLE: hypothesis_spread > _MAX_RELATIVE_ERROR / 2 * length,
+                QualityFlag.AMBIGUOUS_ROLE: len(role.instances) > 1
+                and hypothesis_spread > _MAX_RELATIVE_ERROR / 2 * length
+                and (role.labelled or agreement < MIN_AGREEMENT),
                 QualityFlag.AMBIGUOUS_WORDING: not clear,
             }
         ),
