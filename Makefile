@@ -69,9 +69,9 @@ benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/dataset_scale.py
 	$(BIN)/python benchmarks/prefix_reuse.py
 
-# DATA is the folder of VSI-Bench files that docs/gate.md lists.
+# DATA is the folder that docs/gate.md describes.
 gate: $(INSTALLED)
-	$(BIN)/python benchmarks/fit_gate.py "$$DATA" build/gate
+	$(BIN)/python benchmarks/fit_gate.py "$$DATA" build/rooms build/gate
 
 names: $(INSTALLED)
 	$(BIN)/python -m crossgate.perception.siglip

@@ -9,7 +9,7 @@ from crossgate.context import Context
 from crossgate.query.options import label_options
 from crossgate.skills.catalog import default_skills
 from crossgate.vocabulary.matching import THINGS
-from crossgate.vocabulary.names import plain_label
+from crossgate.vocabulary.names import is_kind_of, labels_meant, plain_label
 
 FROM_CLOSEST = "Measuring from the closest point of each object, "
 TEMPLATES = {
@@ -25,12 +25,15 @@ TEMPLATES = {
 }
 NAMES_IN = dict(zip(TEMPLATES, (1, 1, 2, 3, 5), strict=True))
 # As VSI-Bench does, leave out what a person could not judge: in metres, or degrees for a direction.
-LEAST_GAP, LEAST_LEAD, LEAST_ANGLE = 0.25, 0.15, 10
+LEAST_GAP, LEAST_LEAD, LEAST_ANGLE = 0.5, 0.15, 10
 
 
 def questions_on(truth: Context, each: int) -> Iterator[dict]:
     """Up to `each` of every type. Only a count names a thing of which there are several."""
-    counts = Counter(one.label for one in truth.instances if plain_label(one.label) in THINGS)
+    labels = truth.contract.searched
+    # "The cabinet" would be unclear beside a file cabinet.
+    clear = {n for n in labels if plain_label(n) in THINGS and kinds_of(n, labels) == 1}
+    counts = Counter(one.label for one in truth.instances if one.label in clear)
     singles = sorted(label for label, count in counts.items() if count == 1)
     draw = random.Random(truth.scene)
     for kind, size in NAMES_IN.items():
@@ -38,6 +41,10 @@ def questions_on(truth: Context, each: int) -> Iterator[dict]:
         tries = (tuple(draw.sample(pool, size)) for _ in range(4 * each) if len(pool) >= size)
         rows = (asked(truth, kind, names) for names in dict.fromkeys(tries))
         yield from (row for _, row in zip(range(each), filter(None, rows), strict=False))
+
+
+def kinds_of(name: str, labels: tuple[str, ...]) -> int:
+    return len({*labels_meant([name], labels), *(one for one in labels if is_kind_of(one, name))})
 
 
 def asked(truth: Context, kind: str, names: tuple[str, ...]) -> dict | None:

@@ -1,34 +1,45 @@
-"""Remake the gate that crossgate ships. No ARKitScenes room is used, so those can test it.
+"""Remake the gate that crossgate ships. No simulated ARKitScenes room is used, so those test it.
 
-Usage: fit_gate.py VSIBENCH_FOLDER WORK_FOLDER
+Usage: fit_gate.py DATA STORE WORK
+
+DATA holds vsibench/, people/, rooms/ and captures/. STORE is that of rooms.py.
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from gate_data import GateData
 
-import crossgate
 from crossgate.evaluation.fitting import fit_gate
-from crossgate.gating.gate import DEFAULTS
+from crossgate.gating.gate import DEFAULTS, KindFit
+from crossgate.gating.stacks import Stack
 
 # The stack and the severity of each filming. Most are near what the real captures show.
 DENSE = [("paper", 0), ("rgbd", 0.25), ("paper", 0.5), ("rgbd", 1), ("paper", 1), ("rgbd", 2)]
 DENSE += [("paper", 3)]
 SPARSE = [("video", 0.25), ("video", 0.5), ("video", 1), ("video", 2)]
+ROOMS = "VSI-Bench's ScanNet and ScanNet++ rooms"
 
 if __name__ == "__main__":
-    data = GateData(Path(sys.argv[1]), Path(sys.argv[2]))
-    rooms = "VSI-Bench's ScanNet and ScanNet++ rooms"
-    questions = data.questions(data.others, with_singles=True)
-    gate = fit_gate(data.samples(questions, data.true), f"the annotated boxes of {rooms}")
+    folder, store, work = map(Path, sys.argv[1:])
+    data = GateData(folder, work)
+    boxes = data.run({"annotated": data.annotated, "detected": data.detected})
+    gate = fit_gate(boxes["annotated"], f"the annotated boxes of {ROOMS}")
+    gate = fit_gate(boxes["detected"], "Transcrib3D's detected boxes of ScanNet rooms").over(gate)
     for filmings in (DENSE, SPARSE):
-        samples = []
-        for seed, (like, severity) in enumerate(filmings):
-            samples += data.samples(questions, data.simulated(data.others, like, severity, seed))
-        severities = f"severities {filmings[0][1]} to {filmings[-1][1]}"
-        gate = fit_gate(samples, f"simulated tours of {rooms}, at {severities}").over(gate)
-    questions = data.questions(crossgate.scenes(store=data.detected), with_singles=True)
-    source = "Transcrib3D's detected boxes of VSI-Bench's ScanNet rooms"
-    gate = fit_gate(data.samples(questions, data.detected), source).over(gate)
-    DEFAULTS.write_text(gate.as_json())
+        jobs = {
+            f"fit {like} {severity}": partial(data.simulated, like, severity, seed, held_out=False)
+            for seed, (like, severity) in enumerate(filmings)
+        }
+        source = f"simulated tours of {ROOMS}, at severities {filmings[0][1]} to {filmings[-1][1]}"
+        gate = fit_gate(data.all_of(jobs), source).over(gate)
+    source = "real captures, videos and stills, each fused from several subsets of its frames"
+    real = fit_gate(data.all_of(data.real_rooms(store)), source).kinds[Stack.OPEN_VOCABULARY]
+    # Only one real room has a known floor area.
+    filled = KindFit(
+        fitted_on=f"{real.fitted_on}; area is from simulation",
+        tasks=real.tasks | {"area": gate.kinds[Stack.DENSE_DEPTH].tasks["area"]},
+    )
+    kinds = gate.kinds | {Stack.OPEN_VOCABULARY: filled}
+    DEFAULTS.write_text(gate.model_copy(update={"kinds": kinds}).as_json())

@@ -1,71 +1,163 @@
-"""VSI-Bench's boxes and questions as samples for the gate. Contexts are kept in a work folder."""
+"""Labelled questions on boxes, real rooms and simulated ones, as samples for the gate.
+
+Contexts and samples are kept in a work folder. Delete its `samples` after changing a feature.
+"""
 
 import json
 import os
+import pickle
+import tempfile
 from collections import Counter
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 
+from box_questions import TEMPLATES, questions_on
+from rooms import KINDS, input_of, scenes_of
+from subsets import from_subset
+
 import crossgate
 from crossgate.answering.reading import read_fallback_answers
+from crossgate.context import Context
+from crossgate.context.importers import read_contexts
 from crossgate.evaluation.calibration import gather
 from crossgate.evaluation.cases import read_cases
 from crossgate.evaluation.fitting import Sample
+from crossgate.skills.catalog import default_skills
 
+LLAVA, INTERNVL = "recorded_llava_onevision_7b.jsonl", "recorded_internvl3.5_8b.jsonl"
 HELD_OUT = "arkitscenes"
+BUILDS = 7
+"""Of each real input: one from all its key frames, and the rest from subsets."""
+# Generated questions name rarer things than people ask about, and so count for less.
+GIVEN_WEIGHT, GENERATED_WEIGHT = 1.5 / BUILDS, 0.75 / BUILDS
+
+Job = Callable[[], list[Sample]]
+
+
+def read(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def samples_of(
+    rows: list[dict], context_of: Callable[[str], Context], answers: Path | None = None
+) -> list[Sample]:
+    """Each has its room for a scene, so that a fold holds out all scans and videos of that."""
+    if not rows:
+        return []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "questions.jsonl")
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        cases = read_cases(path)
+    recorded = read_fallback_answers(answers) if answers else {}
+    samples = gather(cases, recorded, lambda asked: context_of(asked.scene), default_skills())
+    return [replace(one, scene=one.scene.partition("_")[0]) for one in samples]
+
+
+def imported(path: Path) -> dict[str, Context]:
+    contexts = read_contexts(path, "vsi-meta" if path.suffix == ".json" else "boxes")
+    return {context.scene: context for context in contexts}
 
 
 class GateData:
-    def __init__(self, folder: Path, work: Path) -> None:
-        self.folder, self.work = folder, work
-        self.true, self.detected = work / "true", work / "detected"
-        crossgate.import_boxes(folder / "true_boxes.json", format="vsi-meta", store=self.true)
-        crossgate.import_boxes(
-            folder / "predicted_boxes.jsonl", format="boxes", store=self.detected
-        )
-        self.rows = self.read("box_questions.jsonl")
+    def __init__(self, data: Path, work: Path) -> None:
+        self.data, self.work, self.vsi = data, work, data / "vsibench"
+        self.rows = read(self.vsi / "box_questions.jsonl")
         self.held_out = sorted({r["scene_name"] for r in self.rows if r["dataset"] == HELD_OUT})
         self.others = sorted({row["scene_name"] for row in self.rows} - set(self.held_out))
+        self.room_rows = [r for k in KINDS for r in read(data / f"rooms/{k}_questions.jsonl")]
+        self.inputs = sorted({row["scene"] for row in self.room_rows})
+        crossgate.import_boxes(self.vsi / "true_boxes.json", format="vsi-meta", store=work / "true")
 
-    def read(self, name: str) -> list[dict]:
-        return [json.loads(line) for line in (self.folder / name).read_text().splitlines()]
+    def inputs_of(self, kind: str) -> list[str]:
+        return scenes_of(self.data / f"rooms/{kind}_questions.jsonl")
 
-    def write(self, name: str, rows: list[dict]) -> Path:
-        (self.work / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
-        return self.work / name
-
-    def questions(self, scenes: list[str], *, with_singles: bool = False) -> Path:
-        """VSI-Bench never counts what there is one of, so alone it teaches that 1 is wrong."""
-        rows = [row for row in self.rows if row["scene_name"] in scenes]
-        for scene in scenes if with_singles else ():
-            counts = Counter(i.label for i in crossgate.load(scene, store=self.true).instances)
-            rows += [
-                {
-                    "id": f"{scene} {label}",
-                    "scene_name": scene,
-                    "question_type": "object_counting",
-                    "question": f"How many {label}(s) are in this room?",
-                    "ground_truth": "1",
-                }
-                for label, count in sorted(counts.items())
-                if count == 1
-            ]
-        return self.write("questions.jsonl", rows)
-
-    def simulated(self, scenes: list[str], like: str, severity: float, seed: int = 0) -> Path:
-        out = self.work / f"{like}-{severity}-{seed}"
-        film = partial(
-            crossgate.simulate, out=out, like=like, severity=severity, seed=seed, store=self.true
-        )
+    def run(self, jobs: dict[str, Job]) -> dict[str, list[Sample]]:
+        """By name. Those that the work folder holds are not run again."""
         os.environ["OMP_NUM_THREADS"] = "1"
+        paths = [self.work / "samples" / f"{name}.pickle" for name in jobs]
         with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-            list(pool.map(film, scenes))
-        return out
+            return dict(zip(jobs, pool.map(kept, paths, jobs.values()), strict=True))
 
-    def samples(self, questions: Path, store: Path, answers: str | None = None) -> list[Sample]:
-        recorded = read_fallback_answers(self.folder / answers) if answers else {}
-        return gather(
-            read_cases(questions), recorded, lambda q: crossgate.load(q.scene, store=store)
+    def all_of(self, jobs: dict[str, Job]) -> list[Sample]:
+        return list(chain(*self.run(jobs).values()))
+
+    def vsi_questions(self, scenes: Iterable[str]) -> list[dict]:
+        """VSI-Bench never counts what there is one of, so alone it teaches that 1 is wrong."""
+        truths, scenes = imported(self.vsi / "true_boxes.json"), set(scenes)
+        singles = [
+            {
+                "id": f"{scene} {label}",
+                "scene_name": scene,
+                "question_type": "object_counting",
+                "question": TEMPLATES["object_counting"].format(label),
+                "ground_truth": "1",
+            }
+            for scene in sorted(scenes)
+            for label, count in Counter(one.label for one in truths[scene].instances).items()
+            if count == 1
+        ]
+        return [row for row in self.rows if row["scene_name"] in scenes] + singles
+
+    def annotated(self) -> list[Sample]:
+        truths = imported(self.vsi / "true_boxes.json")
+        return samples_of(self.vsi_questions(self.others), truths.__getitem__)
+
+    def detected(self) -> list[Sample]:
+        files = (folder / "predicted_boxes.jsonl" for folder in (self.vsi, self.data / "people"))
+        vsi, people = map(imported, files)
+        truths = imported(self.data / "people/boxes.jsonl").values()
+        generated = [row for truth in truths for row in questions_on(truth, each=6)]
+        on_vsi = samples_of(self.vsi_questions(vsi), vsi.__getitem__)
+        return on_vsi + samples_of(generated, people.__getitem__)
+
+    def gate_questions(self) -> list[Sample]:
+        contexts = imported(self.vsi / "predicted_boxes.jsonl")
+        rows = read(self.vsi / "gate_questions.jsonl")
+        return samples_of(rows, contexts.__getitem__, self.vsi / LLAVA)
+
+    def real_rooms(self, store: Path) -> dict[str, Job]:
+        """They are built into `store` first, where it lacks them."""
+        crossgate.build(*(input_of(self.data, scene) for scene in self.inputs), store=store)
+        return {
+            f"{scene} {seed}": partial(self._real_room, store, scene, seed)
+            for seed in range(BUILDS)
+            for scene in self.inputs
+        }
+
+    def _real_room(self, store: Path, scene: str, seed: int) -> list[Sample]:
+        context = from_subset(store, scene, seed) if seed else crossgate.load(scene, store=store)
+        truth = imported(self.data / "rooms/boxes.jsonl")[scene.removesuffix("_video")]
+        given = [row for row in self.room_rows if row["scene"] == scene]
+        generated = list(questions_on(truth, each=25))
+        return [
+            replace(sample, weight=weight)
+            for rows, weight in ((given, GIVEN_WEIGHT), (generated, GENERATED_WEIGHT))
+            for sample in samples_of(rows, lambda _: context)
+        ]
+
+    def simulated(self, like: str, severity: float, seed: int, *, held_out: bool) -> list[Sample]:
+        """The held-out rooms are asked only what InternVL's recorded answers cover."""
+        store, scenes = (
+            self.work / f"{like}-{severity}-{seed}",
+            self.held_out if held_out else self.others,
         )
+        crossgate.simulate(
+            *scenes, out=store, like=like, severity=severity, seed=seed, store=self.work / "true"
+        )
+        rows, load = self.vsi_questions(scenes), partial(crossgate.load, store=store)
+        if not held_out:
+            return samples_of(rows, load)
+        known = read_fallback_answers(self.vsi / INTERNVL)
+        return samples_of([r for r in rows if str(r["id"]) in known], load, self.vsi / INTERNVL)
+
+
+def kept(path: Path, job: Job) -> list[Sample]:
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(pickle.dumps(job()))
+    return pickle.loads(path.read_bytes())

@@ -1,96 +1,119 @@
-"""Score the gate on scenes that it was not fitted on, and draw it against the severity of faults.
+"""Score the gate on scenes that its fit left out, and draw it against the severity of faults.
 
-Usage: gate_results.py VSIBENCH_FOLDER WORK_FOLDER CURVE.png
+Usage: gate_results.py DATA STORE WORK CURVE.png
 
-Each run's questions and answers stay in the work folder, for any other scorer.
+The folders are those of fit_gate.py.
 """
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Sequence
 from functools import partial
-from itertools import chain
-from multiprocessing import get_context
 from pathlib import Path
+from statistics import fmean
 
-from gate_data import GateData
+from gate_data import GIVEN_WEIGHT, GateData
 from matplotlib.figure import Figure
+from rooms import KINDS
 
-import crossgate
-from crossgate.evaluation.fitting import fit_gate
+from crossgate.evaluation.calibration import Row, summarise
+from crossgate.evaluation.fitting import Sample, fit_gate, folds_of
+from crossgate.gating import Decision, Gate, decide, default_gate
 
-LLAVA, INTERNVL = "recorded_llava_onevision_7b.jsonl", "recorded_internvl3.5_8b.jsonl"
-FOLDS = 10
 SEVERITIES = {"paper": (0, 0.5, 1, 2, 3), "rgbd": (0, 1, 3), "video": (0, 1, 3)}
 
-
-def average(data: GateData, questions: Path, rows: list[dict], name: str) -> float:
-    return crossgate.score(questions, data.write(f"{name}.jsonl", rows)).lines[-1].score
+Judged = list[tuple[Sample, Decision | None]]
 
 
-def answers(questions: Path, **options: Path) -> list[dict]:
-    return [vars(row) for row in crossgate.answer(questions, **options)]
+def judged(samples: Sequence[Sample], gate: Gate) -> Judged:
+    return [(one, one.facts and decide(one.facts, gate)) for one in samples]
+
+
+def refits(training: Sequence[Sample]) -> list[tuple[set[str], Gate]]:
+    """The shipped fit made again, once without each fold's rooms."""
+    return [
+        (rooms, fit_gate([s for s in training if s.scene not in rooms], "").over(default_gate()))
+        for rooms in folds_of(training)
+    ]
+
+
+def left_out(
+    samples: Sequence[Sample], gates: list[tuple[set[str], Gate]], model: str = ""
+) -> Judged:
+    return [
+        pair
+        for rooms, gate in gates
+        for pair in judged([one for one in samples if one.scene in rooms], gate.against(model))
+    ]
+
+
+def figures(results: Judged) -> str:
+    """Intervals are those of lengths and areas."""
+    injected = [one.credit for one, made in results if made and made.inject]
+    whole = summarise(results, 0)
+    amounts = summarise([pair for pair in results if pair[0].task != "count"], 0)
+    numbers = (
+        whole.auroc,
+        whole.calibration_error,
+        amounts.intervals_holding,
+        amounts.interval_width,
+    )
+    shown = " | ".join("-" if x is None else f"{x:.3f}" for x in numbers)
+    score = f"{100 * fmean(injected):.1f}" if injected else "-"
+    return f"{len(results)} | {len(injected) / len(results):.1%} | {score} | {shown}"
+
+
+def average(results: Judged) -> Row:
+    return summarise(results, 0).rows[-1]
+
+
+def real_rooms(data: GateData, store: Path) -> None:
+    builds = data.run(data.real_rooms(store))
+    gates = refits([one for own in builds.values() for one in own])
+    given = {
+        s: [one for one in builds[f"{s} 0"] if one.weight == GIVEN_WEIGHT] for s in data.inputs
+    }
+    print("| Input | Questions | Injected | Score | AUROC | Calibration error | Holding | Width |")
+    for kind in KINDS:
+        own = [one for scene in data.inputs_of(kind) for one in given[scene]]
+        print(f"| {kind} | {figures(left_out(own, gates))} |")
+    every = [one for own in given.values() for one in own]
+    print(f"| all | {figures(left_out(every, gates))} |")
+    print(f"| all, by the shipped fit | {figures(judged(every, default_gate()))} |")
+    generated = [one for s in data.inputs for one in builds[f"{s} 0"] if one.weight != GIVEN_WEIGHT]
+    print(f"| generated questions | {figures(left_out(generated, gates))} |")
 
 
 def detected_boxes(data: GateData) -> None:
-    """Each fold's gate is fitted by `calibrate` on the box questions of the other scenes."""
-    scenes, gate, rows = crossgate.scenes(store=data.detected), data.work / "gate.json", []
-    asked = data.read("gate_questions.jsonl")
-    options = {"store": data.detected, "fallback_answers": data.folder / LLAVA}
-    for fold in range(FOLDS):
-        held_out = scenes[fold::FOLDS]
-        crossgate.calibrate(data.questions(sorted({*scenes} - {*held_out})), out=gate, **options)
-        own = data.write("fold.jsonl", [row for row in asked if row["scene_name"] in held_out])
-        rows += answers(own, gate=gate, **options)
-    questions = data.folder / "gate_questions.jsonl"
-    print(f"Detected boxes: {average(data, questions, rows, 'detected'):.1f}")
+    samples = data.run({"detected": data.detected, "gate questions": data.gate_questions})
+    results = left_out(samples["gate questions"], refits(samples["detected"]), "LLaVA-OneVision-7B")
+    print(f"| detected boxes | {figures(results)} |", *summarise(results, 0).rows, sep="\n")
 
 
 def simulated_rooms(data: GateData, picture: str) -> None:
-    """One gate a fold is fitted on the other rooms at all severities, and is never told which."""
-    known = {str(row["id"]) for row in data.read(INTERNVL)}
-    asked = [r for r in data.rows if r["scene_name"] in data.held_out and str(r["id"]) in known]
-    questions = data.write("held-out.jsonl", asked)
-    filmings = [(like, severity) for like in SEVERITIES for severity in SEVERITIES[like]]
-    stores = [data.simulated(data.held_out, *filming) for filming in filmings]
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        samples = list(chain(*pool.map(partial(data.samples, questions, answers=INTERNVL), stores)))
-        for fold in range(FOLDS):
-            own = data.held_out[fold::FOLDS]
-            gate = fit_gate([one for one in samples if one.scene not in own], "the other rooms")
-            (data.work / f"gate-{fold}.json").write_text(gate.as_json())
-            data.write(f"fold-{fold}.jsonl", [row for row in asked if row["scene_name"] in own])
-        scores = dict(zip(filmings, pool.map(partial(arms, data), stores), strict=True))
-    for filming, own_scores in scores.items():
-        print(*filming, {arm: round(score, 1) for arm, score in own_scores.items()})
+    jobs = {
+        f"test {like} {severity}": partial(data.simulated, like, severity, 0, held_out=True)
+        for like in SEVERITIES
+        for severity in SEVERITIES[like]
+    }
+    gate = default_gate().against("InternVL3.5-8B")
+    rows = {name: average(judged(own, gate)) for name, own in data.run(jobs).items()}
+    for name, row in rows.items():
+        print(f"| {name} | {row.video_only:.1f} | {row.always_injected:.1f} | {row.gated:.1f} |")
 
     figure = Figure((10, 3.4), layout="constrained")
+    arms = {"video only": "video_only", "ungated": "always_injected", "gated": "gated"}
     for axes, like in zip(figure.subplots(1, 3, sharey=True), SEVERITIES, strict=True):
-        for arm in scores[like, 0]:
-            curve = [scores[like, severity][arm] for severity in SEVERITIES[like]]
-            axes.plot(SEVERITIES[like], curve, "o-" if "gate" in arm else ":", label=arm)
+        for arm, field in arms.items():
+            curve = [getattr(rows[f"test {like} {one}"], field) for one in SEVERITIES[like]]
+            axes.plot(SEVERITIES[like], curve, "o-" if arm == "gated" else ":", label=arm)
         axes.set(title=f"Simulated, like {like}", xlabel="severity of faults")
     figure.axes[0].set_ylabel("average score")
     figure.axes[-1].legend()
     figure.savefig(picture, dpi=90)
 
 
-def arms(data: GateData, store: Path) -> dict[str, float]:
-    questions = data.work / "held-out.jsonl"
-    run = partial(answers, store=store, fallback_answers=data.folder / INTERNVL)
-    shipped = run(questions)
-    folds = [(data.work / f"fold-{n}.jsonl", data.work / f"gate-{n}.json") for n in range(FOLDS)]
-    rows = {
-        "video only": data.read(INTERNVL),
-        "always injected": [
-            r | {"prediction": r["skill_answer"] or r["prediction"]} for r in shipped
-        ],
-        "shipped gate": shipped,
-        "calibrated gate": [row for own, gate in folds for row in run(own, gate=gate)],
-    }
-    return {arm: average(data, questions, rows[arm], f"{store.name} {arm}") for arm in rows}
-
-
 if __name__ == "__main__":
-    data = GateData(Path(sys.argv[1]), Path(sys.argv[2]))
+    data = GateData(Path(sys.argv[1]), Path(sys.argv[3]))
+    real_rooms(data, Path(sys.argv[2]))
     detected_boxes(data)
-    simulated_rooms(data, sys.argv[3])
+    simulated_rooms(data, sys.argv[4])

@@ -13,8 +13,6 @@ from crossgate.perception.fusion import fuse
 from crossgate.perception.interfaces import UNNAMED
 from crossgate.vocabulary.matching import VOCABULARY
 
-LEAST_SHARE = 0.5
-
 
 def from_subset(store: Path, scene: str, seed: int) -> Context:
     """Odd seeds drop frames at random, as a faster walk would. Even ones drop a stretch of them."""
@@ -22,10 +20,9 @@ def from_subset(store: Path, scene: str, seed: int) -> Context:
     _, geometry, masks = (store / stage for stage in stages_of(built.provenance.settings))
     keys = [view.frame for view in built.trajectory if view.image]
     random = np.random.default_rng([seed, zlib.crc32(scene.encode())])
-    if seed:
-        count = round(len(keys) * random.uniform(LEAST_SHARE if seed % 2 else 0.75, 0.95))
-        order = random.permutation(keys) if seed % 2 else np.roll(keys, random.integers(len(keys)))
-        keys = order[:count].tolist()
+    count = round(len(keys) * random.uniform(0.5 if seed % 2 else 0.75, 0.95))
+    order = random.permutation(keys) if seed % 2 else np.roll(keys, random.integers(len(keys)))
+    keys = order[:count].tolist()
     fused = fuse(
         lambda: stage_files.read_geometry(geometry),
         stage_files.read_summary(geometry),

@@ -97,7 +97,7 @@ def _fit_scores(samples: Sequence[Sample]) -> dict[str, TaskFit]:
     sizes = Counter(one.task for one in facts)
     tasks = sorted(task for task, size in sizes.items() if size >= _LEAST_FOR_A_TASK)
     # With vouched-for objects a flag means that the question itself is open, so it stands.
-    met = Counter(flag for one in facts for flag in one.flags if not one.stack.kind.is_labelled)
+    met = Counter(flag for one in facts for flag in one.flags if not one.stack.is_labelled)
     weighed = {flag for flag, count in met.items() if count >= _LEAST_FOR_A_FLAG}
     rows = [
         (one, sample)

@@ -17,12 +17,11 @@ WEIGHABLE = WARNINGS | {
     QualityFlag.SCALE_NOT_MEASURED,
     QualityFlag.TRUNCATED,
     QualityFlag.UNSTABLE_EXTENT,
-    QualityFlag.NEAR_BOUNDARY,
     QualityFlag.OPEN_FLOOR,
 }
 """These forbid it unless a fit has learned what they cost. The rest are vetoes."""
 
-_UNLEARNED_FACTOR, _VETOED_AT_MOST = 0.5, 0.5
+_UNLEARNED_FACTOR = 0.5
 _UNCALIBRATED_LEAD = 0.05
 _WORTH_SAYING, _DOUBTED = -0.3, 0.9
 
@@ -50,11 +49,12 @@ def decide(facts: Facts, gate: Gate) -> Decision:
 
     confidence = facts.trust * expected
     learned = WARNINGS | {f for f in facts.flags if fit and feature_name(f) in fit.weights}
-    allowed = learned & WEIGHABLE - {*facts.unsettled}
+    allowed = learned & WEIGHABLE
     if forbidding := [flag.value for flag in facts.flags if flag not in allowed]:
         confidence *= 1 if learned.issuperset(facts.flags) else _UNLEARNED_FACTOR
-        why = " and ".join(forbidding)
-        return Decision(False, min(confidence, _VETOED_AT_MOST), why, forbidding[0], interval)
+        # What the context does not settle is at best the toss of a coin.
+        confidence = min(confidence, (1 + facts.reasoned) / 2)
+        return Decision(False, confidence, " and ".join(forbidding), forbidding[0], interval)
 
     inject = confidence > video_only + (0 if fit else _UNCALIBRATED_LEAD)
     beats = "beats" if fit else "clearly beats"

@@ -1,22 +1,20 @@
 """What the gate knows of a piece of evidence. None of it comes from a question's type or answer."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, median
+from statistics import fmean
 
-import numpy as np
-
-from crossgate.context import LIKELY, Context, Given, Instance, Kind
+from crossgate.context import Context, Given, Instance, Kind
+from crossgate.gating.doubts import object_doubts, scene_doubts
 from crossgate.gating.intervals import Reading
 from crossgate.gating.plausibility import contradiction_in, is_absurd
 from crossgate.gating.published import published_spread
 from crossgate.gating.stacks import Stack, stack_of
+from crossgate.operators import Amount, Unit
 from crossgate.query.constraint import COUNT, Constraint, Objective
 from crossgate.skills.binding import once_a_context
-from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.evidence import Evidence, QualityFlag
 from crossgate.skills.hypotheses import TOLERANCES
-from crossgate.vocabulary.priors import length_z_score
 
 REASONED = "reasoned"
 SUPPORTS = (REASONED, "precision", "belief", "agreement")
@@ -32,6 +30,8 @@ DOUBTS = {
     "rough_scene": "the views of this scene agree poorly",
     "missed_views": "objects were often missed where they were in view",
     "scale_error": "the scene's scale is uncertain",
+    "unlike": "an object looks little like what it was taken for",
+    "short": "a length this short is easily missed by a large share",
     "unrepeated": "half of the views would give another answer",
 }
 """From 0 up. A higher one may only lower the expected score. So may each flag."""
@@ -39,12 +39,11 @@ DOUBTS = {
 _SAME_TASK = {"farthest": "closest", "main room area": "area"}
 _WITH_OPTIONS = " with options"
 _TOLERANCES: list[float] = TOLERANCES.tolist()
-_MAX_Z_SCORE = 4
 _LEAST_CHANCE = 0.005
 _ODD_SIZES = ("too_small", "too_large")
 _SIGNS_OF_FAULTS = (*_ODD_SIZES, "few_views", "cut_off", "many", "not_seen_together")
 _HALF_WEAK = 0.5
-_ON_BOUNDARY = 0.5
+_SHORT = 2.0
 
 
 @dataclass(frozen=True)
@@ -60,8 +59,6 @@ class Facts:
     """If the value is a number."""
     uncalibrated_interval: tuple[float, float] | None = None
     """The number's, where others have published its stack's errors."""
-    unsettled: tuple[QualityFlag, ...] = ()
-    """Those of its flags that hold so strongly that the context cannot settle the answer."""
     contradiction: str | None = None
     """A clause on why the context, or an object of the evidence, cannot be true."""
 
@@ -83,10 +80,8 @@ def feature_name(flag: QualityFlag) -> str:
 
 def facts_of(evidence: Evidence, context: Context) -> Facts:
     objective, number = evidence.constraint.objective, evidence.number
-    by_id, stack = _by_id(context), stack_of(context)
-    bound = [by_id[n] for ids in evidence.bindings.values() for n in ids]
-    precision, interval = _precision(evidence), None
-    features = _features(evidence, context, bound, precision)
+    precision, interval, stack = _precision(evidence), None, stack_of(context)
+    features = _features(evidence, context, precision)
     if stack is Stack.MODEL_DEPTH and (published := published_spread(evidence)):
         precision, interval = min(precision, published.precision), published.interval
     is_count = objective.quantity == COUNT
@@ -100,24 +95,32 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
         evidence.trust,
         None if number is None else Reading(number, evidence.spread, evidence.is_signed, is_count),
         interval,
-        _unsettled(evidence),
-        _contradiction(context, bound),
+        _contradiction(evidence, context),
     )
 
 
-def _features(
-    evidence: Evidence, context: Context, bound: Sequence[Instance], precision: float
-) -> dict[str, float]:
+def _bound(evidence: Evidence, context: Context) -> list[tuple[str, Instance]]:
+    by_id = _by_id(context)
+    return [(name, by_id[number]) for name, ids in evidence.bindings.items() for number in ids]
+
+
+def _features(evidence: Evidence, context: Context, precision: float) -> dict[str, float]:
     objective, contract = evidence.constraint.objective, context.contract
     chances = (evidence.existence * evidence.agreement * precision, precision, evidence.existence)
     features = dict(zip(SUPPORTS, map(_log_odds, (*chances, evidence.agreement)), strict=True))
     features |= dict.fromkeys(map(feature_name, evidence.flags), 1.0)
     if not contract.kind.is_labelled:
-        features |= _object_doubts([one for one in bound if not _is_vouched_for(one, objective)])
+        bound = [
+            pair for pair in _bound(evidence, context) if not _is_vouched_for(pair[1], objective)
+        ]
+        features |= object_doubts(bound)
+        if objective.unit and objective.unit.base is Unit.METRE and evidence.number is not None:
+            metres = Amount(abs(evidence.number), objective.unit).to(Unit.METRE)
+            features["short"] = math.log1p(_SHORT / (metres + _SHORT / 10))
         if contract.scale.error is None:
             # With no metres, no size is odd.
             features = {name: x for name, x in features.items() if name not in _ODD_SIZES}
-        features |= _scene_doubts(context) | {"unrepeated": 2 * (1 - evidence.repeatability)}
+        features |= scene_doubts(context) | {"unrepeated": 2 * (1 - evidence.repeatability)}
         if objective.quantity == COUNT and evidence.number:
             features |= {"only_one": evidence.number == 1, "many": math.log(evidence.number)}
         if contract.kind is Kind.DENSE_DEPTH:
@@ -127,24 +130,13 @@ def _features(
     return features
 
 
-def _contradiction(context: Context, bound: Sequence[Instance]) -> str | None:
+def _contradiction(evidence: Evidence, context: Context) -> str | None:
     if problem := contradiction_in(context):
         return f"the scene cannot be trusted, as {problem}"
-    if any(is_absurd(one, in_metres=context.contract.scale.error is not None) for one in bound):
+    in_metres = context.contract.scale.error is not None
+    if any(is_absurd(one, in_metres=in_metres) for _, one in _bound(evidence, context)):
         return "an object's size is zero, or one that no such thing has"
     return None
-
-
-def _unsettled(evidence: Evidence) -> tuple[QualityFlag, ...]:
-    is_on_boundary = (
-        evidence.margin is not None and evidence.margin <= _ON_BOUNDARY * evidence.error
-    )
-    return flags_raised(
-        {
-            QualityFlag.NEAR_BOUNDARY: is_on_boundary
-            and QualityFlag.NEAR_BOUNDARY in evidence.flags,
-        }
-    )
 
 
 def _is_vouched_for(instance: Instance, objective: Objective) -> bool:
@@ -159,51 +151,9 @@ def _by_scene_weakness(features: dict[str, float]) -> dict[str, float]:
     return {name: features[name] * share for name in _SIGNS_OF_FAULTS if name in features}
 
 
-def _object_doubts(instances: list[Instance]) -> dict[str, float]:
-    if not instances:
-        return {}
-    odd = [length_z_score(one.label, float(one.box.size.max())) for one in instances]
-    return {
-        "too_small": fmean(min(max(0, -z - 1), _MAX_Z_SCORE) for z in odd),
-        "too_large": fmean(min(max(0, z - 1), _MAX_Z_SCORE) for z in odd),
-        "few_views": fmean(2 / i.views if i.views else 0 for i in instances),
-        "cut_off": fmean(sum(instance.truncated) / 2 for instance in instances),
-    }
-
-
 @once_a_context
 def _by_id(context: Context) -> dict[int, Instance]:
     return {instance.id: instance for instance in context.instances}
-
-
-@once_a_context
-def _scene_doubts(context: Context) -> dict[str, float]:
-    """A scene that is poor elsewhere is likely to be poor here too."""
-    likely = [i for i in context.instances if i.score >= LIKELY] or context.instances
-    if not likely:
-        return {}
-    errors = (math.hypot(*i.size_error) / (math.hypot(*i.box.size) or 1) for i in likely)
-    return {
-        "weak_scene": 4 * (1 - fmean(instance.score for instance in context.instances)),
-        "rough_scene": 10 * min(median(errors), 0.5),
-        "missed_views": 4 * _missed_share(context, likely),
-    }
-
-
-def _missed_share(context: Context, instances: Sequence[Instance]) -> float:
-    """Of the key frames that face an object. Those that were never found leave no other trace."""
-    keys = [view for view in context.trajectory if view.image] or context.trajectory
-    centers = np.array([instance.box.center for instance in instances])
-    seen = {(detection.instance, detection.frame) for detection in context.observations}
-    found = []
-    for view in keys:
-        if view.T_world_camera is None or view.intrinsics is None:
-            continue
-        rays = (centers - view.T_world_camera[:3, 3]) @ view.T_world_camera[:3, :3]
-        pixels = rays[:, :2] * view.intrinsics[:2] + rays[:, 2:] * view.intrinsics[2:]
-        faced = ((pixels > 0) & (pixels < rays[:, 2:])).all(axis=1)
-        found += [(instances[n].id, view.frame) in seen for n in np.flatnonzero(faced).tolist()]
-    return 1 - fmean(found) if found else 0.0
 
 
 def _precision(evidence: Evidence) -> float:

@@ -120,6 +120,7 @@ def _read(path: Path) -> Gate:
 
 
 def _from_format_1(gate: Gate) -> Gate:
-    """It had one fit for each kind of context, whichever models made that."""
-    kinds = {one: fit for one in Stack if (fit := gate.kinds.get(Stack(one.kind)))}
-    return Gate(video_only=gate.video_only, kinds=kinds | gate.kinds)
+    """Its fit for dense depth served SAM3 and depth models too."""
+    dense = gate.kinds.get(Stack.DENSE_DEPTH)
+    split = dict.fromkeys((Stack.SAM3, Stack.MODEL_DEPTH), dense) if dense else {}
+    return Gate(video_only=gate.video_only, kinds=split | gate.kinds)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 COVERAGE = 0.9
 # A number that is likely to score badly is likely to be of the wrong object, and far off.
-_DOUBT_WEIGHT = 1.0
+_DOUBT_WEIGHT = 0.5
 _TINY, _WIDEST = 1e-6, 10.0
 
 

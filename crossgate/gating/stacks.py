@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from crossgate.context import Context, Kind
+from crossgate.context import Context
 
 
 class Stack(StrEnum):
@@ -13,16 +13,13 @@ class Stack(StrEnum):
     SUPPLIED_MASKS = "supplied_masks"
     DENSE_DEPTH = "dense_depth"
     SPARSE_POINTS = "sparse_points"
-    OPEN_DENSE_DEPTH = "open_dense_depth"
-    OPEN_SPARSE_POINTS = "open_sparse_points"
+    OPEN_VOCABULARY = "open_vocabulary"
     SAM3 = "sam3"
     MODEL_DEPTH = "model_depth"
 
     @property
-    def kind(self) -> Kind:
-        if self in (Stack.SAM3, Stack.MODEL_DEPTH):
-            return Kind.DENSE_DEPTH
-        return Kind(self.removeprefix("open_"))
+    def is_labelled(self) -> bool:
+        return self in (Stack.ANNOTATED_BOXES, Stack.SUPPLIED_MASKS)
 
 
 def stack_of(context: Context) -> Stack:
@@ -31,7 +28,6 @@ def stack_of(context: Context) -> Stack:
         return Stack(kind)
     if made_with.get("geometry", "").startswith(("da3 ", "depth ")):
         return Stack.MODEL_DEPTH
-    segmenter = made_with.get("segmenter", "")
-    if segmenter.startswith("sam3 "):
+    if made_with.get("segmenter", "").startswith("sam3 "):
         return Stack.SAM3
-    return Stack(f"open_{kind}" if context.has_open_vocabulary else kind)
+    return Stack.OPEN_VOCABULARY if context.has_open_vocabulary else Stack(kind)

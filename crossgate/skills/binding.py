@@ -211,8 +211,12 @@ def _bind(
 def _is_an_object(context: Context, instance: Instance) -> bool:
     """Under any label. A detector that is torn between labels shares one box's score among them."""
     box = instance.box
-    near = (i for i in context.instances if math.dist(i.box.center, box.center) <= box.size.max() / 4)
-    return sum(i.score for i in near if np.allclose(i.box.size, box.size, rtol=_SAME_SIZE)) >= LIKELY
+    near = (
+        i for i in context.instances if math.dist(i.box.center, box.center) <= box.size.max() / 4
+    )
+    return (
+        sum(i.score for i in near if np.allclose(i.box.size, box.size, rtol=_SAME_SIZE)) >= LIKELY
+    )
 
 
 def role_flags(roles: Sequence[Role]) -> dict[QualityFlag, object]:

@@ -1,6 +1,5 @@
 """What a kind of thing is usually like: its size, its width, and where its front is."""
 
-import math
 from typing import Literal, NamedTuple
 
 from crossgate.vocabulary.names import plain_label
@@ -35,12 +34,6 @@ _FRONTS = {
 def size_prior(label: str, of: Literal["longest", "top"]) -> SizePrior | None:
     known = PRIORS["sizes"].get(plain_label(label), {}).get(of)
     return SizePrior(*known) if known else None
-
-
-def length_z_score(label: str, longest: float) -> float:
-    """By how many standard deviations a longest side is longer than usual. 0 if none is known."""
-    usual = size_prior(label, "longest")
-    return math.log(max(longest, 1e-3) / usual.metres) / usual.spread if usual else 0.0
 
 
 def is_lengthwise(label: str) -> bool:
