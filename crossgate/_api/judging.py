@@ -11,6 +11,7 @@ from crossgate._files import PathLike, output, user_path
 from crossgate._progress import log
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Store
+from crossgate.pipeline.answering import AnswerSettings
 from crossgate.pipeline.scenes import stored_context
 from crossgate.skills.catalog import skills_with
 from crossgate.skills.skill import Skill
@@ -76,7 +77,7 @@ def calibrate(
         check_suffix(user_path(plot), (".png", ".svg", ".pdf"))
         check_writable(user_path(plot), [*inputs, user_path(out)])
     cases, in_use = read_cases(path), skills_with(skills := tuple(skills))
-    has_vlm = split_spec(vlm if isinstance(vlm, VlmSettings) else VlmSettings(vlm))[0] != "none"
+    has_vlm = split_spec(AnswerSettings.asked({"vlm": vlm}).vlm)[0] != "none"
     if has_vlm and fallback_answers:
         raise CrossgateError("Give either --vlm or --fallback-answers, which holds its answers.")
     run = partial(answer, path, videos=videos, profile=profile, skills=skills, store=store)

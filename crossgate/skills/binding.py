@@ -204,7 +204,8 @@ def _bind(
     if is_granted and by_looks:
         found = presupposed(context, found)
     elif is_granted and found[0].score < LIKELY and _is_an_object(context, found[0]):
-        granted = chance_among(context, found)
+        # No more than that, or a lower score would give a higher chance.
+        granted = min(chance_among(context, found), LIKELY)
     return Role(name, tuple(found), labelled, found[0].label not in labels, by_looks, granted)
 
 

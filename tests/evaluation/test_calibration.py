@@ -6,6 +6,7 @@ from PIL import Image
 
 import crossgate
 from crossgate import CrossgateError
+from crossgate.evaluation.conformal import conformal_quantile
 from crossgate.evaluation.reliability import auroc, calibration_error
 from tests.support import cli, write_jsonl
 
@@ -91,7 +92,7 @@ def test_inputs_are_not_overwritten_and_foreign_answers_are_refused(labelled, tm
     ("text", "cause"),
     [
         ("{}", "not a gate"),
-        ('{"format": 2}', "Upgrade"),
+        ('{"format": 3}', "Upgrade"),
         ('{"format": 1, "video_only": {"size": 74}}', "video_only.size"),
         ('{"format": 1, "video_only": {"weight": 0.5}}', "no task has this name"),
     ],
@@ -106,3 +107,40 @@ def test_the_measures_of_reliability_on_a_worked_example():
     confidence, credit = np.array([0.95, 0.95, 0.55, 0.15]), np.array([1, 0.4, 0.5, 0])
     assert auroc(confidence, credit) == (0.5 + 1 + 0 + 1) / 4
     assert calibration_error(confidence, credit) == pytest.approx((0.5 + 0.05 + 0.15) / 4)
+
+
+def test_fitted_intervals_hold_nine_truths_in_ten_on_new_scenes(tmp_path):
+    # The detector's lengths are off by far more than it states, and now and then wildly.
+    errors = np.exp(0.25 * np.random.default_rng(0).standard_t(3, 500)).clip(0.1, 10)
+    box = {"label": "crate", "center": [0, 0, 0], "size": [2, 1, 1], "score": 0.9}
+    boxes = write_jsonl(tmp_path / "b.jsonl", *({"scene": f"s{n}", **box} for n in range(100)))
+    crossgate.import_boxes(boxes, format="boxes")
+    rows = [
+        {"scene": f"s{n}", "question": SIZE, "ground_truth": 200 * errors[n]} for n in range(100)
+    ]
+    gate = tmp_path / "g.json"
+    results = crossgate.calibrate(write_jsonl(tmp_path / "q.jsonl", *rows), out=gate)
+    assert 0.85 <= results.intervals_holding <= 0.95
+    row, truths = crossgate.ask("s0", SIZE, gate=gate), 200 * errors[100:]
+    assert 0.85 <= np.mean((row.low <= truths) & (truths <= row.high)) <= 0.95
+
+
+def test_the_conformal_quantile_is_the_usual_rank_and_no_scene_outweighs_another():
+    assert conformal_quantile([(str(n), 1, n) for n in range(1, 9)]) is None
+    assert conformal_quantile([(str(n), 1, n) for n in range(1, 20)]) == 18
+    assert conformal_quantile([("easy", 1, 1)] * 99 + [("hard", 1, 7)]) == 7
+
+
+def test_one_command_builds_records_the_vlm_and_fits(vllm, dataset, tmp_path):
+    rows = [
+        {"id": f"{name}{n}", "scene": name, "question": "How many sofas?", "ground_truth": 1}
+        for name in "ab"
+        for n in range(10)
+    ]
+    questions, out = write_jsonl(tmp_path / "q.jsonl", *rows), tmp_path / "gate.json"
+    results = crossgate.calibrate(questions, videos=dataset, vlm=vllm.url, out=out)
+    assert (results.rows[0].video_only, results.rows[0].gated) == (0, 100)
+    assert len((tmp_path / "gate.video-only.jsonl").read_text().splitlines()) == 20
+    assert (
+        json.loads(out.read_text())["kinds"]["supplied_masks"]["tasks"]["count"]["questions"] == 20
+    )

@@ -1,12 +1,16 @@
+import json
 from dataclasses import replace
 
 import pytest
 
+import crossgate
 from crossgate.context import Basis, ChunkAlignment, Estimate, Kind, Observation
 from crossgate.gating import decide, describe, facts_of
-from crossgate.gating.gate import UNFITTED, default_gate
+from crossgate.gating.gate import UNFITTED, default_gate, read_gate
+from crossgate.gating.stacks import Stack
 from crossgate.skills.catalog import default_skills
 from crossgate.skills.evidence import QualityFlag
+from crossgate.vlm import VlmSettings
 from tests.support import scene, thing
 
 COUNT, SIZE = "How many sofas are there?", "How long is the sofa in cm?"
@@ -95,12 +99,46 @@ def test_the_filter_gives_the_quantity_unit_frame_and_warnings_and_nothing_else(
     )
 
 
-def test_the_shipped_gate_says_what_each_kind_was_fitted_on_and_the_rest_are_uncalibrated():
+def test_the_shipped_gate_says_what_each_stack_was_fitted_on_and_the_rest_are_uncalibrated():
     fits = default_gate().kinds
-    assert set(Kind) - set(fits) == {Kind.SUPPLIED_MASKS}
-    assert all("simulated" in fits[k].fitted_on for k in (Kind.DENSE_DEPTH, Kind.SPARSE_POINTS))
+    assert set(Stack) - set(fits) == {Stack.SUPPLIED_MASKS, Stack.SAM3, Stack.MODEL_DEPTH}
+    assert all("simulated" in fits[k].fitted_on for k in (Stack.DENSE_DEPTH, Stack.SPARSE_POINTS))
+    assert "real captures" in fits[Stack.OPEN_VOCABULARY].fitted_on
     assert "uncalibrated" in decided(GAP, room(kind=Kind.SUPPLIED_MASKS), default_gate()).why
     assert "uncalibrated" not in decided(GAP, room(kind=Kind.DENSE_DEPTH), default_gate()).why
+
+
+def by_da3():
+    context = room(kind=Kind.DENSE_DEPTH)
+    return replace(context, provenance=replace(context.provenance, settings={"geometry": "da3 x"}))
+
+
+def test_a_depth_models_lengths_start_from_the_published_spread():
+    gap, where = (decided(question, by_da3(), default_gate()) for question in (GAP, WHERE))
+    assert gap.interval == pytest.approx((2 / 2.1, 2 * 2.1))
+    assert (gap.inject, where.inject, "uncalibrated" in gap.why) == (False, True, True)
+
+
+def test_a_format_1_fit_for_dense_depth_still_serves_a_depth_model(tmp_path):
+    tasks = {"distance": {"questions": 10, "intercept": 0, "weights": {}}}
+    fields = {"format": 1, "kinds": {"dense_depth": {"fitted_on": "x", "tasks": tasks}}}
+    (tmp_path / "gate.json").write_text(json.dumps(fields))
+    decision = decided(GAP, by_da3(), read_gate(tmp_path / "gate.json", default_skills()))
+    assert decision.confidence == 0.5
+
+
+@pytest.mark.parametrize(
+    ("model", "bar"),
+    [
+        (None, "an assumed 0.50"),
+        ("my-own-model", "an assumed 0.50"),
+        ("Qwen/Qwen3-VL-32B-Thinking-FP8", "beats 0.50"),
+        ("OpenGVLab/InternVL3_5-8B", "beats 0.38"),
+        ("llava-onevision-7b", "beats 0.23"),
+    ],
+)
+def test_the_bar_is_the_named_vlms_own_score_or_is_said_to_be_assumed(model, bar):
+    assert bar in crossgate.ask(room(), GAP, vlm=VlmSettings("none", model=model)).reason
 
 
 def test_a_distorted_scene_gives_only_a_count_of_what_one_frame_shows():

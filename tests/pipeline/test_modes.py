@@ -6,7 +6,7 @@ import pytest
 
 import crossgate
 from crossgate import CrossgateError
-from crossgate.context import Store
+from crossgate.context import Kind, Store
 from tests.support import SMALL_VLM, scene, thing
 
 GAP = "How far is the couch from the fridge?"
@@ -61,3 +61,13 @@ def test_a_local_model_takes_a_context_without_frames():
 def test_a_mode_that_cannot_run_is_refused(room_store, mode, cause):
     with pytest.raises(CrossgateError, match=cause):
         crossgate.ask("room", GAP, mode=mode, store=room_store)
+
+
+def test_ungated_injects_what_the_gate_refuses_and_needs_no_vlm():
+    context = scene(thing("sofa", (0, 0, 0), score=0.1), kind=Kind.DETECTED_BOXES)
+    gated, ungated = (
+        crossgate.ask(context, "How many sofas?", mode=m) for m in ("skills", "ungated")
+    )
+    assert (gated.route, ungated.route, ungated.prediction) == ("video", "evidence", "1")
+    assert ungated.confidence == gated.confidence
+    assert crossgate.ask(context, "How many beds?", mode="ungated").route == "video"

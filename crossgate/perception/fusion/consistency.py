@@ -44,7 +44,9 @@ def find_contradiction(
 ) -> str | None:
     """A clause on what is wrong with `count` views of dense depth, or None if they agree."""
     sample = [
-        replace(view, depth=resample(view.depth, fit_within(*view.depth.shape, _SIDE)))
+        replace(
+            view, depth=resample(view.depth, fit_within(len(view.depth), len(view.depth.T), _SIDE))
+        )
         for view in islice(views, 0, None, 1 + (count - 1) // _VIEWS)
         if view.depth is not None
     ]
@@ -78,11 +80,14 @@ def _other_readings(
         for name, factor in factors.items():
             of_depth = f"the depth's unit were {name} (build with --depth-unit {name})"
             if words := " and ".join(said if np.isclose(factor, 1) else [*said, of_depth]):
-                yield words, [replace(v, depth=np.multiply(v.depth, factor)) for v in moved]
+                yield (
+                    words,
+                    [replace(v, depth=v.depth * factor) for v in moved if v.depth is not None],
+                )
 
 
 def _tally(views: Sequence[FrameGeometry]) -> _Tally:
-    clouds = [unproject(view, np.greater(view.depth, 0))[::_STRIDE] for view in views]
+    clouds = [unproject(v, v.depth > 0)[::_STRIDE] for v in views if v.depth is not None]
     confirmed = refuted = 0
     for place, witness in enumerate(views if len(views) > 1 else ()):
         _, depths, measured = depth_at(witness, np.vstack(clouds[:place] + clouds[place + 1 :]))
