@@ -13,7 +13,15 @@ from crossgate.answering.measuring import Measured, measure_question, names_to_s
 from crossgate.answering.prompt import Form, read_reply, write_prompt
 from crossgate.answering.rows import Answer, Outcome, Question, Trace
 from crossgate.context import Context
-from crossgate.gating import Decision, Gate, decide, default_gate, describe, facts_of
+from crossgate.gating import (
+    Decision,
+    Gate,
+    contradiction_in,
+    decide,
+    default_gate,
+    describe,
+    facts_of,
+)
 from crossgate.query.constraint import Constraint
 from crossgate.query.options import label_options
 from crossgate.skills.catalog import Skills, default_skills
@@ -165,7 +173,11 @@ class Answerer:
 
     def _decide(self, measured: Measured, context: Context) -> tuple[Decision, str | None]:
         """Also gives advice."""
-        if refusal := measured.refusal:
+        refusal = measured.refusal
+        if refusal and measured.constraint and (problem := contradiction_in(context)):
+            # It is the likely cause of whatever is missing.
+            decision, advice = Decision.distrusting(problem), None
+        elif refusal:
             decision = Decision(False, 0.0, refusal.why, refusal.obstacle.value)
             advice = advise(context, refusal.obstacle, name=refusal.name)
         else:

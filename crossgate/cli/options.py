@@ -72,7 +72,7 @@ _OPTIONS = {
 }
 # By the field of VlmSettings that each sets.
 _VLM_OPTIONS = {
-    "model": _option(_TEXT, "NAME", "The model, if the server has several."),
+    "model": _option(_TEXT, "NAME", "The model, if a server has several, or of recorded answers."),
     "frames": _option(_COUNT, "N", "The most frames to show: 8 locally, else 64."),
     "form": _option(str, None, "Send a server the frames as images or as a video."),
     "decoding": _option(str, None, "greedy, or paper for Thinking models."),

@@ -37,10 +37,15 @@ class Decision:
     interval: tuple[float, float] | None = None
     """A number's 90% interval, where more is known of it than its stated error."""
 
+    @classmethod
+    def distrusting(cls, contradiction: str) -> "Decision":
+        cause = "the context cannot be trusted"
+        return cls(False, 0.0, f"{cause}, as {contradiction}", cause)
+
 
 def decide(facts: Facts, gate: Gate) -> Decision:
     if facts.contradiction:
-        return Decision(False, 0.0, facts.contradiction, "the context cannot be true")
+        return Decision.distrusting(facts.contradiction)
     fit, video_only = gate.fit_for(facts), gate.video_only_score(facts.task)
     expected = fit.expected_score(facts) if fit else facts.reasoned
     interval = facts.uncalibrated_interval

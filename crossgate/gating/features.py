@@ -132,10 +132,10 @@ def _features(evidence: Evidence, context: Context, precision: float) -> dict[st
 
 def _contradiction(evidence: Evidence, context: Context) -> str | None:
     if problem := contradiction_in(context):
-        return f"the scene cannot be trusted, as {problem}"
+        return problem
     in_metres = context.contract.scale.error is not None
     if any(is_absurd(one, in_metres=in_metres) for _, one in _bound(evidence, context)):
-        return "an object's size is zero, or one that no such thing has"
+        return "an object that was asked about has a size of zero, or an impossible one"
     return None
 
 
