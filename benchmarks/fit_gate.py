@@ -9,7 +9,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from gate_data import GateData
+from gate_data import GateData, as_people_count
 
 from crossgate.evaluation.fitting import fit_gate
 from crossgate.gating.gate import DEFAULTS, KindFit
@@ -26,14 +26,15 @@ if __name__ == "__main__":
     data = GateData(folder, work)
     boxes = data.run({"annotated": data.annotated, "detected": data.detected})
     gate = fit_gate(boxes["annotated"], f"the annotated boxes of {ROOMS}")
-    gate = fit_gate(boxes["detected"], "Transcrib3D's detected boxes of ScanNet rooms").over(gate)
+    source = "Transcrib3D's detected boxes of ScanNet rooms"
+    gate = fit_gate(as_people_count(boxes["detected"]), source).over(gate)
     for filmings in (DENSE, SPARSE):
         jobs = {
             f"fit {like} {severity}": partial(data.simulated, like, severity, seed, held_out=False)
             for seed, (like, severity) in enumerate(filmings)
         }
         source = f"simulated tours of {ROOMS}, at severities {filmings[0][1]} to {filmings[-1][1]}"
-        gate = fit_gate(data.all_of(jobs), source).over(gate)
+        gate = fit_gate(as_people_count(data.all_of(jobs)), source).over(gate)
     source = "real captures, videos and stills, each fused from several subsets of its frames"
     real = fit_gate(data.all_of(data.real_rooms(store)), source).kinds[Stack.OPEN_VOCABULARY]
     # Only one real room has a known floor area.

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from gate_data import GIVEN_WEIGHT, GateData
+from gate_data import GIVEN_WEIGHT, GateData, as_people_count
 from matplotlib.figure import Figure
 from rooms import KINDS
 
@@ -85,7 +85,11 @@ def real_rooms(data: GateData, store: Path) -> None:
 
 def detected_boxes(data: GateData) -> None:
     samples = data.run({"detected": data.detected, "gate questions": data.gate_questions})
-    results = left_out(samples["gate questions"], refits(samples["detected"]), "LLaVA-OneVision-7B")
+    results = left_out(
+        samples["gate questions"],
+        refits(as_people_count(samples["detected"])),
+        "LLaVA-OneVision-7B",
+    )
     print(f"| detected boxes | {figures(results)} |", *summarise(results, 0).rows, sep="\n")
 
 
