@@ -17,13 +17,10 @@ WEIGHABLE = WARNINGS | {
     QualityFlag.SCALE_NOT_MEASURED,
     QualityFlag.TRUNCATED,
     QualityFlag.UNSTABLE_EXTENT,
-    QualityFlag.NEAR_BOUNDARY,
     QualityFlag.OPEN_FLOOR,
 }
 """These forbid it unless a fit has learned what they cost. The rest are vetoes."""
 
-# The log-odds of precision for margins of half an error and of one. Nearer is on the boundary.
-_OFF_THE_BOUNDARY = -0.477, 0.767
 _UNLEARNED_FACTOR = 0.5
 _UNCALIBRATED_LEAD = 0.05
 _WORTH_SAYING, _DOUBTED = -0.3, 0.9
@@ -58,8 +55,6 @@ def decide(facts: Facts, gate: Gate) -> Decision:
     confidence = facts.trust * expected
     learned = WARNINGS | {f for f in facts.flags if fit and feature_name(f) in fit.weights}
     allowed = learned & WEIGHABLE
-    if not _OFF_THE_BOUNDARY[0] < facts.features["precision"] <= _OFF_THE_BOUNDARY[1]:
-        allowed -= {QualityFlag.NEAR_BOUNDARY}
     if forbidding := [flag.value for flag in facts.flags if flag not in allowed]:
         confidence *= 1 if learned.issuperset(facts.flags) else _UNLEARNED_FACTOR
         # What the context does not settle is at best the toss of a coin.

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from crossgate.context import LIKELY, Context, Instance
+from crossgate.context import LIKELY, Basis, Context, Instance
 from crossgate.operators import Points
 from crossgate.skills.binding import once_a_context
 from crossgate.vocabulary.matching import usual_length, usual_middle
@@ -53,8 +53,9 @@ def _times_usual(instance: Instance) -> float | None:
 
 
 def _wrong_scale(context: Context, instances: Sequence[Instance]) -> str | None:
-    by_label = defaultdict(list)
-    for one in instances if context.contract.scale.error is not None else ():
+    scale, by_label = context.contract.scale, defaultdict(list)
+    is_known_length = scale.basis is Basis.USER and (context.trajectory or context.stretch != 1)
+    for one in () if scale.error is None or is_known_length else instances:
         if times := _times_usual(one):
             by_label[one.label].append(math.log(times))
     if not by_label:

@@ -47,7 +47,7 @@ def find_contradiction(
         replace(
             view, depth=resample(view.depth, fit_within(len(view.depth), len(view.depth.T), _SIDE))
         )
-        for view in islice(views, 0, None, 1 + (count - 1) // _VIEWS)
+        for view in islice(views, 0, None, 1 + count // (_VIEWS + 1))
         if view.depth is not None
     ]
     own = _tally(sample)

@@ -88,7 +88,8 @@ def _in_3d(context: Context, constraint: Constraint) -> Evidence:
     found = {role.name: tuple(instance.id for instance in role.instances) for role in roles}
     bindings = together if contract.is_broken else found
     counted = set().union(*bindings.values())
-    _, error = cardinality([candidate.score for candidate in candidates])
+    held = set().union(*found.values())
+    _, error = cardinality([max(one.score, LIKELY * (one.id in held)) for one in candidates])
     leftovers = [c.score for c in candidates if c.id not in counted]
     return Evidence(
         constraint,
