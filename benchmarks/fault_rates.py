@@ -19,7 +19,7 @@ import crossgate
 from crossgate.context import Context, Instance
 from crossgate.context.importers import read_contexts
 from crossgate.operators import Points
-from crossgate.perception.fusion.camera import project, unproject
+from crossgate.perception.fusion.camera import depth_at, project, unproject
 from crossgate.perception.interfaces import FrameGeometry
 from crossgate.perception.readers import open_input
 from crossgate.perception.readers.capture import Capture
@@ -31,12 +31,8 @@ tallies: dict[str, list[float]] = defaultdict(list)
 
 def depth_gaps(view: FrameGeometry, points: Points) -> Points:
     """How far behind the points the view's own depth lies, and NaN where it has none."""
-    assert view.depth is not None
-    positions, depths = project(view, points)
-    inside = ((positions >= 0) & (positions < 1)).all(axis=1)
-    columns, rows = (positions * inside[:, None] * view.depth.shape[::-1]).astype(int).T
-    measured = view.depth[rows, columns]
-    return np.where(inside & (measured > 0), measured - depths, np.nan)
+    _, depths, measured = depth_at(view, points)
+    return np.where(measured > 0, measured - depths, np.nan)
 
 
 def judge_geometry(views: list[FrameGeometry]) -> None:

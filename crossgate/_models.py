@@ -110,6 +110,10 @@ class Checkpoint:
     def __str__(self) -> str:
         return f"{self.name}@{self.revision}"
 
+    def load(self, kind: str) -> Any:
+        """As the transformers class of this name."""
+        return pretrained((str(self.folder), self.revision), kind)
+
 
 def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint | None:
     """A folder of weights, or a hub model that is already downloaded. Uses no network."""

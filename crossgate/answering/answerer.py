@@ -125,7 +125,8 @@ class Answerer:
             question.text, choices, None if measured.by_vlm and not decision.inject else constraint
         )
         unit = constraint.objective.unit if constraint and evidence else form.unit
-        low, high = decision.interval or (evidence and evidence.interval) or (None, None)
+        stated = None if contradiction_in(context) else evidence and evidence.interval
+        low, high = decision.interval or stated or (None, None)
         row = Answer(
             id=question.id,
             scene=question.scene,

@@ -134,8 +134,12 @@ def _contradiction(evidence: Evidence, context: Context) -> str | None:
     if problem := contradiction_in(context):
         return problem
     in_metres = context.contract.scale.error is not None
-    if any(is_absurd(one, in_metres=in_metres) for _, one in _bound(evidence, context)):
-        return "an object that was asked about has a size of zero, or an impossible one"
+    bound = [one for _, one in _bound(evidence, context)]
+    if in_metres and any(map(is_absurd, bound)):
+        return "an object that was asked about is far larger than any such thing"
+    # Mere points can still be counted, and give directions.
+    if evidence.constraint.objective.unit and not all(one.box.size.any() for one in bound):
+        return "an object that was asked about has a size of zero"
     return None
 
 

@@ -41,10 +41,9 @@ def warnings_of(context: Context) -> tuple[str, ...]:
     return (f"Nothing will be injected, as {problem}.",) * bool(problem) + context.contract.warnings
 
 
-def is_absurd(instance: Instance, *, in_metres: bool) -> bool:
-    """Whether no such thing has its size."""
-    times = _times_usual(instance) if in_metres and not instance.given else None
-    return not instance.box.size.any() or bool(times and times > _ABSURD_ALONE)
+def is_absurd(instance: Instance) -> bool:
+    """Whether it is too large for any such thing, in metres. Too small may be a part of one."""
+    return not instance.given and (_times_usual(instance) or 0) > _ABSURD_ALONE
 
 
 def _times_usual(instance: Instance) -> float | None:

@@ -1,6 +1,7 @@
 """What a capture's numbers mean: the unit of its depth, and how its poses are written."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,3 +48,10 @@ class PoseConvention(StrEnum):
     @property
     def _axes(self) -> Points:
         return OPENGL_TO_OPENCV if self.startswith("opengl") else np.eye(4)
+
+
+class Conventions(NamedTuple):
+    """Those under which a capture was read."""
+
+    depth_unit: float
+    poses: PoseConvention

@@ -22,8 +22,8 @@ from crossgate.perception.conforming import (
     conform_summary,
     conform_view,
 )
+from crossgate.perception.conventions import Conventions
 from crossgate.perception.fusion import Fused, fuse, fusion_version
-from crossgate.perception.fusion.consistency import Reading
 from crossgate.perception.interfaces import Frame
 from crossgate.perception.readers.capture import Capture
 from crossgate.perception.siglip import learn_names
@@ -128,7 +128,7 @@ def fuse_context(plan: Plan) -> None:
         stage_files.StoredMasks(MASKS.folder(plan), plan.mask_labels),
         trusted_masks=plan.settings.segmenter == "supplied",
         names=names,
-        reading=_reading(plan),
+        conventions=_conventions(plan),
     )
     if plan.has_regions and not plan.is_open:
         searched = labels_meant(searched, names)
@@ -236,10 +236,10 @@ def _names_for_regions(plan: Plan) -> list[str]:
     return names
 
 
-def _reading(plan: Plan) -> Reading | None:
+def _conventions(plan: Plan) -> Conventions | None:
     source = plan.input.source
     if isinstance(source, Capture) and plan.settings.geometry == "sensor":
-        return Reading(1 / source.depth_units_per_metre, source.pose_convention)
+        return Conventions(1 / source.depth_units_per_metre, source.pose_convention)
     return None
 
 

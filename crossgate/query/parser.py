@@ -19,6 +19,9 @@ _YES_OR_NO = re.compile(
     r"|\b(?:whether|(?:know|me|check|see|wonder(?:ing)?) if)\b"
 )
 _OPEN = re.compile(r"\b(?:how|hows|what|whats|which|where|or)\b")
+_OF_WISH = re.compile(
+    r"\bhow\b[^,.;?!]{0,200}\b(?:need(?:s|ed)?|wants?|should|buy|fits?|required)\b"
+)
 T = TypeVar("T")
 
 
@@ -47,11 +50,11 @@ class Rule(ABC):
 
 
 def is_answered_by(question: str, constraint: Constraint) -> bool:
-    """Whether its result could be the answer. A yes or a no is no amount."""
-    text = question.casefold()
-    return not (
-        constraint.objective.is_amount and _YES_OR_NO.search(text) and not _OPEN.search(text)
-    )
+    """Whether its result could be the answer. An amount is no yes or no, and no need or wish."""
+    text, objective = question.casefold(), constraint.objective
+    is_polar = _YES_OR_NO.search(text) and not _OPEN.search(text)
+    is_of_wish = _OF_WISH.search(text) and objective.quantity != "other"
+    return not (objective.is_amount and (is_polar or is_of_wish))
 
 
 def parse(

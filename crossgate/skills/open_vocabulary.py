@@ -58,12 +58,8 @@ def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) ->
     """Objects under this name, each scored by the chance that it is such a thing."""
     contract, objects = context.contract, list(filter(is_decided_by_looks, context.instances))
     looks = [one.appearance for one in objects if one.appearance]
-    is_metric = contract.scale.error is not None
-    shapes = Shapes(
-        np.where(is_metric, [one.box.size.max() for one in objects], np.nan),
-        np.where(is_metric and contract.floor_found, [o.box.center[2] for o in objects], np.nan),
-        contract.scale.error or 0.0,
-    )
+    shapes = Shapes([o.box.size.max() for o in objects], [o.box.center[2] for o in objects])
+    shapes = shapes.as_known(contract.scale.error, floor_found=contract.floor_found)
     labels = [one.label for one in objects]
     chances = chances_of(name, [one.embedding for one in looks], shapes, labels, similar)
     scores = chances * [one.objectness for one in looks]

@@ -35,6 +35,16 @@ class Shapes(NamedTuple):
     are_parts: bool = False
     """Whether each is one view of what may be a small part of a thing."""
 
+    def as_known(self, scale_error: float | None, *, floor_found: bool) -> "Shapes":
+        """Without the sizes and heights that a scene's scale and floor cannot give."""
+        is_metric = scale_error is not None
+        return Shapes(
+            np.where(is_metric, self.longest, np.nan),
+            np.where(is_metric and floor_found, self.middle, np.nan),
+            scale_error or 0.0,
+            self.are_parts,
+        )
+
 
 def name_chances(embeddings: ArrayLike, shapes: Shapes, names: Sequence[str]) -> Table:
     """The chance that each object is a thing of each name. Each name must have a vector."""

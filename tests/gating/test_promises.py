@@ -10,11 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossgate.answering import Answerer, Question
+from crossgate.answering.analysis.grounding import check_grounded
 from crossgate.context import Appearance, Basis, Estimate, Kind, Provenance
 from crossgate.evaluation.fitting import Sample, fit_gate
 from crossgate.gating import Facts, default_gate
 from crossgate.gating.features import DOUBTS, SUPPORTS, feature_name
 from crossgate.gating.stacks import Stack, stack_of
+from crossgate.skills.catalog import default_skills
 from crossgate.skills.evidence import QualityFlag
 from crossgate.vocabulary.name_vectors import vector_of
 from tests.support import SENSED, scene, thing
@@ -137,6 +139,7 @@ def test_worse_evidence_never_gets_a_higher_confidence(way, stack, gate, questio
         "How many sofas do I need?",
         "How many lamps would I want in here?",
         "How many sofas can I get in here?",
+        "How many sofas fit in here?",
         "Is the tall lamp near the tv?",
         "Is the lamp tall?",
         "Which is the tall lamp?",
@@ -161,3 +164,10 @@ def test_evidence_for_another_question_is_never_given(question):
 )
 def test_a_courtesy_is_still_no_other_question(question):
     assert asked(question, room(Stack.ANNOTATED_BOXES), default_gate()).prediction == "0.70"
+
+
+@pytest.mark.parametrize("question", ["How many sofas do I need?", "Is there a sofa? Count."])
+def test_nor_may_a_vlm_write_a_constraint_for_another_question(question):
+    count = default_skills().parse(COUNT)
+    with pytest.raises(ValueError, match="does not ask for an amount"):
+        check_grounded(count, question, (), default_skills())

@@ -39,7 +39,7 @@ def check_grounded(
     if objective.quantity != "other" and not skills[objective.quantity].is_cued(text):
         raise ValueError(f"the question does not ask for a {objective.quantity}")
     if not is_answered_by(question, constraint):
-        raise ValueError("the question asks for a yes or a no, and not for an amount")
+        raise ValueError("the question does not ask for an amount that is in the scene")
     words = _words(" ; ".join([question, *options]))
     for name in constraint.names:
         own = _words(name)

@@ -1,4 +1,4 @@
-"""Whether the views of a scene agree, and if not, which other reading would make them."""
+"""Whether the views of a scene agree, and if not, which conventions would make them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossgate.perception.conventions import DEPTH_UNITS, PoseConvention
+from crossgate.perception.conventions import DEPTH_UNITS, Conventions, PoseConvention
 from crossgate.perception.fusion.camera import depth_at, unproject
 from crossgate.perception.images import fit_within, resample
 from crossgate.perception.interfaces import FrameGeometry
@@ -19,13 +19,6 @@ _LEAST_AGREEMENT, _GOOD_AGREEMENT = 0.7, 0.9
 # A few pixels at the edge of two views prove nothing.
 _LEAST_POINTS = 200
 _DISAGREE = "its views disagree about where the surfaces are"
-
-
-class Reading(NamedTuple):
-    """How a capture's numbers were understood."""
-
-    depth_unit: float
-    poses: PoseConvention
 
 
 class _Tally(NamedTuple):
@@ -40,7 +33,7 @@ class _Tally(NamedTuple):
 
 
 def find_contradiction(
-    views: Iterable[FrameGeometry], count: int, reading: Reading | None
+    views: Iterable[FrameGeometry], count: int, conventions: Conventions | None
 ) -> str | None:
     """A clause on what is wrong with `count` views of dense depth, or None if they agree."""
     sample = [
@@ -55,7 +48,7 @@ def find_contradiction(
         return None
     sound = [
         (tally.confirmed, words)
-        for words, other in (_other_readings(sample, reading) if reading else ())
+        for words, other in (_under_others(sample, conventions) if conventions else ())
         if (tally := _tally(other)).agreement >= _GOOD_AGREEMENT
         and tally.confirmed > max(own.confirmed, _LEAST_POINTS)
     ]
@@ -66,17 +59,17 @@ def find_contradiction(
     return None
 
 
-def _other_readings(
-    views: Sequence[FrameGeometry], reading: Reading
+def _under_others(
+    views: Sequence[FrameGeometry], conventions: Conventions
 ) -> Iterator[tuple[str, list[FrameGeometry]]]:
-    factors = {name: unit / reading.depth_unit for name, unit in DEPTH_UNITS.items()}
+    factors = {name: unit / conventions.depth_unit for name, unit in DEPTH_UNITS.items()}
     for poses in PoseConvention:
         moved = [
-            replace(view, T_world_camera=reading.poses.reread(view.T_world_camera, poses))
+            replace(view, T_world_camera=conventions.poses.reread(view.T_world_camera, poses))
             for view in views
         ]
         of_poses = f"the poses were {poses.in_words} (build with --pose-convention {poses})"
-        said = [] if poses is reading.poses else [of_poses]
+        said = [] if poses is conventions.poses else [of_poses]
         for name, factor in factors.items():
             of_depth = f"the depth's unit were {name} (build with --depth-unit {name})"
             if words := " and ".join(said if np.isclose(factor, 1) else [*said, of_depth]):

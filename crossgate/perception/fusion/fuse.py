@@ -18,7 +18,8 @@ from crossgate.context import (
     Viewpoint,
 )
 from crossgate.operators import Points
-from crossgate.perception.fusion.consistency import Reading, find_contradiction
+from crossgate.perception.conventions import Conventions
+from crossgate.perception.fusion.consistency import find_contradiction
 from crossgate.perception.fusion.lift import DENSE, SPARSE, STEREO, Detection
 from crossgate.perception.fusion.motion import MAX_WITNESSES, without
 from crossgate.perception.fusion.naming import Namer
@@ -93,13 +94,13 @@ def fuse(
     trusted_masks: bool = False,
     up: Points | None = None,
     names: Sequence[str] = (),
-    reading: Reading | None = None,
+    conventions: Conventions | None = None,
 ) -> Fused:
     """Memory follows the size of the scene, not the number of frames.
 
     So `views` is read several times over, and the detections' points wait on disk.
     With `names` the masks are regions, and each object gets the one that fits it best.
-    `reading` is that of a capture whose own depth and poses these are.
+    `conventions` are those of a capture whose own depth and poses these are.
     """
 
     def keys(step: int = 1) -> Iterator[FrameGeometry]:
@@ -107,7 +108,9 @@ def fuse(
 
     dense_kind = Kind.SUPPLIED_MASKS if trusted_masks else Kind.DENSE_DEPTH
     kind = dense_kind if summary.dense else Kind.SPARSE_POINTS
-    contradiction = find_contradiction(keys(), len(key_frames), reading) if summary.dense else None
+    contradiction = (
+        find_contradiction(keys(), len(key_frames), conventions) if summary.dense else None
+    )
     world = find_world(views, summary, up)
     filled = [np.mean(view.depth > 0) for view in keys() if view.depth is not None]
     is_whole = world and not summary.distorted and len(filled) >= _WHOLE_SHARE * len(key_frames)

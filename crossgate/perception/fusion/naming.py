@@ -22,14 +22,8 @@ class Namer:
     floor_found: bool
 
     def chances(self, embeddings: ArrayLike, shapes: Shapes) -> Table:
-        is_metric = self.scale_error is not None
-        shapes = Shapes(
-            np.where(is_metric, shapes.longest, np.nan),
-            np.where(is_metric and self.floor_found, shapes.middle, np.nan),
-            self.scale_error or 0.0,
-            shapes.are_parts,
-        )
-        return name_chances(embeddings, shapes, self.names)
+        known = shapes.as_known(self.scale_error, floor_found=self.floor_found)
+        return name_chances(embeddings, known, self.names)
 
     def best_name(self, embedding: Points, shapes: Shapes) -> tuple[str, float]:
         (chances,) = self.chances([embedding], shapes)

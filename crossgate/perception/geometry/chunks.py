@@ -76,12 +76,8 @@ class ChunkAligner:
             self._warnings.append(f"Only {placed} of {given} frames could be placed.")
 
     def summary(self) -> GeometrySummary:
-        scale, factor = _RELATIVE, 1.0
-        if self._metres_per_unit:
-            # Each chunk guesses the scale anew, so all of them have a vote.
-            factor = float(np.median(self._metres_per_unit))
-            error = float(np.hypot(METRIC_ERROR, np.std(np.log(self._metres_per_unit))))
-            scale = Estimate(Basis.MODEL, error, "estimated by a metric depth model")
+        votes = self._metres_per_unit
+        scale, factor = voted_scale(votes) if votes else (_RELATIVE, 1.0)
         return GeometrySummary(scale, True, tuple(self._warnings), factor, tuple(self._alignments))
 
     def _run(self, shared: list[Frame], waiting: list[Frame]) -> tuple[Chunk, list[Frame]]:
@@ -132,3 +128,10 @@ def _fit(chunk: Chunk, previous: Chunk) -> tuple[Similarity, float] | None:
     if sum(len(part[0]) for part in parts) < _MIN_FIT_POINTS:
         return None
     return fit_similarity(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def voted_scale(metres_per_unit: Sequence[float]) -> tuple[Estimate, float]:
+    """Each chunk guesses the scale anew, so all of them have a vote."""
+    error = float(np.hypot(METRIC_ERROR, np.std(np.log(metres_per_unit))))
+    scale = Estimate(Basis.MODEL, error, "estimated by a metric depth model")
+    return scale, float(np.median(metres_per_unit))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate._models import Checkpoint, fetch_checkpoint, inference, pretrained
+from crossgate._models import Checkpoint, fetch_checkpoint, inference
 from crossgate.perception.geometry.colmap import ColmapGeometry
 from crossgate.perception.geometry.posed import StereoGeometry
 from crossgate.perception.images import DEPTH_SIDE, fit_within, resample
@@ -43,10 +43,8 @@ class MonocularGeometry:
         return f"depth {self._checkpoint}"
 
     def load(self) -> tuple[Any, Any]:
-        folder = str(self._checkpoint.folder), self._checkpoint.revision
-        return pretrained(folder, "AutoImageProcessor"), pretrained(
-            folder, "AutoModelForDepthEstimation"
-        )
+        load = self._checkpoint.load
+        return load("AutoImageProcessor"), load("AutoModelForDepthEstimation")
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
         guesses: dict[int, Depth] = {}

@@ -7,8 +7,7 @@ from itertools import islice
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from crossgate.context import Basis, Estimate
-from crossgate.perception.geometry.chunks import METRIC_ERROR, Chunk
+from crossgate.perception.geometry.chunks import Chunk, voted_scale
 from crossgate.perception.geometry.posed import TRACKED_SCALE
 from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary
 from crossgate.perception.readers.capture import Capture
@@ -48,6 +47,5 @@ class PosedChunks:
             return GeometrySummary(TRACKED_SCALE, dense=True)
         if not self._metres_per_unit:
             return GeometrySummary(None, dense=True, may_be_metres=True)
-        error = float(np.hypot(METRIC_ERROR, np.std(np.log(self._metres_per_unit))))
-        scale = Estimate(Basis.MODEL, error, "estimated by a metric depth model")
-        return GeometrySummary(scale, True, (), float(np.median(self._metres_per_unit)))
+        scale, factor = voted_scale(self._metres_per_unit)
+        return GeometrySummary(scale, True, (), factor)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from crossgate._models import Checkpoint, fetch_checkpoint, inference, pretrained
+from crossgate._models import Checkpoint, fetch_checkpoint, inference
 from crossgate.perception.interfaces import Frame, FrameMasks
 from crossgate.perception.masks.detr_sam2 import SAM2, Hit, masker, refine
 from crossgate.vocabulary.names import USUAL_LABELS, distinct_labels
@@ -30,9 +30,8 @@ class _ZeroShot(ABC):
         return f"{self._checkpoint} above {self.min_score}, {'@'.join(SAM2)}"
 
     def _detector(self) -> tuple[Any, Any]:
-        folder = str(self._checkpoint.folder), self._checkpoint.revision
-        model = pretrained(folder, "AutoModelForZeroShotObjectDetection")
-        return pretrained(folder, "AutoProcessor"), model
+        model = self._checkpoint.load("AutoModelForZeroShotObjectDetection")
+        return self._checkpoint.load("AutoProcessor"), model
 
     def load(self, labels: Sequence[str]) -> None:
         self._detector()
