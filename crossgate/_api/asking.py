@@ -1,14 +1,16 @@
 """Answering questions."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from crossgate._arguments import checked
 from crossgate._errors import BuildError, CrossgateError
 from crossgate._files import PathLike, user_path
 from crossgate.answering import Answer, Answerer, Mode, Question
+from crossgate.answering.rows import viewer_from
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
@@ -27,6 +29,7 @@ def ask(
     question: str,
     *,
     options: Iterable[str] = (),
+    viewer: Mapping[str, Any] | str | None = None,
     vlm: str | VlmSettings | VlmClient = "none",
     profile: str = "auto",
     mode: str = "skills",
@@ -35,10 +38,13 @@ def ask(
     skills: Iterable[str | Skill] = (),
     store: PathLike | None = None,
 ) -> Answer:
-    """Answer one question about a context, a stored scene, or an input, which is built first."""
+    """Answer one question about a context, a stored scene, or an input, which is built first.
+
+    `viewer` is `{"position": [x, y], "heading": degrees from +x}`, and says what "I" means.
+    """
     settings, source = AnswerSettings.asked(locals()), Store(store)
     name = scene.scene if isinstance(scene, Context) else os.fspath(scene)
-    asked = Question(name, question, tuple(options))
+    asked = Question(name, question, tuple(options), viewer=viewer_from(viewer))
     found = scene if isinstance(scene, Context) else locate(name, source)
     if plot is not None:
         check_suffix(user_path(plot), [".png"])

@@ -8,6 +8,7 @@ from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike
 from crossgate.answering import Answer, Answerer, Question
+from crossgate.answering.rows import viewer_from
 from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
 from crossgate.perception.interfaces import ByFrame
@@ -47,6 +48,7 @@ def measure(
     quantity: str,
     *objects: str,
     options: Iterable[str] = (),
+    viewer: Mapping[str, Any] | str | None = None,
     skills: Iterable[str | Skill] = (),
     store: PathLike | None = None,
     **fields: Any,
@@ -55,11 +57,13 @@ def measure(
 
     The result's `skill_answer` is the value, `low` and `high` its interval, and `confidence` its
     expected score. Trust it if `route` is "evidence"; otherwise `reason` says why not.
+    `viewer` is `{"position": [x, y], "heading": degrees from +x}`, and says what "me" means.
     """
     from crossgate.skills.spec import ConstraintSpec, problem_in
 
     context = scene if isinstance(scene, Context) else load_corrected(scene, Store(store))
-    question = Question(context.scene, f"{quantity}: {', '.join(objects)}", tuple(options))
+    text = f"{quantity}: {', '.join(objects)}"
+    question = Question(context.scene, text, tuple(options), viewer=viewer_from(viewer))
     in_use = skills_with(skills)
     try:
         spec = ConstraintSpec(quantity=quantity.strip().lower(), objects=list(objects), **fields)

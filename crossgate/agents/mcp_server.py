@@ -16,6 +16,7 @@ from crossgate.context import Context, Instance
 from crossgate.correcting import Correction
 from crossgate.correcting.requests import USAGE
 from crossgate.gating import warnings_of
+from crossgate.query.selection import Viewer
 from crossgate.reporting.pages import as_png
 from crossgate.reporting.plan import floor_plan as draw_plan
 from crossgate.skills.binding import inventory
@@ -83,14 +84,18 @@ def make_server(store: Path) -> MCPServer:
         }
 
     @tool()
-    def ask(scene: str, question: str, options: list[str] | None = None) -> _Reply:
-        """Answer a plainly worded question on counts, distances, sizes, directions or motion."""
-        return _row(_api.ask(_api.load(scene, store=store), question, options=options or ()))
+    def ask(
+        scene: str, question: str, options: list[str] | None = None, viewer: Viewer | None = None
+    ) -> _Reply:
+        """Answer a plainly worded question on objects, their relations and sizes, or motion."""
+        context, place = _api.load(scene, store=store), viewer.model_dump() if viewer else None
+        return _row(_api.ask(context, question, options=options or (), viewer=place))
 
     @tool(spec_manual(skills))
-    def measure(scene: str, what: spec) -> _Reply:
+    def measure(scene: str, what: spec, viewer: Viewer | None = None) -> _Reply:
         """Run one skill, where a question's wording is not understood."""
         fields = what.model_dump(exclude={"quantity", "objects"})
+        fields["viewer"] = viewer and viewer.model_dump()
         return _row(_api.measure(scene, what.quantity, *what.objects, store=store, **fields))
 
     @tool()

@@ -9,6 +9,7 @@ from crossgate._errors import CrossgateError
 from crossgate.answering.advice import advise
 from crossgate.answering.analysis import Analyst
 from crossgate.answering.context_text import screened_context, whole_context
+from crossgate.answering.marks import best_views
 from crossgate.answering.measuring import Measured, measure_question, names_to_search, read_question
 from crossgate.answering.prompt import Form, read_reply, write_prompt
 from crossgate.answering.rows import Answer, Outcome, Question, Trace
@@ -25,9 +26,10 @@ from crossgate.gating import (
 from crossgate.query.constraint import Constraint
 from crossgate.query.options import label_options
 from crossgate.skills.catalog import Skills, default_skills
-from crossgate.skills.evidence import Obstacle, Refusal
-from crossgate.vlm import Picture, Reply, Vlm
+from crossgate.skills.evidence import Evidence, Obstacle, Refusal
+from crossgate.vlm import MARK_COLOUR, Picture, Reply, Vlm
 
+_MARKED = 2
 _FAILURES = {"unreadable": "could not be read", "cut_off": "was cut off"}
 
 
@@ -91,8 +93,9 @@ class Answerer:
         return self.call(prepared) if isinstance(prepared, Call) else prepared
 
     def read(self, question: Question) -> Constraint | Refusal:
+        choices = label_options(question.options)
         return read_question(
-            question.whole_text, label_options(question.options), self.skills, self.analyst
+            question.whole_text, choices, self.skills, self.analyst, question.viewer
         )
 
     def names_in(self, questions: Iterable[Question]) -> set[str]:
@@ -104,7 +107,7 @@ class Answerer:
     ) -> Answer | Call:
         choices = label_options(question.options)
         measured = measure_question(
-            question.whole_text, choices, context, self.skills, self.analyst, given
+            question.whole_text, choices, context, self.skills, self.analyst, given, question.viewer
         )
         evidence, constraint = measured.evidence, measured.constraint
         decision, advice = self._decide(measured, context)
@@ -143,7 +146,13 @@ class Answerer:
             advice=advice,
             trace=trace.model_dump_json(exclude_none=True),
         )
-        pictures = self.pictures(context)
+        focus = self._focus(measured, context)
+        row = replace(row, focus=focus.text if focus else None)
+        pictures = self.pictures(context, focus)
+        is_marked = any(picture.mark for picture in pictures)
+        injected = (
+            f"The object that is asked about is in a {MARK_COLOUR} box." if is_marked else injected
+        )
         if self.mode.gives_context and not isinstance(given, Refusal):
             text = (
                 whole_context(context)
@@ -197,6 +206,13 @@ class Answerer:
             return replace(decision, inject=True, why=why, cause=None), None
         return replace(decision, inject=False, why=why, cause=why), None
 
+    def _focus(self, measured: Measured, context: Context) -> Evidence | None:
+        """To point at the wrong object would mislead, so this passes the gate too."""
+        if (referent := measured.referent) is None or not self.mode.gives_evidence:
+            return None
+        is_sure = self.mode is Mode.UNGATED or decide(facts_of(referent, context), self.gate).inject
+        return referent if is_sure else None
+
     def call(self, call: Call) -> Answer:
         """A failure gives an error row, which keeps what was measured."""
         assert self.vlm is not None and call.row.prompt is not None
@@ -214,16 +230,24 @@ class Answerer:
             reasoning=reply.reasoning,
         )
 
-    def pictures(self, context: Context) -> list[Picture]:
+    def pictures(self, context: Context, focus: Evidence | None = None) -> list[Picture]:
+        """The frames that best show the `focus` take the places of those nearest to them."""
         if self.vlm is None:
             return []
         shown = [view for view in context.trajectory if view.image]
         numbered = len(context.trajectory) == len(shown) <= self.vlm.frames
         picks = np.linspace(0, len(shown) - 1, min(len(shown), self.vlm.frames))
-        chosen = (shown[round(pick)] for pick in picks)
+        chosen = [shown[round(pick)] for pick in picks]
+        meant = focus.bindings[focus.constraint.objective.all_things[0].name or ""] if focus else ()
+        marks = {seen.frame: seen for n in meant for seen in best_views(context, n)[:_MARKED]}
+        for view in (view for view in shown if view.frame in marks):
+            chosen[int(np.argmin([abs(one.frame - view.frame) for one in chosen]))] = view
         return [
             Picture(
-                self.store_root / str(view.image), view.time, view.frame + 1 if numbered else None
+                self.store_root / str(view.image),
+                view.time,
+                view.frame + 1 if numbered else None,
+                marks[view.frame].box_xyxy if view.frame in marks else None,
             )
             for view in chosen
         ]

@@ -23,7 +23,7 @@ from pydantic import (
 from crossgate._errors import CrossgateError
 from crossgate._files import parse_json, validate
 from crossgate._tables import Record, read_table
-from crossgate.answering.rows import MAX_QUESTION_LENGTH, Question, stills_name
+from crossgate.answering.rows import MAX_QUESTION_LENGTH, Question, stills_name, viewer_from
 
 DSI_VARIANTS = ("std", "hflip", "reverse", "reverse_hflip")
 
@@ -88,6 +88,7 @@ class _Row(BaseModel):
     options: Annotated[tuple[str, ...], BeforeValidator(_as_options)] = Field(
         (), validation_alias=AliasChoices("options", "candidates")
     )
+    viewer: dict[str, Any] | str | None = None
 
 
 class _PlainRow(_Row):
@@ -214,7 +215,8 @@ def _question(
         row = validate(_PlainRow, fields, where)
         scene, key = row.scene, row.id
     try:
-        return Question(scene, row.question, row.options, key, video, preamble, images)
+        viewer = viewer_from(row.viewer or None)
+        return Question(scene, row.question, row.options, key, video, preamble, images, viewer)
     except CrossgateError as error:
         raise CrossgateError(f"{where}: {error}") from error
 

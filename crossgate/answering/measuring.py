@@ -8,8 +8,11 @@ from crossgate.answering.analysis import Analyst
 from crossgate.context import Context
 from crossgate.operators.recording import recording
 from crossgate.perception.siglip import learn_names
-from crossgate.query.constraint import Constraint
+from crossgate.query.constraint import REFERENT, Constraint
+from crossgate.query.grammar import situated
 from crossgate.query.options import Choice
+from crossgate.query.parser import plain_text
+from crossgate.query.selection import Viewer
 from crossgate.skills.catalog import Skills
 from crossgate.skills.choosing import choose_option
 from crossgate.skills.descriptions import kinds_to_search
@@ -28,14 +31,20 @@ class Measured:
     by_vlm: bool = False
     """Whether a VLM wrote the constraint."""
     operators: tuple[str, ...] = ()
+    referent: Evidence | None = None
+    """Which object is meant, if the rest of the question is for the eye."""
 
 
 def read_question(
-    text: str, choices: Sequence[Choice], skills: Skills, analyst: Analyst | None = None
+    text: str,
+    choices: Sequence[Choice],
+    skills: Skills,
+    analyst: Analyst | None = None,
+    viewer: Viewer | None = None,
 ) -> Constraint | Refusal:
     """By the rules or, where they do not cover it, by the VLM."""
     try:
-        return skills.parse(text, choices)
+        return skills.parse(text, choices, viewer)
     except Refusal as refusal:
         return analyst.read(text, [choice.text for choice in choices]) if analyst else refusal
 
@@ -60,16 +69,19 @@ def measure_question(
     skills: Skills,
     analyst: Analyst | None = None,
     given: Constraint | Refusal | None = None,
+    viewer: Viewer | None = None,
 ) -> Measured:
     """`given` is a constraint that needs no reading, or why the context holds nothing."""
     if isinstance(given, Refusal):
-        read = read_question(text, choices, skills)
+        read = read_question(text, choices, skills, viewer=viewer)
         return Measured(read if isinstance(read, Constraint) else None, refusal=given)
     options = [choice.text for choice in choices]
 
     def run(constraint: Constraint | Refusal, *, by_vlm: bool) -> Measured:
         if isinstance(constraint, Refusal):
             return Measured(None, refusal=constraint)
+        if not constraint.asker and (by_vlm or given):
+            constraint = situated(constraint, plain_text(text), viewer)
         try:
             _encode_new_names(constraint, context)
             with recording() as ran:
@@ -78,6 +90,10 @@ def measure_question(
                 else:
                     evidence = skills.measure(context, constraint)
                 answer, skill = evidence.text, skills[constraint.objective.quantity]
+                if skill.name == REFERENT:
+                    why = "geometry can say only which object is meant"
+                    refusal = Refusal(Obstacle.ONLY_LOCATED, why)
+                    return Measured(constraint, refusal=refusal, by_vlm=by_vlm, referent=evidence)
                 if choices:
                     choice, evidence = choose_option(evidence, choices, skill)
                     answer = choice.letter
@@ -85,7 +101,12 @@ def measure_question(
         except Refusal as refusal:
             return Measured(constraint, refusal=refusal, by_vlm=by_vlm)
 
-    by_rules = run(given or read_question(text, choices, skills), by_vlm=False)
+    by_rules = run(given or read_question(text, choices, skills, viewer=viewer), by_vlm=False)
+    if by_rules.refusal and by_rules.refusal.obstacle is Obstacle.NOT_TOLD_APART and not given:
+        # The answer may be the same whichever of them is meant.
+        other = skills.grammar.read(plain_text(text), options, viewer)
+        if other and skills[other.objective.quantity].selects:
+            by_rules = again if (again := run(other, by_vlm=False)).evidence else by_rules
     # A rule takes words that it does not know for part of a name, as in "the fridge reach".
     unknown = by_rules.refusal and by_rules.refusal.name
     misread = unknown and describes(unknown, context.contract.searched)

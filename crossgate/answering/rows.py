@@ -1,17 +1,19 @@
 """A question, and the row that answers it."""
 
 import hashlib
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from crossgate._errors import CrossgateError
-from crossgate._files import key_of
+from crossgate._files import key_of, parse_object, validate
 from crossgate.query.constraint import Constraint
 from crossgate.query.options import MAX_OPTIONS
+from crossgate.query.selection import Viewer
 from crossgate.skills.evidence import Obstacle
 
 MAX_QUESTION_LENGTH, MAX_IMAGES = 10_000, 48
@@ -36,6 +38,7 @@ class Question:
     """What a benchmark gives beside the question: an interval, and descriptions of objects."""
     images: tuple[str | bytes, ...] = ()
     """Stills that make its scene, as paths or as the content of their files."""
+    viewer: Viewer | None = None
 
     @property
     def whole_text(self) -> str:
@@ -52,6 +55,17 @@ class Question:
             raise CrossgateError(f"A question can have at most {MAX_OPTIONS} options.")
         if not all(map(_encodes, (self.scene, self.whole_text, str(self.id), *self.options))):
             raise CrossgateError("The question holds bytes that are not text.")
+
+
+def viewer_from(given: Mapping[str, Any] | str | None) -> Viewer | None:
+    """From a mapping, the same as JSON, or "X,Y,HEADING"."""
+    if isinstance(given, str) and not given.lstrip().startswith("{"):
+        *position, heading = re.split(r"\s*[,;]\s*|\s+", given.strip())
+        if len(position) != 2:
+            raise CrossgateError(f"Write the viewer as X,Y,HEADING, not {given[:40]!r}.")
+        given = {"position": position, "heading": heading}
+    fields = parse_object(given, "viewer") if isinstance(given, str) else given
+    return None if fields is None else validate(Viewer, dict(fields), "viewer")
 
 
 def stills_name(contents: Iterable[bytes]) -> str:
@@ -111,6 +125,8 @@ class Answer:
     """A measured amount's 90% interval, in `unit`."""
     evidence: str | None = None
     """What is put to a VLM with the question: an accepted measurement, or a mode's context."""
+    focus: str | None = None
+    """The object that a question on looks is about, such as "chair 3". It is marked for the VLM."""
     vlm_outcome: Outcome | None = None
     reply: str | None = None
     """The VLM's own words, without its reasoning."""

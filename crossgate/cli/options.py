@@ -50,6 +50,7 @@ _OPTIONS = {
     "workers": _option(_COUNT, "N", "Build this many inputs at once, on Ray."),
     "ray": _option(_TEXT, "ADDRESS", "Build on this running Ray cluster."),
     "server": _option(_TEXT, "URL", "A Prefect server, in place of a temporary one."),
+    "viewer": _option(_TEXT, "X,Y,HEADING", "Where the asker is, with degrees from +x."),
     "mode": _option(str, None, "What the VLM gets: skills, ungated, screened, context or video."),
     "gate": _option(_FILE, "FILE", "A gate from `calibrate`, in place of the default."),
     "skills": _option(list[str], "module:Name", "A further skill. Repeat it for each.", "--skill"),

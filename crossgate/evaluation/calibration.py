@@ -87,12 +87,17 @@ def gather(
 def _sample(
     case: Case, video_answers: Mapping[str, str | None], context: Context | None, skills: Skills
 ) -> Sample:
-    text, key = case.question.whole_text, case.question.id
+    text, key, viewer = case.question.whole_text, case.question.id, case.question.viewer
     task = facts = video_credit = None
     credit = 0.0
     with suppress(Refusal):
-        task = task_of(skills.parse(text, case.choices), has_options=bool(case.choices))
-    if context and (measured := measure_question(text, case.choices, context, skills)).evidence:
+        task = task_of(skills.parse(text, case.choices, viewer), has_options=bool(case.choices))
+    if (
+        context
+        and (
+            measured := measure_question(text, case.choices, context, skills, viewer=viewer)
+        ).evidence
+    ):
         facts = facts_of(measured.evidence, context)
         credit = mark(case, Recorded(prediction=measured.skill_answer)).credit
     if key is not None and str(key) in video_answers:

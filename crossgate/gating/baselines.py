@@ -7,6 +7,8 @@ from pathlib import Path
 
 # No model's scores are known for a task in time.
 _OTHER_TASKS = 0.5
+# A guess scores 0.5 where there are two answers, and a VLM is taken to do better.
+_TWO_WAYS = dict.fromkeys(("whether", "visible", "comparison", "parity", "fit", "open way"), 0.65)
 _ASSUMED_MODEL = "Qwen3-VL-32B-Thinking"
 
 
@@ -23,7 +25,7 @@ def scores_of(model: str) -> dict[str, float]:
 
 def assumed_score(task: str) -> float:
     """That of a strong model, so that an unknown one is not made worse."""
-    return known_models()[_ASSUMED_MODEL].get(task, _OTHER_TASKS)
+    return known_models()[_ASSUMED_MODEL].get(task, _TWO_WAYS.get(task, _OTHER_TASKS))
 
 
 def _letters(name: str) -> str:

@@ -11,7 +11,7 @@ from crossgate.gating.plausibility import contradiction_in, is_absurd
 from crossgate.gating.published import published_spread
 from crossgate.gating.stacks import Stack, stack_of
 from crossgate.operators import Amount, Unit
-from crossgate.query.constraint import COUNT, Constraint, Objective
+from crossgate.query.constraint import COUNT, TALLY, Constraint, Objective
 from crossgate.skills.binding import once_a_context
 from crossgate.skills.evidence import Evidence, QualityFlag
 from crossgate.skills.hypotheses import TOLERANCES
@@ -33,6 +33,10 @@ DOUBTS = {
     "unlike": "an object looks little like what it was taken for",
     "short": "a length this short is easily missed by a large share",
     "unrepeated": "half of the views would give another answer",
+    "none_found": "finding none is weak evidence that there are none",
+    "unchecked": "a word that describes an object could not be checked",
+    "vague": "people differ on what such words cover",
+    "guessed_place": "the asker's place was inferred from their words",
 }
 """From 0 up. A higher one may only lower the expected score. So may each flag."""
 
@@ -84,7 +88,7 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
     features = _features(evidence, context, precision)
     if stack is Stack.MODEL_DEPTH and (published := published_spread(evidence)):
         precision, interval = min(precision, published.precision), published.interval
-    is_count = objective.quantity == COUNT
+    is_count = objective.quantity in (COUNT, TALLY)
     has_options = number is not None and evidence.margin is not None
     return Facts(
         stack,
@@ -108,7 +112,7 @@ def _features(evidence: Evidence, context: Context, precision: float) -> dict[st
     objective, contract = evidence.constraint.objective, context.contract
     chances = (evidence.existence * evidence.agreement * precision, precision, evidence.existence)
     features = dict(zip(SUPPORTS, map(_log_odds, (*chances, evidence.agreement)), strict=True))
-    features |= dict.fromkeys(map(feature_name, evidence.flags), 1.0)
+    features |= dict.fromkeys(map(feature_name, evidence.flags), 1.0) | evidence.doubts
     if not contract.kind.is_labelled:
         bound = [
             pair for pair in _bound(evidence, context) if not _is_vouched_for(pair[1], objective)

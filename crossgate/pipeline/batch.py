@@ -85,7 +85,7 @@ class Batch:
         for question in (one for own in self._scenes.values() for one in own.values() if analyst):
             text, choices = question.whole_text, label_options(question.options)
             if is_spatial(text, skills) and isinstance(
-                read_question(text, choices, skills), Refusal
+                read_question(text, choices, skills, viewer=question.viewer), Refusal
             ):
                 found[text, *(choice.text for choice in choices)] = None
         return [key for key in found if analyst and key not in analyst.readings]

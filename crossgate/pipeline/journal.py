@@ -53,7 +53,7 @@ class Journal:
         """All that a row depends on."""
         recorded = self._answerer.fallback_answers.get(str(question.id))
         # The context's key covers the images.
-        asked = {**vars(question), "images": None}
+        asked = {**vars(question), "images": None, "viewer": repr(question.viewer)}
         return key_of(self._settings_key, context.provenance.key, asked, recorded)
 
     def finished(self, key: str) -> Answer | None:

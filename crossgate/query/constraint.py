@@ -4,12 +4,13 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from crossgate.operators import Axes, Sectors, Unit
+from crossgate.query.selection import ME, Asker, Condition, Frozen, Ranking, Thing
 
 MAX_ROLES = 26
-COUNT = "count"
+COUNT, TALLY, REFERENT = "count", "tally", "referent"
 
 
 class Compass(StrEnum):
@@ -34,18 +35,18 @@ class Dimension(StrEnum):
     VERTICAL = "vertical extent"
     LONGER_SIDE = "longer horizontal side"
     SHORTER_SIDE = "shorter horizontal side"
+    DIAGONAL = "diagonal"
+    TOP = "height of the top above the floor"
+    BOTTOM = "height of the underside above the floor"
     # Everyday words, whose meaning depends on the object.
     HEIGHT = "height"
     LENGTH = "length"
     WIDTH = "width"
+    DEPTH = "depth"
     HIGH = "height above the floor"
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Moment(_Frozen):
+class Moment(Frozen):
     value: Annotated[float, Field(ge=0)]
     clock: Literal["seconds", "share", "picture"] = "seconds"
     """A share of the whole video also serves where no times were recorded. Stills count from 1."""
@@ -63,7 +64,7 @@ class Moment(_Frozen):
 START, END = Moment(value=0, clock="share"), Moment(value=1, clock="share")
 
 
-class _Frame(_Frozen):
+class _Frame(Frozen):
     compass: Compass | None = None
     """The point of the compass that its forward is said to be."""
 
@@ -117,7 +118,7 @@ class ObjectFrame(_Frame):
 ReferenceFrame = WorldFrame | FacingFrame | CameraFrame | ObjectFrame
 
 
-class Objective(_Frozen):
+class Objective(Frozen):
     quantity: str
     """The name of the skill that measures it."""
     roles: tuple[str, ...] = ()
@@ -137,6 +138,17 @@ class Objective(_Frozen):
     """A route: each landmark to walk to, and None for each turn that is asked for."""
     offered: tuple[str, ...] | None = None
     """The descriptions to choose among."""
+    things: tuple[Thing, ...] | None = None
+    """What each role selects, where the grammar has read that."""
+    tested: tuple[Condition, ...] | None = None
+    """What is asked of the first of them."""
+    ranking: Ranking | None = None
+    """What they are compared by."""
+    divisor: Annotated[int, Field(ge=2, le=1000)] | None = None
+    metres: Annotated[float, Field(gt=0, le=1000)] | None = None
+    """The length of something that is to fit."""
+    from_asker: Literal[True] | None = None
+    """Whether the quantity itself starts at the asker."""
 
     @model_validator(mode="after")
     def _check_steps(self) -> Self:
@@ -148,7 +160,14 @@ class Objective(_Frozen):
 
     @property
     def is_amount(self) -> bool:
-        return self.unit is not None or self.quantity == COUNT
+        return self.unit is not None or self.quantity in (COUNT, TALLY)
+
+    @property
+    def all_things(self) -> tuple[Thing, ...]:
+        """Those of the roles first, and then whatever they are set against."""
+        against = [one for condition in self.tested or () for one in condition.to]
+        against += [self.ranking.to] if self.ranking and self.ranking.to else []
+        return (*(self.things or ()), *against)
 
     @property
     def walk(self) -> tuple[str | None, ...]:
@@ -157,14 +176,30 @@ class Objective(_Frozen):
         return self.steps if self.steps[-1] else (*self.steps, *self.roles)
 
 
-class Constraint(_Frozen):
+class Constraint(Frozen):
     """A reference `frame` and an `objective`. A skill's `Signature` says which ones it takes."""
 
     frame: Annotated[ReferenceFrame, Field(discriminator="kind")] = WorldFrame()
     objective: Objective
+    asker: Asker | None = None
+    """Only if the objective depends on their place."""
 
     @property
     def names(self) -> tuple[str, ...]:
         """Every object that the question names, once."""
-        landmarks = filter(None, self.objective.steps or ())
-        return tuple(dict.fromkeys((*self.frame.names, *self.objective.roles, *landmarks)))
+        objective = self.objective
+        parts = (part for thing in objective.all_things for part in thing.parts())
+        kinds = [part.name for part in parts if part != ME] if objective.things else objective.roles
+        cued = [cue.name for cue in self.asker.cues] if self.asker else []
+        named = (*self.frame.names, *kinds, *(objective.steps or ()), *cued)
+        return tuple(dict.fromkeys(filter(None, named)))
+
+    def asked_by(self, asker: Asker) -> "Constraint":
+        """The side of an object is as the asker sees it, if their place is known."""
+        objective = self.objective
+        things = [part for thing in objective.all_things for part in thing.parts()]
+        conditions = [*(objective.tested or ()), *(one for thing in things for one in thing.where)]
+        has_side = any(one.bearing is not None for one in conditions)
+        is_needed = objective.from_asker or ME in things
+        is_used = is_needed or (has_side and asker.is_placed)
+        return self.model_copy(update={"asker": asker}) if is_used else self

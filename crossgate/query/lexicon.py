@@ -200,4 +200,8 @@ ASIDES |= {"CHOICES", "AVERAGE", "OF_ME", "IF", "SOMEONE", "UNIT", "FORWARD"}
 CUES_OF_DISTANCE = r"far|distan|gap|apart|away|clos|near|between|separat|clearance"
 CUES_OF_MOTION = r"mov|travel|walk|go\b|goes|went|displace|path|cover"
 CUES_OF_DIRECTION = r"where|direction|way\b|side|left|right|front|behind|back|ahead|position"
+CUES_OF_RELATION = (
+    r"on (?:the|a|my|top)\b|under|below|above|near|clos|next to|beside|between|behind|front|left|"
+    r"right|against|corner|within|opposite|f[au]rth|(?:tall|larg|bigg|small|long|high|low)est"
+)
 COMPASS_POINTS = r"north|south|east|west"

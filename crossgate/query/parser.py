@@ -57,11 +57,15 @@ def is_answered_by(question: str, constraint: Constraint) -> bool:
     return not (objective.is_amount and (is_polar or is_of_wish))
 
 
+def plain_text(question: str) -> str:
+    return " ".join(question.casefold().translate(_TYPOGRAPHY).split())
+
+
 def parse(
     question: str, options: Sequence[str], rules: Iterable[tuple[Rule, Signature]]
 ) -> Constraint | None:
     """`rules` are in order of rank."""
-    asked = Utterance(" ".join(question.casefold().translate(_TYPOGRAPHY).split()), options)
+    asked = Utterance(plain_text(question), options)
     with suppress(ValueError):
         readings = (rule.read(skill, asked) for rule, skill in rules)
         return next((one for one in readings if one and is_answered_by(asked.text, one)), None)

@@ -77,12 +77,17 @@ class Sentence:
         )
 
 
-def read_sentence(text: str) -> Sentence:
-    """Raises `ValueError` if it asks for two units, or says where a thing sits."""
+def respelled(text: str) -> str:
+    """With contractions spelled out, and a comma for any punctuation."""
     for pattern, spelling in _RESPELLINGS:
         text = pattern.sub(spelling, text)
+    return " ".join(text.split())
+
+
+def read_sentence(text: str) -> Sentence:
+    """Raises `ValueError` if it asks for two units, or says where a thing sits."""
     sentence, symbol = Sentence(), ""
-    for token in _TOKEN.finditer(" ".join(text.split())):
+    for token in _TOKEN.finditer(respelled(text)):
         before, symbol = symbol, str(token.lastgroup)
         in_name = symbol in _NAMES
         if symbol == "POSSESSIVE" and before not in (*_NAMES, "ROOM", "MAIN_ROOM", "CAMERA"):

@@ -16,6 +16,7 @@ from crossgate.query.constraint import (
     WorldFrame,
 )
 from crossgate.query.options import amount_in
+from crossgate.query.selection import Thing
 from crossgate.query.times import Interval
 from crossgate.vocabulary.names import bare
 
@@ -36,6 +37,9 @@ class Signature:
     """Settings that it may have: those, or centres, compass, offered and unit."""
     spelling: Callable[[str], str | None] | None = None
     """For an answer in words: the value that an option's text means, or None if unknown."""
+    selects: bool = False
+    """Whether it takes its objects as the typed phrases in `Objective.things`."""
+    needs_asker: bool = False
 
     @property
     def takes_time(self) -> bool:
@@ -73,8 +77,15 @@ class Signature:
         if unit is None and (unit := self.unit) and options:
             amount = amount_in(options[0])
             unit = amount[1] if amount and amount[1] and amount[1].base is unit else unit
+        if self.needs_asker:
+            settings["from_asker"] = True
         objective = Objective(quantity=self.name, roles=names, unit=unit, **settings)
         return self.check(Constraint(frame=frame or _WORLD, objective=objective))  # type: ignore[arg-type]
+
+    def about(self, things: Sequence[Thing], **settings: Any) -> Constraint:
+        """A constraint on objects that the grammar has read."""
+        roles = [thing.phrase for thing in things]
+        return self.constraint(roles, things=tuple(things) or None, **settings)
 
     def check(self, constraint: Constraint) -> Constraint:
         frame, objective, (least, most) = constraint.frame, constraint.objective, self.roles
@@ -85,7 +96,7 @@ class Signature:
         if not (
             frame.kind in self.frames
             and least <= len(objective.roles) <= most
-            and needed <= given <= needed.union(self.allows)
+            and needed <= given <= needed.union(self.allows, ["things", "from_asker"])
             and ((objective.unit and objective.unit.base) is self.unit or "unit" in self.allows)
         ):
             raise ValueError(

@@ -17,9 +17,11 @@ from crossgate.reporting.plan import floor_outline, footprint, name_objects
 from crossgate.reporting.sketch import Sketch
 from crossgate.skills.ego_frames import Assignment, ego_frames
 from crossgate.skills.evidence import Refusal
+from crossgate.skills.selecting.askers import places_of
+from crossgate.skills.selecting.layout import layout_of
 from crossgate.skills.tracks import camera_of, placed_at, track_of
 
-_SECTOR_SHARE = 0.15
+_SECTOR_SHARE, _ASKERS_SHOWN = 0.15, 12
 
 
 def draw_evidence(context: Context, trace: Trace, under: Sketch) -> Sketch:
@@ -44,9 +46,8 @@ def draw_evidence(context: Context, trace: Trace, under: Sketch) -> Sketch:
     value = f"{trace.value} {objective.unit or ''}".strip()
     # A trace that was edited by hand may name what is not there.
     with suppress(Refusal, LookupError, AssertionError, ValueError):
-        _DRAWINGS.get(objective.quantity, _camera_or_track)(
-            sketch, context, constraint, assignment, value
-        )
+        usual = _selection if objective.things or constraint.asker else _camera_or_track
+        _DRAWINGS.get(objective.quantity, usual)(sketch, context, constraint, assignment, value)
     name_objects(sketch, list(instances))
     return sketch
 
@@ -147,6 +148,35 @@ def _route(
         sketch.arrow(start, end)
 
 
+def _selection(
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
+) -> None:
+    """A given place is one arrow. One that was inferred is a scatter of the likely places."""
+    centres = [one.box.center[:2] for one in assignment.values()]
+    if asked.asker:
+        starts, headings = places_of(context, asked.asker)
+        if viewer := asked.asker.viewer:
+            starts, headings = (
+                np.array([viewer.position]),
+                np.array([viewer.heading + asked.asker.turn]),
+            )
+        for start, heading in zip(starts[:_ASKERS_SHOWN], np.radians(headings), strict=False):
+            step = np.array([math.cos(heading), math.sin(heading)]) * 30 / sketch.scale
+            sketch.arrow(start, start + step)
+        for centre in centres if viewer else ():
+            sketch.line([starts[0], centre], "alternative")
+        centres.append(starts[0])
+    _say(sketch, centres[0], value)
+
+
+def _outline(
+    sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
+) -> None:
+    outline = layout_of(context).outline
+    sketch.line(np.array(outline.exterior.coords), "evidence")
+    _say(sketch, np.array(outline.centroid.coords[0]), value)
+
+
 def _camera_or_track(
     sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
 ) -> None:
@@ -174,6 +204,8 @@ _DRAWINGS = {
     "size": _size,
     "area": _area,
     "main room area": _area,
+    "room size": _outline,
+    "free floor": _outline,
     "direction": _direction,
     "route": _route,
 }

@@ -2,6 +2,7 @@
 
 import math
 import pkgutil
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -16,8 +17,10 @@ from crossgate._progress import log
 from crossgate._registry import Registry
 from crossgate.context import Context
 from crossgate.query.constraint import COUNT, Constraint
+from crossgate.query.grammar import Grammar
 from crossgate.query.options import Choice
-from crossgate.query.parser import parse
+from crossgate.query.parser import parse, plain_text
+from crossgate.query.selection import Viewer
 from crossgate.skills import builtin
 from crossgate.skills.descriptions import Picker, narrowed
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
@@ -25,6 +28,9 @@ from crossgate.skills.remeasuring import remeasured
 from crossgate.skills.skill import Skill
 
 SKILLS: Registry[Skill] = Registry("skill", "crossgate.skills", "measure constraint", {})
+_GRAMMAR_WORD = re.compile(
+    r"\b(?:under|underneath|below|above|over|against|opposite|ceiling$|me$|top$|bottom$|sill$|\d+$)\b|'"
+)
 _Measure = Callable[[Context, Constraint], Evidence]
 
 
@@ -37,16 +43,28 @@ class Skills(dict[str, Skill]):
                 raise PluginError(f"Two skills are called {skill.name!r}. Rename one.")
         rules = ((rule, skill) for skill in self.values() for rule in skill.rules)
         self._rules = sorted(rules, key=lambda pair: pair[0].rank)
+        self.grammar = Grammar((one, skill) for skill in self.values() for one in skill.grammar)
 
     @property
     def identity(self) -> dict[str, str]:
         """Of the plug-ins among them."""
         return {name: skill.origin for name, skill in self.items() if skill.origin}
 
-    def parse(self, question: str, choices: Sequence[Choice] = ()) -> Constraint:
-        """Raises `Refusal` unless a rule accounts for every word."""
-        if constraint := parse(question, [choice.text for choice in choices], self._rules):
-            return constraint
+    def parse(
+        self, question: str, choices: Sequence[Choice] = (), viewer: Viewer | None = None
+    ) -> Constraint:
+        """Raises `Refusal` unless a rule or the grammar accounts for every word."""
+        options = [choice.text for choice in choices]
+        by_rules = parse(question, options, self._rules)
+        if by_rules and not viewer and not _may_be_misread(by_rules):
+            return by_rules
+        by_grammar = self.grammar.read(plain_text(question), options, viewer)
+        if by_rules and not (by_grammar and (by_grammar.asker or _may_be_misread(by_rules))):
+            return by_rules
+        if by_grammar and by_grammar.asker and not by_grammar.asker.is_placed:
+            raise Refusal(Obstacle.NO_ASKER, "it is not known where the asker is")
+        if by_grammar:
+            return by_grammar
         raise Refusal(Obstacle.NOT_UNDERSTOOD, "no skill covers the whole of this question")
 
     def measure(
@@ -63,7 +81,7 @@ class Skills(dict[str, Skill]):
         skill = self[constraint.objective.quantity]
         if skill.name == "other" and not solve:
             return skill.measure(context, constraint)
-        context, trust = narrowed(context, constraint, pick)
+        context, trust = (context, 1.0) if skill.selects else narrowed(context, constraint, pick)
         if solve and skill.name == "other":
             evidence = solve(context, constraint)
         else:
@@ -87,6 +105,11 @@ class Skills(dict[str, Skill]):
                 raise
             why = f"the skill '{skill.name}' raised {type(error).__name__}: {first_line(error)}"
             raise Refusal(Obstacle.SKILL_FAILED, why.rstrip(".")) from error
+
+
+def _may_be_misread(constraint: Constraint) -> bool:
+    """A rule takes any words that it does not know for a name, as in "table top"."""
+    return any(map(_GRAMMAR_WORD.search, constraint.names))
 
 
 def _conformed(evidence: object, context: Context, constraint: Constraint) -> Evidence:

@@ -1,31 +1,29 @@
 """Names that pick one object out of several, as "the leftmost chair" and "the red pillow" do."""
 
-import math
 import re
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile
 
-from crossgate.context import Context, Instance
-from crossgate.operators import project_local, relative_vector, surface_distance
+import numpy as np
+
+from crossgate.context import LIKELY, Context, Instance
+from crossgate.operators import project_local, relative_vector
 from crossgate.query.constraint import COUNT, Constraint, WorldFrame
+from crossgate.query.grammar import read_thing
+from crossgate.query.selection import Thing
 from crossgate.skills.binding import bind
 from crossgate.skills.ego_frames import ego_frames
-from crossgate.skills.evidence import Obstacle, Refusal
-from crossgate.skills.extents import height_of
+from crossgate.skills.evidence import MIN_AGREEMENT, Obstacle, Refusal
 from crossgate.skills.fronts import SURE
 from crossgate.skills.open_vocabulary import can_find
+from crossgate.skills.selecting.worlds import Worlds
 from crossgate.vocabulary.names import QUALIFIER, bare, labels_meant
 
 Picker = Callable[[Context, str, Sequence[Instance]], tuple[Instance | None, float]]
 """Chooses the candidate that a description means, or none, and says how far to trust that."""
 
-_MEASURES: dict[tuple[str, str], Callable[[Instance], float]] = {
-    ("largest biggest", "smallest"): lambda one: math.prod(sorted(one.box.size)[1:]) ** 0.5,
-    ("tallest", ""): lambda one: height_of(one.box),
-    ("longest", ""): lambda one: float(one.box.size.max()),
-    ("highest topmost", "lowest"): lambda one: float(one.box.center[2]),
-}
 _OUTERMOST = re.compile(r"(?:on the )?(?:far )?(left|right)(?: ?most| hand)?(?: side)?")
 _NEAR = "(?:closest|nearest)(?: to)?|next to|beside|near|by"
 _RELATED = re.compile(rf"(?:that is |which is )?(?:({_NEAR})|f[au]rthest from) (.+)")
@@ -33,8 +31,8 @@ _AFTER_THE_NOUN = re.compile(
     r" (?=(?:closest|nearest|f[au]rthest|next|beside|near|by|on|in|at|under|above|below|behind|"
     r"with|without|between|that|which|to|wearing)\b)"
 )
-# In metres and degrees: the least lead that tells two objects apart, and how far "next to" goes.
-_LEAST_LEAD, _LEAST_ANGLE, _BESIDE = 0.08, 4.0, 1.0
+# In metres and degrees: the least lead that tells two objects apart.
+_LEAST_LEAD, _LEAST_ANGLE = 0.08, 4.0
 
 
 def _parts(name: str) -> tuple[list[str], str]:
@@ -66,15 +64,21 @@ def narrowed(
 
     What cannot be told is left as it is, for the skill to refuse.
     """
-    trust = 1.0
+    trust, objective = 1.0, constraint.objective
+    things = dict(zip(objective.roles, objective.things or (), strict=False))
     # A count is of all that fit, and not of the one that fits best.
-    for name in () if constraint.objective.quantity == COUNT else constraint.names:
-        searched = context.contract.searched
-        if labels_meant([name], searched) or not (parts := _kind_in(name, searched)):
+    for name in () if objective.quantity == COUNT else things or constraint.names:
+        searched, thing = context.contract.searched, things.get(name)
+        parts = _kind_in(name, searched)
+        if labels_meant([name], searched) or not (parts or (thing and not thing.is_bare)):
             continue
-        before, noun, after = parts
+        before, noun, after = parts or ("", (thing and thing.name) or name, "")
         candidates = bind(context, noun).instances
         chosen = _by_geometry(context, constraint, candidates, before, after)
+        if not (chosen or _OUTERMOST.fullmatch(before or after)):
+            with suppress(ValueError, Refusal):
+                thing = thing or read_thing(name)
+                chosen = None if thing.is_bare else _selected(context, constraint, thing)
         if chosen is None and pick:
             chosen, chance = pick(context, name, candidates)
             trust *= chance
@@ -103,22 +107,18 @@ def _by_geometry(
         return None
     if side := _OUTERMOST.fullmatch(before or after):
         return _outermost(context, constraint, candidates, 1 if side[1] == "left" else -1)
-    slack = max(_LEAST_LEAD, 2 * max(max(one.size_error) for one in candidates))
-    for (most, least), measure in _MEASURES.items():
-        if sign := (before in most.split()) - (before in least.split()):
-            return _clear_winner(candidates, [sign * measure(one) for one in candidates], slack)
-    if not (related := _RELATED.fullmatch(after)):
+    return None
+
+
+def _selected(context: Context, constraint: Constraint, thing: Thing) -> Instance | None:
+    """The object that nearly all worlds take a phrase to mean."""
+    if any(part.unchecked for part in thing.parts()):
         return None
-    other = bare(related[2])
-    anchors = (
-        bind(context, other).instances if labels_meant([other], context.contract.searched) else ()
-    )
-    if len(anchors) != 1 or anchors[0] in candidates:
-        return None
-    gaps = [surface_distance(one.surface, anchors[0].surface).value for one in candidates]
-    if related[1] and "est" not in related[1] and sum(gap < _BESIDE for gap in gaps) != 1:
-        return None
-    return _clear_winner(candidates, [-gap if related[1] else gap for gap in gaps], slack)
+    worlds = Worlds(context, constraint)
+    chosen = worlds.one_of(thing.as_one())
+    shares = np.bincount(chosen, worlds.weights) / len(chosen)
+    is_clear = shares.max() >= max(MIN_AGREEMENT * shares.sum(), LIKELY)
+    return worlds.layout.instances[int(shares.argmax())] if is_clear else None
 
 
 def _clear_winner(

@@ -44,6 +44,8 @@ class QualityFlag(Enum):
     UNSTEADY = "the motion has no one direction"
     UNKNOWN_AXES = "the given pose fits no known naming of the camera's axes"
     UNSURE_FRONT = "it is not sure which way an object faces"
+    NOT_ALL_SEEN = "the scan may have missed one"
+    NO_WALLS = "the room's walls were not seen, and were inferred from its objects"
     NEAREST_OF_SEVERAL = "several objects match, so the closest pair was used"
 
 
@@ -65,6 +67,8 @@ class Obstacle(StrEnum):
     NO_PATH = "a place at some time is not known"
     NO_TIMES = "the input records no times"
     NO_FLOOR = "no floor was seen"
+    ONLY_LOCATED = "only the object could be picked out"
+    NO_ASKER = "the asker's place is not known"
     NO_FRONT = "an object's front is not known"
     DEGENERATE = "the geometry gives no answer"
     NO_MATCHING_OPTION = "no option fits the measurement"
@@ -110,6 +114,8 @@ class Evidence:
     """What this value scores against those from each half of the views. It is filled in too."""
     view_spread: float = 0.0
     """How far a number is from those, as a root mean square."""
+    doubts: dict[str, float] = field(default_factory=dict)
+    """Features for the gate that only the skill knows, by the gate's names for them."""
 
     @property
     def number(self) -> float | None:

@@ -12,6 +12,7 @@ from crossgate.skills.binding import once_a_context
 from crossgate.vocabulary.priors import is_lengthwise, is_worktop, size_prior
 
 _UP = np.array([0.0, 0.0, 1.0])
+_FROM_THE_FLOOR = (Dimension.HIGH, Dimension.TOP, Dimension.BOTTOM)
 _SAME_SHARE = 0.1
 _FLAT_SHARE = 0.3
 _ON_THE_FLOOR, _GUESSED_FLOOR_ERROR = 0.15, 0.05
@@ -34,6 +35,11 @@ def dimension_meant(
     """What an everyday word means for this object, and whether it can mean only that."""
     if asked in (Dimension.HEIGHT, Dimension.HIGH):
         return _height_meant(context, instance, asked)
+    if asked is Dimension.DEPTH:
+        # A bed's or a bath's depth is not its width.
+        return Dimension.SHORTER_SIDE, not is_lengthwise(instance.label) or is_worktop(
+            instance.label
+        )
     if asked not in (Dimension.LENGTH, Dimension.WIDTH):
         return asked, True
     height, longer, shorter = (
@@ -62,11 +68,16 @@ def extent_of(context: Context, instance: Instance, dimension: Dimension) -> Ext
     """`dimension` is one that `dimension_meant` gives."""
     box = instance.box
     upright = int(np.argmax(np.abs(box.R_world_box[2])))
-    if dimension in (Dimension.VERTICAL, Dimension.HIGH):
+    if dimension is Dimension.DIAGONAL:
+        _, second, first = box.size.argsort()
+        error = max(instance.size_error[first], instance.size_error[second])
+        return Extent(math.hypot(box.size[first], box.size[second]), error, int(first))
+    if dimension in (Dimension.VERTICAL, *_FROM_THE_FLOOR):
         height = height_of(box)
         error = math.hypot(instance.size_error[upright], _TILT_ERROR * (box.reach(_UP) - height))
-        if dimension is Dimension.HIGH:
-            height += _bottom(instance) - floor_level(context)
+        if dimension in _FROM_THE_FLOOR:
+            height *= dimension is not Dimension.BOTTOM
+            height = max(0, height + _bottom(instance) - floor_level(context))
             error = math.hypot(error, _GUESSED_FLOOR_ERROR * (not context.contract.floor_found))
         return Extent(height, error, upright)
     level_only = dimension in (Dimension.LONGER_SIDE, Dimension.SHORTER_SIDE)

@@ -29,6 +29,7 @@ _WALL_REACH = 0.3
 _WIDEST_DOOR = 1.1
 _LEAST_CORE_AREA = 0.2
 
+_MAX_OPEN_SHARE = 0.3
 _OUTLINE_ERROR = 0.04
 _SPLIT_ERROR = 0.08
 
@@ -42,6 +43,10 @@ class Floor(NamedTuple):
     seen_share: float
     """Of the area, where the floor itself was seen."""
     outline: Footprint
+
+    @property
+    def is_open(self) -> bool:
+        return self.open_share > _MAX_OPEN_SHARE
 
 
 @once_a_context

@@ -1,17 +1,19 @@
 """Which way an object faces. Each cue adds log-odds to the four upright sides of its box."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from crossgate.context import LIKELY, Context, Instance
-from crossgate.operators import Cloud, Points, oriented_extent
+from crossgate.operators import Box, Cloud, Points, oriented_extent
 from crossgate.query.constraint import START, Moment
 from crossgate.skills.binding import once_a_context
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.tracks import instance_track
-from crossgate.vocabulary.priors import FrontPrior, front_prior
+from crossgate.vocabulary.names import plain_label
+from crossgate.vocabulary.priors import FrontPrior, front_prior, is_worktop
 
 SURE = 0.8
 """A result that rests on a front needs this chance."""
@@ -29,6 +31,8 @@ _FALSE_LEAN, _CLEAR_LEAN = 0.35, 0.65
 # In metres. A wall is looked for between furniture and ceiling, a little to each side as well.
 _WALL_HEIGHTS = (1.0, 1.95)
 _WALL_REACH, _WALL_BESIDE, _WALL_CELL, _SKIN = 0.45, 0.4, 0.15, 0.05
+_AT_A_TABLE, _BESIDE = 1.0, 0.2
+_NO_CROWD = ("wall", "floor", "ceiling", "chair", "office chair", "stool")
 # The edge of a scene's boxes only hints at a wall.
 _EDGE_AS_WALL, _LEAST_BOXES = 0.4, 6
 # The chance that the cues say nothing at all.
@@ -61,21 +65,29 @@ def sure_front(context: Context, instance: Instance) -> Points | None:
     return front.direction if front.chance >= SURE else None
 
 
+def cues_of(context: Context, instance: Instance) -> dict[str, Points]:
+    """By the weight in a `FrontPrior` that each takes: how it speaks for each of the four sides."""
+    depths, viewed = _depths(instance), _viewed(context, instance)
+    # What stands on a side that it was seen from is no wall, but a cupboard above it or a shelf.
+    walls = _walls(context, instance, depths) * (1 - np.clip(2 * viewed, 0, 1))
+    return {
+        "wide": np.clip(np.log(np.roll(depths, 1) / depths) / math.log(_CLEAR_ASPECT), -1, 1) / 2,
+        "backrest": -_lean(instance, depths),
+        "wall": np.roll(walls, 2) - 1.5 * walls,
+        "views": viewed,
+        "table": _toward_a_table(context, instance),
+        "crowded": -_crowded(context, instance, depths),
+    }
+
+
+def _depths(instance: Instance) -> Points:
+    return np.array([instance.box.reach(np.append(side, 0)) + 1e-6 for side in instance.box.sides])
+
+
 @once_a_context
 def _from_cues(context: Context, instance: Instance, prior: FrontPrior) -> list[Front]:
-    sides = instance.box.sides
-    depths = np.array([instance.box.reach(np.append(side, 0)) for side in sides]) + 1e-6
-    widths = np.roll(depths, 1)
-    walls = _walls(context, instance, depths) if prior.wall else np.zeros(4)
-    viewed = _viewed(context, instance)
-    # What stands on a side that it was seen from is no wall, but a cupboard above it or a shelf.
-    walls = walls * (1 - np.clip(2 * viewed, 0, 1))
-    odds = (
-        prior.wide / 2 * np.clip(np.log(widths / depths) / math.log(_CLEAR_ASPECT), -1, 1)
-        - prior.backrest * _lean(instance, depths)
-        + prior.wall * (np.roll(walls, 2) - 1.5 * walls)
-        + prior.views * viewed
-    )
+    sides, depths = instance.box.sides, _depths(instance)
+    odds = sum(getattr(prior, name) * cue for name, cue in cues_of(context, instance).items())
     oddity = _ODDITY if context.contract.kind.is_labelled else _DETECTED_ODDITY
     # What moves may have turned, and the shape of a part, such as a lone backrest, misleads.
     is_part = np.any((instance.box.size[:2] > _LEAST_DEPTH) & instance.truncated[:2]) or (
@@ -101,6 +113,8 @@ def _walls(context: Context, instance: Instance, depths: Points) -> Points:
     """From 0 to 1: how much of each side has a wall close behind it."""
     box = instance.box
     if not len(context.cloud):
+        if walls := _neighbours(context, instance, lambda label: plain_label(label) == "wall"):
+            return _touched(instance, depths, walls, _WALL_REACH)
         return _at_the_edge(context, instance, depths) * _EDGE_AS_WALL
     heights = context.cloud[:, 2] * context.contract.floor_found
     high = context.cloud[(heights > _WALL_HEIGHTS[0]) & (heights < _WALL_HEIGHTS[1])]
@@ -115,6 +129,53 @@ def _walls(context: Context, instance: Instance, depths: Points) -> Points:
         cells = len(np.unique(beside[near] // _WALL_CELL))
         shares.append((cells * _WALL_CELL - 2 * _WALL_CELL) / (span / 2))
     return np.asarray(np.clip(shares, 0, 1))
+
+
+def _neighbours(
+    context: Context, instance: Instance, is_wanted: Callable[[str], bool]
+) -> list[Box]:
+    others, centres, radii = _likely(context)
+    apart = np.linalg.norm(centres - instance.box.center, axis=1) - radii
+    near = np.flatnonzero(apart < np.linalg.norm(instance.box.size) / 2 + _AT_A_TABLE)
+    return [one.box for n in near if (one := others[n]).id != instance.id and is_wanted(one.label)]
+
+
+@once_a_context
+def _likely(context: Context) -> tuple[list[Instance], Points, Points]:
+    likely = [one for one in context.instances if one.score >= LIKELY]
+    centres = np.reshape([one.box.center for one in likely], (-1, 3))
+    return likely, centres, np.array([np.linalg.norm(one.box.size) / 2 for one in likely])
+
+
+def _touched(instance: Instance, depths: Points, others: list[Box], reach: float) -> Points:
+    """For each side, whether another box is within `reach` straight out from its middle."""
+    box, steps = instance.box, np.linspace(-_SKIN, reach, 12)
+    probes = box.center[:2] + box.sides[:, None] * (depths[:, None] / 2 + steps)[..., None]
+    hits = np.zeros(4)
+    for other in others:
+        level = np.column_stack([probes.reshape(-1, 2), np.full(48, other.center[2])])
+        hits = np.maximum(hits, other.contains(level).reshape(4, -1).any(axis=1))
+    return hits
+
+
+def _crowded(context: Context, instance: Instance, depths: Points) -> Points:
+    """Things of a like height stand beside a piece of furniture, and not in front of it."""
+    own = instance.box
+    others = _neighbours(context, instance, lambda label: plain_label(label) not in _NO_CROWD)
+    level = [one for one in others if abs(one.center[2] - own.center[2]) < own.size.max() / 3]
+    return _touched(instance, depths, level, _BESIDE)
+
+
+def _toward_a_table(context: Context, instance: Instance) -> Points:
+    """The cosine between each side and the way to the nearest table, if one is at hand."""
+    centre, ways = instance.box.center, []
+    for table in _neighbours(context, instance, is_worktop):
+        local = table.to_local(centre)
+        step = (table.R_world_box @ (np.clip(local, -table.size / 2, table.size / 2) - local))[:2]
+        gap = math.hypot(*step)
+        ways.append((gap, step if gap > _SKIN else (table.center - centre)[:2]))
+    gap, way = min(ways, key=lambda pair: pair[0], default=(math.inf, np.zeros(2)))
+    return np.asarray(instance.box.sides @ way / (math.hypot(*way) + 1e-9) * (gap < _AT_A_TABLE))
 
 
 def _at_the_edge(context: Context, instance: Instance, depths: Points) -> Points:

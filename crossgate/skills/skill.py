@@ -20,6 +20,7 @@ from crossgate.query.constraint import (
     ReferenceFrame,
 )
 from crossgate.query.everyday import Described, Everyday
+from crossgate.query.grammar import Production
 from crossgate.query.parser import Rule
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Phrase
@@ -28,6 +29,12 @@ from crossgate.skills.evidence import Evidence
 
 _SETTINGS = {"interval", "dimension", "sectors", "steps", "centres", "compass", "offered", "unit"}
 _FRAMES = {"world", "facing", "object", "camera"}
+
+_TURNS = {
+    180.0: "after turning around, ",
+    90.0: "after turning left, ",
+    -90.0: "after turning right, ",
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,6 +52,8 @@ class Skill(Signature):
     wording: Sequence[str | Rule] = ()
     """Whole questions as regular expressions, in which `<a>`, `<b>` and `<c>` are the objects.
     Leave out any time, which is read separately."""
+    grammar: Sequence[Production] = ()
+    """Questions over noun phrases, for what `wording` does not cover."""
     identity: str = ""
     """Change it when results change for a reason outside the file that defines `measure`."""
 
@@ -110,7 +119,26 @@ class Skill(Signature):
             at=frame.at if isinstance(frame, CameraFrame) else None,
             when=f"at {start}" if start == end else f"from {start} to {end}",
             end=end,
+            turned=_TURNS.get(constraint.asker.turn if constraint.asker else 0, ""),
+            fitted=f"a length of {objective.metres:.3g} m"
+            if objective.metres
+            else f"the {names[0]}",
+            space=_space(names[not objective.metres :]),
+            journey=f"from {f'the {names[0]}' if names[1:] else 'my place'} to the {names[-1]}",
+            claim=_claim(objective),
+            ranking=objective.ranking and objective.ranking.comparative,
         )
+
+
+def _space(names: Sequence[str]) -> str:
+    return f"{'between' if names[1:] else 'at'} the {' and the '.join(names)}"
+
+
+def _claim(objective: Objective) -> str:
+    thing = objective.all_things[0] if objective.things else None
+    if thing and thing.definite and objective.tested:
+        return f"{thing} is {objective.tested[0]}"
+    return f"there is any {thing and thing.also(*objective.tested or ()).phrase}"
 
 
 def _none_on_error(spelling: Callable[[str], str | None], text: str) -> str | None:

@@ -18,9 +18,12 @@ from crossgate.query.constraint import (
     Moment,
     ObjectFrame,
 )
+from crossgate.query.grammar import read_degree, read_thing
 from crossgate.query.options import sectors_of
 from crossgate.query.times import MOMENT, Interval, moment_in
+from crossgate.query.tokens import metres_given
 from crossgate.skills.catalog import Skills
+from crossgate.skills.skill import Skill
 from crossgate.vocabulary.names import bare
 
 _FIELDS = """\
@@ -31,7 +34,10 @@ frame, which only a direction or a route needs:
 compass: the point of the compass that the frame's forward is said to be, if any.
 start, end: a time such as "3 s", "image 2", "the start" or "the end".
 steps: a route's landmarks in order, with null for each turn that is asked for.
-unit: the one asked for. centres: true if a distance is between centres.\
+unit: the one asked for. centres: true if a distance is between centres.
+degree: for a comparison, such as "taller" or "closer to the door". length: such as "2 m".
+An object may be a phrase that selects it: "chair 3", "lamp on a table", "second chair from the \
+left", "tallest plant behind me".\
 """
 
 _Name = Annotated[str, Field(min_length=1, max_length=80)]
@@ -54,6 +60,8 @@ class ConstraintSpec(BaseModel):
     start: _Time | None = None
     end: _Time | None = None
     steps: Annotated[list[_Name | None], Field(max_length=2 * MAX_ROLES)] | None = None
+    degree: _Name | None = None
+    length: _Time | None = None
 
     def as_constraint(self, skills: Skills, options: Sequence[str] = ()) -> Constraint:
         """Raises `ValueError`. What the options settle, such as sectors, is taken from them."""
@@ -67,11 +75,25 @@ class ConstraintSpec(BaseModel):
             settings["sectors"] = offered or Sectors.EIGHT_WAYS
         if self.steps:
             settings["steps"] = tuple(step and bare(step) for step in self.steps)
+        if self.degree:
+            settings["ranking"] = read_degree(self.degree)
+        if self.length:
+            settings["metres"] = metres_given(self.length.casefold())
+        if skill.selects:
+            return self._on_things(skill, options, settings)
         if "facing" in skill.frames:
             return skill.constraint(self.objects, options, **self._frame(), **settings)
         if self.anchor or self.toward or self.compass:
             raise ValueError(f"a {skill.name} takes no anchor or compass; list all in objects")
         return skill.constraint(self.objects, options, self._interval(), **settings)
+
+    def _on_things(
+        self, skill: Skill, options: Sequence[str], settings: dict[str, Any]
+    ) -> Constraint:
+        if self.frame != "world" or self.anchor or self.toward or self.compass or self._interval():
+            raise ValueError(f"a {skill.name} takes no frame or time; describe each object in full")
+        things = [read_thing(phrase) for phrase in self.objects]
+        return skill.about(things, options=options, **settings)
 
     def _frame(self) -> dict[str, Any]:
         interval, compass = self._interval(), self.compass

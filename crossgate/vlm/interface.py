@@ -10,6 +10,17 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 Schema = dict[str, Any]
+MARK_COLOUR = "magenta"
+
+
+def _draw(image: "Image", mark: tuple[float, ...], text: str) -> None:
+    from PIL import ImageDraw
+
+    pen, line = ImageDraw.Draw(image), max(2, max(image.size) // 160)
+    box = [share * side for share, side in zip(mark, image.size * 2, strict=True)]
+    pen.rectangle(box, outline=MARK_COLOUR, width=line)
+    corner = min(box[0] + line, image.width - 11 * line), min(box[1], image.height - 11 * line)
+    pen.text(corner, text, "white", font_size=9 * line, stroke_width=line, stroke_fill=MARK_COLOUR)
 
 
 @dataclass(frozen=True)
@@ -21,8 +32,18 @@ class Picture:
     """Seconds into the video, or None if the input records no times."""
     number: int | None = None
     """Its place among stills, from 1, by which a question may name it."""
+    mark: tuple[float, float, float, float] | None = None
+    """A box to draw on it, as shares of its width and height."""
+    numbered: bool = False
+    """Whether its number is drawn in that box."""
 
     def read(self) -> bytes:
+        if self.mark is None:
+            return self._stored()
+        self.open().save(file := io.BytesIO(), "JPEG", quality=90)
+        return file.getvalue()
+
+    def _stored(self) -> bytes:
         try:
             return self.path.read_bytes()
         except OSError as error:
@@ -32,9 +53,12 @@ class Picture:
         from PIL import Image
 
         try:
-            return Image.open(io.BytesIO(self.read())).convert("RGB")
+            image = Image.open(io.BytesIO(self._stored())).convert("RGB")
         except OSError as error:
             raise self.damaged() from error
+        if self.mark:
+            _draw(image, self.mark, str(self.number) * self.numbered)
+        return image
 
     def damaged(self) -> CrossgateError:
         return CrossgateError(

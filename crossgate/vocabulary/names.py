@@ -35,6 +35,10 @@ def singular(name: str) -> str:
     return head + space + _pluralizer().singular(last)
 
 
+def is_plural(name: str) -> bool:
+    return name.endswith("s") and singular(name) != name
+
+
 @lru_cache(maxsize=4096)
 def _readings(name: str) -> frozenset[str]:
     """The canonical names that `name` could be, as a singular or as a plural."""

@@ -21,6 +21,8 @@ class FrontPrior(NamedTuple):
     backrest: float = 0
     wall: float = 2.5
     views: float = 1
+    table: float = 0
+    crowded: float = 0
     travels: str | None = None
 
 

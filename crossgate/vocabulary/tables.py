@@ -5,10 +5,11 @@ from pathlib import Path
 
 from crossgate._files import key_of
 
-NAMES, PRIORS = (
+NAMES, PRIORS, _PHRASES = (
     tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
-    for name in ("names.toml", "priors.toml")
+    for name in ("names.toml", "priors.toml", "phrases.toml")
 )
+LOOKS, PURPOSES = _PHRASES["looks"], _PHRASES["purposes"]
 
 
 def fusion_digest() -> str:

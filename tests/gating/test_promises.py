@@ -140,7 +140,7 @@ def test_worse_evidence_never_gets_a_higher_confidence(way, stack, gate, questio
         "How many lamps would I want in here?",
         "How many sofas can I get in here?",
         "How many sofas fit in here?",
-        "Is the tall lamp near the tv?",
+        "Is the tall lamp brighter than the tv?",
         "Is the lamp tall?",
         "Which is the tall lamp?",
         "Show me the long sofa.",
@@ -151,6 +151,13 @@ def test_worse_evidence_never_gets_a_higher_confidence(way, stack, gate, questio
 def test_evidence_for_another_question_is_never_given(question):
     row = asked(question, room(Stack.ANNOTATED_BOXES), eager())
     assert (row.route, row.skill_answer) == ("video", None)
+
+
+def test_a_yes_or_no_question_gets_no_length():
+    assert (
+        asked("Is the tall lamp near the tv?", room(Stack.ANNOTATED_BOXES), eager()).skill_answer
+        == "no"
+    )
 
 
 @pytest.mark.parametrize(

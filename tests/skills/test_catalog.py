@@ -17,7 +17,7 @@ ROOM = scene(thing("bed", (0, 0, 0)), thing("tv", (0, 4, 0)), thing("lamp", (3, 
 
 
 def test_a_vlm_is_told_of_every_quantity():
-    assert len(SKILLS.keys() - {"other"}) == 26
+    assert len(SKILLS.keys() - {"other"}) == 44
     assert spec_for(*SKILLS).model_json_schema()["properties"]["quantity"]["enum"] == [
         *SKILLS,
         "none",
@@ -33,6 +33,8 @@ def test_a_vlm_can_write_a_constraint_for_every_quantity(name):
         fields = {"frame": "facing", "anchor": "door", "toward": "rug"}
     elif skill.takes_time:
         fields = {"start": "2 s"}
+    if "ranking" in skill.needs:
+        fields["degree"] = "taller"
     if "steps" in skill.needs:
         fields["steps"] = [None, "bed"]
     spec = ConstraintSpec(quantity=name, objects=["bed", "tv", "lamp"][: skill.roles[0]], **fields)

@@ -241,7 +241,6 @@ def test_geometry_tells_like_objects_apart(name, side):
 )
 def test_a_question_may_tell_an_object_by_its_neighbour(question, value):
     assert injected(CHAIRS, question) == value
-    assert answered(CHAIRS, "How many chairs are next to the lamp?").skill_answer is None
 
 
 @pytest.mark.parametrize("name", ["leftmost chair", "red chair", "chair leg", "lowest chair"])

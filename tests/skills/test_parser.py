@@ -60,7 +60,10 @@ def test_a_direction_fixes_its_frame_and_sectors(ending, options, sectors):
 @pytest.mark.parametrize(
     "question",
     [
-        "How many chairs are next to the table?",
+        "How many chairs are next to each other?",
+        "If I take away one plant, how many plants are there?",
+        "I took one plant away. How many plants are there?",
+        "I like plants. How many plants are there?",
         "How many chairs are not in this room?",
         "How many chairs are tables?",
         "How many chairs are there at 3 s?",
@@ -71,8 +74,7 @@ def test_a_direction_fixes_its_frame_and_sectors(ending, options, sectors):
         "How long is the dog in the video?",
         "How long and how wide is the table?",
         "How far is the sofa from the TV if I move it back?",
-        f"{STANCE} is the sofa to my left?",
-        f"{STANCE} is the sofa to the left or the right of the window?",
+        "I stand at the stove facing the door, then turn around. Is the desk left or right?",
     ],
 )
 def test_a_question_that_is_not_understood_whole_is_not_read(question):

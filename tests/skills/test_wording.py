@@ -55,7 +55,10 @@ def test_a_frame_is_read_rightly_or_not_at_all():
     things, read = {"sofa", "bed", "desk", "tv", "door", "window", "lamp", "table"}, 0
     for row in filter(parses, rows_of(WORDING / "frames.jsonl")):
         constraint = default_skills().parse(row["question"], label_options(row["options"]))
-        if things.issuperset(map(plain_label, constraint.names)):
+        if constraint.asker:
+            # The place is inferred from the same objects, in place of a frame.
+            assert {cue.name for cue in constraint.asker.cues} == set(row["frame"].values()), row
+        elif things.issuperset(map(plain_label, constraint.names)):
             frame = constraint.frame.model_dump(mode="json", exclude_defaults=True)
             frame |= {key: plain_label(frame[key]) for key in frame.keys() - {"at", "compass"}}
             roles = list(map(plain_label, constraint.objective.roles))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from crossgate.answering.analysis.examples import examples_like
 from crossgate.answering.analysis.grounding import check_grounded, is_spatial
 from crossgate.query.constraint import Constraint
 from crossgate.skills.catalog import Skills
@@ -11,28 +12,15 @@ from crossgate.skills.spec import ConstraintSpec, problem_in, spec_for, spec_man
 from crossgate.vlm import Vlm
 
 _TRIES, _MOST_QUOTED = 2, 600
-_EXAMPLES = {
-    "Perched on the bench, which side would the lamp be on?": (
-        '{"quantity":"direction","objects":["lamp"],"frame":"object","anchor":"bench"}'
-    ),
-    "Is there much of a gap from the green vase to the oven, in feet?": (
-        '{"quantity":"distance","objects":["green vase","oven"],"unit":"ft"}'
-    ),
-    "Take the mirror as east of the desk. Seen from the rug, where does the piano lie?": (
-        '{"quantity":"direction","objects":["rug","piano"],"frame":"facing","anchor":"desk",'
-        '"toward":"mirror","compass":"east"}'
-    ),
-    "Where was the oven bought?": '{"quantity":"none","objects":[]}',
-}
 
 
-def _instructions(skills: Skills) -> list[str]:
+def _instructions(question: str, skills: Skills) -> list[str]:
     return [
         "Do not answer the question. Say what would have to be measured in the 3D scene, as JSON.",
         spec_manual(skills),
         'The quantity is "none" if nothing can be measured. Name each object in the',
         "question's own words, with all that describes it. Leave out the fields that do not apply.",
-        *(f"Question: {json.dumps(question)}\n{spec}" for question, spec in _EXAMPLES.items()),
+        *(f"Question: {json.dumps(like)}\n{spec}" for like, spec in examples_like(question)),
     ]
 
 
@@ -40,7 +28,7 @@ def formalise(vlm: Vlm, question: str, options: Sequence[str], skills: Skills) -
     """One repair is allowed. What is returned is frozen, and nothing later can change it."""
     if not is_spatial(question, skills):
         raise Refusal(Obstacle.NOT_UNDERSTOOD, "no skill covers the whole of this question")
-    prompt = "\n".join(_instructions(skills))
+    prompt = "\n".join(_instructions(question, skills))
     prompt += f"\nQuestion: {json.dumps(question, ensure_ascii=False)}"
     if options:
         prompt += f"\nOptions: {json.dumps(list(options), ensure_ascii=False)}"

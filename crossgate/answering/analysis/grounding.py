@@ -7,6 +7,7 @@ from crossgate.query.constraint import CameraFrame, Constraint
 from crossgate.query.lexicon import COMPASS_POINTS
 from crossgate.query.parser import is_answered_by
 from crossgate.query.times import take_interval
+from crossgate.query.tokens import bearing_in, words_of
 from crossgate.query.units import UNIT_PATTERN, unit_spelled
 from crossgate.skills.catalog import Skills
 from crossgate.vocabulary.names import (
@@ -31,6 +32,25 @@ def _words(text: str) -> list[str]:
     return [singular(plain_label(word)) for word in words]
 
 
+def _check_phrases(constraint: Constraint, text: str) -> None:
+    """What describes an object in the question must describe one in the constraint."""
+    asked = words_of(re.split(r"(?<=[.!]) ", text)[-1])
+    things = [part for thing in constraint.objective.all_things for part in thing.parts()]
+    conditions = [one for thing in things for one in thing.where]
+    looks = {word.text for word in asked if word.symbol == "LOOK"}
+    if not looks <= {word for thing in things for word in thing.unchecked}:
+        raise ValueError("each object must keep the words that describe it")
+    sides = {bearing_in(word.text) for word in asked if word.symbol in ("SIDE", "SIDE_OF")}
+    if constraint.objective.quantity != "side" and sides != {c.bearing for c in conditions} - {
+        None
+    }:
+        raise ValueError("each side must be one that the question names")
+    if any(word.symbol == "TURN" for word in asked):
+        raise ValueError("the question's turn is left out")
+    if any(word.symbol == "NOT" for word in asked) != any(one.negated for one in conditions):
+        raise ValueError('"not" must be kept if the question has it, and only then')
+
+
 def check_grounded(
     constraint: Constraint, question: str, options: Sequence[str], skills: Skills
 ) -> None:
@@ -46,8 +66,12 @@ def check_grounded(
         starts = [n for n in range(len(words)) if own and words[n : n + len(own)] == own]
         if not starts:
             raise ValueError("each object must be in the question's own words")
-        if all(start and QUALIFIER.match(f"{words[start - 1]} ") for start in starts):
+        if not objective.things and all(
+            start and QUALIFIER.match(f"{words[start - 1]} ") for start in starts
+        ):
             raise ValueError("each object must keep the words that describe it")
+    if objective.things:
+        _check_phrases(constraint, text)
     if len(set(objective.roles)) < len(objective.roles):
         raise ValueError("an object is listed twice")
     used = {thing for name in constraint.names for thing in labels_mentioned(name, COMMON_THINGS)}

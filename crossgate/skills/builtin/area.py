@@ -17,7 +17,6 @@ from crossgate.skills.skill import Skill
 
 _AREA_SYMBOLS = {"BIG", "FLOOR_AREA", "SQUARE_FEET", "HOW_MUCH", "ROOM", "MAIN_ROOM"}
 _AREA_SYMBOLS |= {"OF", "FOR", "POSSESSIVE", "COMMA", "TRAVEL"}
-_MAX_OPEN_SHARE = 0.3
 
 
 def room_area(context: Context, constraint: Constraint) -> Evidence:
@@ -29,12 +28,12 @@ def room_area(context: Context, constraint: Constraint) -> Evidence:
             constraint, area, 0, flags=flags_raised({QualityFlag.SEVERAL_ROOMS: main})
         )
     else:
-        area, error, open_share, *_ = measure_floor(context, main)
+        floor = measure_floor(context, main)
         flags: dict[QualityFlag, object] = {
-            QualityFlag.OPEN_FLOOR: open_share > _MAX_OPEN_SHARE,
+            QualityFlag.OPEN_FLOOR: floor.is_open,
             QualityFlag.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
         }
-        evidence = Evidence(constraint, area, error, flags=flags_raised(flags))
+        evidence = Evidence(constraint, floor.area, floor.error, flags=flags_raised(flags))
     return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
 
 

@@ -4,8 +4,10 @@ from crossgate.context import Context
 from crossgate.operators import Unit
 from crossgate.query.constraint import Constraint
 from crossgate.query.everyday import ANYWHERE, HOW_FAR, Everyday, asks_a_gap, between_centres
+from crossgate.query.grammar import Parts, Production
 from crossgate.query.lexicon import CUES_OF_DISTANCE
 from crossgate.query.patterns import Patterns
+from crossgate.query.selection import ME
 from crossgate.query.sentence import Sentence
 from crossgate.query.signature import Signature
 from crossgate.query.templates import CLOSEST_POINTS, WHAT_IS, Template, TimedTemplate
@@ -13,6 +15,8 @@ from crossgate.skills.binding import bind_among, role_flags
 from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
 from crossgate.skills.gaps import MAX_RELATIVE_ERROR, least_gap
 from crossgate.skills.scale import in_asked_unit
+from crossgate.skills.selecting.verdicts import amount
+from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
 from crossgate.skills.tracks import role_at
 
@@ -69,6 +73,29 @@ def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
     return skill.constraint(names, sentence.options, at, unit=sentence.unit, centres=centres)
 
 
+def _of_phrases(skill: Signature, parts: Parts) -> Constraint:
+    things = [one.as_one() for one in parts.things]
+    if things[1:] in ([], [ME]):
+        return FROM_ME.about(things[:1], options=parts.options, unit=parts.unit)
+    return skill.about(things, options=parts.options, unit=parts.unit)
+
+
+def _from_the_asker(context: Context, constraint: Constraint) -> Evidence:
+    worlds = Worlds(context, constraint)
+    chosen = worlds.one_of(constraint.objective.all_things[0])
+    return amount(worlds, constraint, worlds.of_each(worlds.reaches, chosen), Unit.METRE)
+
+
+FROM_ME = Skill(
+    name="distance from asker",
+    measure=_from_the_asker,
+    selects=True,
+    needs_asker=True,
+    unit=Unit.METRE,
+    sentence="the level distance from my place to the {a} is {value}",
+    description="one object",
+    cues=CUES_OF_DISTANCE,
+)
 SKILL = Skill(
     name="distance",
     measure=absolute_distance,
@@ -89,5 +116,12 @@ SKILL = Skill(
             r"between the bounding boxes of) <a>,? and (?=the |an? )<b>\?"
         ),
         Everyday(_everyday, timed=True),
+    ],
+    grammar=[
+        Production(
+            "HOW_FAR (IS thing FROM place | AM_I FROM thing)"
+            " | WHAT IS HOW_FAR (BETWEEN thing AND place | FROM thing TO place)",
+            _of_phrases,
+        )
     ],
 )

@@ -8,18 +8,23 @@ from crossgate.context import Context, Given
 from crossgate.operators import Unit
 from crossgate.query.constraint import Constraint, Dimension, ObjectFrame, WorldFrame
 from crossgate.query.everyday import ANYWHERE, Everyday
+from crossgate.query.grammar import Parts, Production
 from crossgate.query.patterns import Patterns
 from crossgate.query.sentence import Sentence
 from crossgate.query.signature import Signature
 from crossgate.query.templates import WHAT_IS, Template, TimedTemplate
+from crossgate.query.tokens import dimension_in
 from crossgate.skills.binding import bind, bind_among, identity_flags
+from crossgate.skills.builtin.room_size import room_surface
 from crossgate.skills.ego_frames import likeliest
 from crossgate.skills.evidence import MIN_AGREEMENT, Evidence, QualityFlag, flags_raised
 from crossgate.skills.extents import dimension_meant, extent_of
 from crossgate.skills.fronts import SURE, fronts_of
 from crossgate.skills.hypotheses import best_hypothesis
 from crossgate.skills.scale import in_asked_unit
+from crossgate.skills.selecting.layout import SURFACES
 from crossgate.skills.skill import Skill
+from crossgate.vocabulary.priors import is_worktop
 
 _MAX_RELATIVE_ERROR = 0.2
 _DIMENSIONS = ("LONGEST", "SHORTEST", "HEIGHT", "HIGH", "LENGTH", "WIDTH")
@@ -129,6 +134,23 @@ def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
     )
 
 
+def _of_phrase(skill: Signature, parts: Parts) -> Constraint:
+    thing, dimension = parts.things[0].as_one(), dimension_in(parts.said("DIMENSION")[0])
+    if thing.name in SURFACES:
+        return room_surface(thing, dimension, parts)
+    if parts.said("END") or parts.said("OFF_THE_FLOOR"):
+        if dimension not in (Dimension.HEIGHT, Dimension.HIGH):
+            raise ValueError("only a height is above the floor")
+        is_top = any("top" in end for end in parts.said("END"))
+        dimension = Dimension.TOP if is_top else Dimension.BOTTOM
+        if not parts.said("END"):
+            # Of a table, it is the top that is meant.
+            dimension = Dimension.HIGH if is_worktop(thing.name or "") else dimension
+    if dimension is Dimension.LENGTH and thing.is_bare and not parts.unit:
+        raise ValueError("it may be about time")
+    return skill.about([thing], options=parts.options, unit=parts.unit, dimension=dimension)
+
+
 SKILL = Skill(
     name="size",
     measure=object_size,
@@ -137,7 +159,7 @@ SKILL = Skill(
     needs=("dimension",),
     sentence="the {dimension} of the {a} is {value}",
     description="one object, with a dimension",
-    cues="tall|long|wide|width|high|height|length|size|big|large|dimension|measure",
+    cues="tall|long|wide|width|high|height|length|size|big|large|dimension|measure|deep|depth|diagonal",
     wording=[
         Template(
             r"(?:based on visual evidence from the video, )?what is the length of the longest "
@@ -167,5 +189,12 @@ SKILL = Skill(
             for word, dimension in _OF_THE_BOX.items()
         ),
         Everyday(_everyday),
+    ],
+    grammar=[
+        Production(
+            "(WHAT IS)? DIMENSION (IS | OF) (END OF thing | thing END?) OFF_THE_FLOOR?"
+            " | WHAT IS thing POSSESSIVE DIMENSION",
+            _of_phrase,
+        )
     ],
 )

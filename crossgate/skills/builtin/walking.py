@@ -1,0 +1,196 @@
+"""The way round the furniture to an object, and the clear floor to one side of a place."""
+
+import math
+
+import numpy as np
+
+from crossgate.context import Context
+from crossgate.operators import Points, Unit
+from crossgate.query.constraint import Constraint
+from crossgate.query.grammar import Parts, Production
+from crossgate.query.selection import ME, Relation
+from crossgate.query.signature import Signature
+from crossgate.query.tokens import bearing_in
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
+from crossgate.skills.fronts import SURE, fronts_of
+from crossgate.skills.selecting.layout import Layout, Rows
+from crossgate.skills.selecting.verdicts import amount, verdict, with_flags, yes_or_no
+from crossgate.skills.selecting.worlds import Worlds
+from crossgate.skills.skill import Skill
+
+# In metres: half of a walker's width, the grid's least step, and how near counts as being there.
+_BODY, _STEP, _ARRIVED = 0.15, 0.08, 0.3
+_ARM = 1.0
+_MOST_CELLS, _MOST_WALKS = 40_000, 8
+_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
+_A_FEW_PACES = (0.7, 0.2)
+
+
+def walking_distance(context: Context, constraint: Constraint) -> Evidence:
+    """Dijkstra's shortest path on a grid of the free floor."""
+    import shapely
+
+    worlds, things = Worlds(context, constraint), constraint.objective.all_things
+    layout, goal = worlds.layout, worlds.one_of(things[-1].as_one())
+    cells, graph, step = _floor_graph(layout)
+    points = shapely.points(cells)
+    goals, place = np.unique(goal, return_inverse=True)
+    if len(goals) > _MOST_WALKS:
+        raise Refusal(Obstacle.NOT_TOLD_APART, f"it is not known which {things[-1].name} is meant")
+
+    def gaps_to(row: int) -> Points:
+        return np.asarray(shapely.distance(points, layout.shapes[row]))
+
+    fields = [_walked(graph, _reachable(gaps_to(row))) for row in goals]
+    if len(things) == 2:
+        starts = worlds.one_of(things[0].as_one(), but=goal)
+        gaps = {row: gaps_to(row) for row in set(starts)}
+        lengths = [_joined(fields[n], gaps[row]) for n, row in zip(place, starts, strict=True)]
+    else:
+        each = zip(place, worlds.places.position, strict=True)
+        lengths = [_joined(fields[n], np.linalg.norm(cells - at, axis=1)) for n, at in each]
+    evidence = amount(worlds, constraint, np.array(lengths), Unit.METRE, 2 * step)
+    return with_flags(evidence, *layout.flags)
+
+
+def _floor_graph(layout: Layout) -> tuple[Points, object, float]:
+    import shapely
+    from scipy.ndimage import label
+    from scipy.sparse import coo_array
+
+    x, y, right, top = layout.outline.bounds
+    step = max(_STEP, math.sqrt((right - x) * (top - y) / _MOST_CELLS))
+    grid = np.stack(np.meshgrid(np.arange(x, right, step), np.arange(y, top, step)), axis=-1)
+    rows = layout.obstacles[~np.char.endswith(layout.kinds[layout.obstacles], "door")]
+    free = layout.outline.difference(shapely.union_all(layout.shapes[rows]).buffer(_BODY))
+    is_free = shapely.contains_xy(free, grid[..., 0], grid[..., 1])
+    if not is_free.any():
+        raise Refusal(Obstacle.NO_FLOOR, "no free floor was found")
+    # A pocket behind the furniture is no place to start or end.
+    regions = label(is_free)[0]
+    is_free = regions == np.bincount(regions[is_free]).argmax()
+    number = np.pad(
+        np.where(is_free, is_free.cumsum().reshape(is_free.shape) - 1, -1), 2, constant_values=-1
+    )
+    edges = []
+    for move in _STEPS:
+        other = np.roll(number, move, axis=(0, 1))
+        both = (number >= 0) & (other >= 0)
+        edges.append((np.full(both.sum(), step * math.hypot(*move)), number[both], other[both]))
+    lengths, first, second = map(np.concatenate, zip(*edges, strict=True))
+    return grid[is_free], coo_array((lengths, (first, second)), (is_free.sum(),) * 2).tocsr(), step
+
+
+def _walked(graph: object, gaps: Points) -> Points:
+    """From each cell to an object that is `gaps` from each."""
+    from scipy.sparse.csgraph import dijkstra
+
+    ends = np.flatnonzero(gaps <= gaps.min() + _BODY)
+    lengths, _, end = dijkstra(graph, False, ends, min_only=True, return_predecessors=True)
+    return np.asarray(lengths + gaps[end])
+
+
+def _reachable(gaps: Points) -> Points:
+    if gaps.min() > _ARM:
+        raise Refusal(Obstacle.DEGENERATE, "no way round the furniture was found")
+    return gaps
+
+
+def _joined(walked: Points, gaps: Points) -> float:
+    return float((walked + _reachable(gaps))[gaps <= gaps.min() + _ARRIVED].min())
+
+
+def _clear_ahead(layout: Layout, starts: Points, ways: Points, own: Rows | None = None) -> Points:
+    """How far a walker gets from each start along each unit vector."""
+    import shapely
+
+    far = layout.outline.length
+    rays = shapely.linestrings(np.stack([starts, starts + far * ways], axis=1))
+    lanes, points = shapely.buffer(rays, _BODY, cap_style="flat"), shapely.points(starts)
+    lane, row = shapely.STRtree(layout.shapes[layout.obstacles]).query(lanes, "intersects")
+    row = layout.obstacles[row]
+    lane, row = (one[row != own[lane]] for one in (lane, row)) if own is not None else (lane, row)
+    clear = np.full(len(starts), far)
+    hits = shapely.intersection(lanes[lane], layout.shapes[row])
+    np.minimum.at(clear, lane, shapely.distance(points[lane], hits))
+    edge = shapely.distance(points, shapely.intersection(rays, layout.outline.boundary))
+    return np.asarray(np.fmin(clear, edge))
+
+
+def clearance(context: Context, constraint: Constraint) -> Evidence:
+    worlds = Worlds(context, constraint)
+    layout, chosen = worlds.layout, worlds.one_of(constraint.objective.all_things[0].as_one())
+    fronts = {row: fronts_of(context, layout.instances[row])[0] for row in set(chosen)}
+    ways = np.array([fronts[row].direction for row in chosen])
+    depths = (np.abs(layout.axes[chosen] @ ways[..., None])[..., 0] * layout.half[chosen]).sum(1)
+    lengths = _clear_ahead(layout, layout.centre[chosen] + depths[:, None] * ways, ways, chosen)
+    evidence = with_flags(amount(worlds, constraint, lengths, Unit.METRE, _STEP), *layout.flags)
+    is_sure = min(front.chance for front in fronts.values()) >= SURE
+    return evidence if is_sure else with_flags(evidence, QualityFlag.UNSURE_FRONT)
+
+
+def open_way(context: Context, constraint: Constraint) -> Evidence:
+    worlds = Worlds(context, constraint)
+    (way,) = constraint.objective.offered or ("forward",)
+    angles = np.radians(worlds.places.heading + (bearing_in(way) or 0))
+    ways = np.column_stack([np.cos(angles), np.sin(angles)])
+    clear = _clear_ahead(worlds.layout, worlds.places.position, ways)
+    needed = _A_FEW_PACES[0] + _A_FEW_PACES[1] * worlds.noise("paces")
+    evidence = verdict(worlds, constraint, yes_or_no(clear > needed), none=clear > needed)
+    return with_flags(evidence, *worlds.layout.flags)
+
+
+def _walk(skill: Signature, parts: Parts) -> Constraint:
+    things = [one.as_one() for one in parts.things if one != ME]
+    from_asker = len(things) == 1 or None
+    return skill.about(things, options=parts.options, unit=parts.unit, from_asker=from_asker)
+
+
+def _in_front(skill: Signature, parts: Parts) -> Constraint:
+    (where,) = parts.conditions
+    if where.relation is not Relation.SIDE or where.bearing or where.negated or ME in where.to:
+        raise ValueError("only the floor in front of an object is measured")
+    return skill.about([where.to[0].as_one()], options=parts.options, unit=parts.unit)
+
+
+WALK = Skill(
+    name="walking distance",
+    measure=walking_distance,
+    selects=True,
+    roles=(1, 2),
+    unit=Unit.METRE,
+    sentence="the walk round the furniture {journey} is {value}",
+    description="the start and the goal, or only the goal for a walk from the asker",
+    cues="walk",
+    grammar=[
+        Production(
+            "(WHAT IS THE)? WALKING ((FROM place)? TO thing | BETWEEN thing AND thing)", _walk
+        )
+    ],
+)
+CLEARANCE = Skill(
+    name="clearance",
+    measure=clearance,
+    selects=True,
+    unit=Unit.METRE,
+    sentence="the clear floor in front of the {a} reaches {value}",
+    description="one object. It gives how far the floor in front of it is clear",
+    cues="clearance|how much (?:room|space)",
+    grammar=[Production("(WHAT IS THE)? CLEARANCE (IS THERE? | EXISTS)? related", _in_front)],
+)
+OPEN_WAY = Skill(
+    name="open way",
+    measure=open_way,
+    selects=True,
+    needs_asker=True,
+    roles=(0, 0),
+    allows=("offered",),
+    sentence="{turned}as to whether there is room to walk that way, the answer is {value}",
+    description="no objects. It gives whether the asker has room to walk forward",
+    cues="walk|move|step",
+    grammar=[
+        Production(
+            "CAN_WALK SIDE", lambda skill, parts: skill.about([], offered=(*parts.said("SIDE"),))
+        )
+    ],
+)

@@ -1,0 +1,86 @@
+"""Whether there is such a thing, whether a thing is so placed, and whether it is in view."""
+
+from dataclasses import replace
+
+from crossgate.context import Context
+from crossgate.query.constraint import Constraint
+from crossgate.query.grammar import Parts, Production
+from crossgate.query.lexicon import CUES_OF_RELATION
+from crossgate.query.noun_phrases import described
+from crossgate.query.selection import ME, Condition, Relation
+from crossgate.query.signature import Signature
+from crossgate.skills.evidence import Evidence
+from crossgate.skills.selecting.verdicts import mostly, verdict, yes_or_no
+from crossgate.skills.selecting.worlds import Worlds
+from crossgate.skills.skill import Skill
+
+
+def whether(context: Context, constraint: Constraint) -> Evidence:
+    worlds, objective = Worlds(context, constraint), constraint.objective
+    thing, tested = objective.all_things[0], objective.tested or ()
+    if thing.definite and tested and not (thing.is_bare and tested[0].to == (ME,)):
+        chosen = worlds.one_of(thing)
+        fit = worlds.of_each(lambda rows: worlds.satisfying(rows, tested[0]), chosen)
+        is_so = worlds.holds(fit, tested)
+        is_open = any(one != ME and not one.definite for one in tested[0].to)
+        return verdict(worlds, constraint, yes_or_no(is_so), none=is_open & ~is_so)
+    # "Can I see the chair?" is true of a room with several if any is in view.
+    if thing.definite:
+        worlds.one_of(thing)
+    rows, holds = worlds.all_of(described(thing.as_any(), list(tested)))
+    found = {thing.name or "object": mostly(rows, holds, worlds)}
+    found = {name: own for name, own in found.items() if len(own)}
+    is_there = holds.sum(axis=1) > 0
+    return verdict(worlds, constraint, yes_or_no(is_there), found, none=~is_there)
+
+
+def _exists(skill: Signature, parts: Parts) -> Constraint:
+    thing = parts.things[0]
+    if not (thing.name or thing.where) or (thing.other and not thing.where):
+        raise ValueError("nothing is said of it")
+    return skill.about([thing.as_any()])
+
+
+def _is_placed(skill: Signature, parts: Parts) -> Constraint:
+    if not parts.things[0].name:
+        raise ValueError("it names nothing")
+    return skill.about(parts.things, tested=tuple(parts.conditions))
+
+
+def _from_the_asker(relation: Relation, bearing: float | None = None) -> Production:
+    def build(skill: Signature, parts: Parts) -> Constraint:
+        thing, *place = parts.things
+        seen_from = tuple(one.as_one() for one in place) or (ME,)
+        tested = Condition(relation=relation, to=seen_from, bearing=bearing)
+        return skill.about([thing], tested=(tested,))
+
+    forms = {
+        Relation.IN_VIEW: "CAN_SEE thing (FROM thing)? | (CAN | IS) thing SEEN_FROM thing",
+        Relation.IN_REACH: "CAN_REACH thing",
+        Relation.SIDE: "AM_FACING thing",
+    }
+    return Production(forms[relation], build)
+
+
+WHETHER = Skill(
+    name="whether",
+    measure=whether,
+    selects=True,
+    allows=("tested",),
+    sentence="{turned}as to whether {claim}, the answer is {value}",
+    description='a phrase such as "lamp on a table". It gives yes if there is one, or no',
+    cues=f"{CUES_OF_RELATION}|(?:is|are) there",
+    grammar=[
+        Production("(IS THERE | EXISTS) thing", _exists),
+        Production("IS thing condition", _is_placed),
+        _from_the_asker(Relation.SIDE, bearing=0),
+        _from_the_asker(Relation.IN_REACH),
+    ],
+)
+VISIBLE = replace(
+    WHETHER,
+    name="visible",
+    description='a phrase such as "tv in view of me". It gives yes or no',
+    cues=r"see\b|seen\b|visible|view",
+    grammar=[_from_the_asker(Relation.IN_VIEW)],
+)

@@ -1,0 +1,170 @@
+"""A scene as upright rectangles in arrays, with its floor and walls."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossgate.context import LIKELY, Context, Instance
+from crossgate.operators import Box, Points
+from crossgate.skills.binding import once_a_context, require_geometry
+from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
+from crossgate.skills.extents import floor_level, height_of
+from crossgate.skills.floor import measure_floor
+from crossgate.skills.scale import scale_error
+from crossgate.vocabulary.names import plain_label
+
+if TYPE_CHECKING:
+    from shapely import Geometry
+
+Rows: TypeAlias = NDArray[np.intp]
+SURFACES = ("wall", "floor", "ceiling")
+# In metres. A wall that is only inferred is this thick and this high.
+_WALL = (0.05, 2.4)
+_STEP, _HEAD_ROOM = 0.12, 1.0
+_STRAIGHT_ENOUGH = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A row for each object. A floor or wall that has no box is inferred, and has a negative id."""
+
+    instances: tuple[Instance, ...]
+    outline: "Geometry"
+    outline_is_seen: bool
+    """If not, it is only the rectangle that the objects span."""
+    floor: float
+    centre: Points
+    """(N, 2)"""
+    axes: Points
+    """(N, 2, 2), with each rectangle's unit axes as rows."""
+    half: Points
+    """(N, 2) half lengths along those."""
+    bottom: Points
+    top: Points
+
+    @cached_property
+    def kinds(self) -> NDArray[np.str_]:
+        return np.array([plain_label(one.label) for one in self.instances], str)
+
+    @cached_property
+    def scores(self) -> Points:
+        return np.array([one.score for one in self.instances])
+
+    @cached_property
+    def row_of(self) -> dict[int, int]:
+        return {one.id: row for row, one in enumerate(self.instances)}
+
+    @cached_property
+    def shapes(self) -> NDArray[Any]:
+        """Shapely polygons."""
+        import shapely
+
+        signs = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+        corners = self.centre[:, None] + (signs * self.half[:, None]) @ self.axes
+        return np.asarray(shapely.polygons(corners))
+
+    @cached_property
+    def girth(self) -> Points:
+        """The root of the area of its largest face, which is how big a thing looks."""
+        sides = np.sort(np.column_stack([2 * self.half, self.top - self.bottom]))
+        return np.asarray(np.sqrt(sides[:, 1] * sides[:, 2]))
+
+    @cached_property
+    def obstacles(self) -> Rows:
+        """What stands in the way of someone who walks."""
+        is_low = self.bottom - self.floor < _HEAD_ROOM
+        is_solid = (self.top - self.floor > _STEP) & (self.scores >= LIKELY)
+        return np.flatnonzero(is_low & is_solid & ~np.isin(self.kinds, ("floor", "doorframe")))
+
+    @property
+    def flags(self) -> tuple[QualityFlag, ...]:
+        """For an answer that rests on the room's outline."""
+        return () if self.outline_is_seen else (QualityFlag.NO_WALLS,)
+
+    def likely(self, kind: str) -> Rows:
+        return np.flatnonzero((self.kinds == kind) & (self.scores >= LIKELY))
+
+    def nearest(self, places: Points, rows: Rows) -> Points:
+        """(P, n, 2) steps from each of (P, 2) places to the nearest point of each object."""
+        local = np.einsum("pnk,njk->pnj", places[:, None] - self.centre[rows], self.axes[rows])
+        beyond = np.clip(local, -self.half[rows], self.half[rows]) - local
+        return np.asarray(np.einsum("pnj,njk->pnk", beyond, self.axes[rows]))
+
+    def level_gaps(self, a: Rows, b: Rows) -> Points:
+        """Seen from above. `a` and `b` broadcast."""
+        import shapely
+
+        return np.asarray(shapely.distance(self.shapes[a], self.shapes[b]))
+
+    def gaps(self, a: Rows, b: Rows) -> Points:
+        apart = np.maximum(self.bottom[a] - self.top[b], self.bottom[b] - self.top[a])
+        return np.asarray(np.hypot(self.level_gaps(a, b), np.maximum(apart, 0)))
+
+
+@once_a_context
+def layout_of(context: Context) -> Layout:
+    require_geometry(context)
+    scale_error(context)
+    likely = [one for one in context.instances if one.score >= LIKELY]
+    if not likely:
+        raise Refusal(Obstacle.NOT_FOUND, "no object was found in this scene")
+    floors = [one for one in likely if plain_label(one.label) == "floor"]
+    floor = float(np.median([one.box.center[2] for one in floors] or [floor_level(context)]))
+    outline, is_seen = _outline(context, likely)
+    inferred = [] if floors else [("floor", _slab(outline, floor))]
+    if not any(plain_label(one.label) == "wall" for one in likely):
+        inferred += [("wall", box) for box in _walls(outline, floor)]
+    extra = (Instance(-1 - n, label, 1.0, box) for n, (label, box) in enumerate(inferred))
+    instances = (*context.instances, *extra)
+    boxes = [one.box for one in instances]
+    first = np.array([box.sides[0] for box in boxes])
+    axes = np.stack([first, first[:, ::-1] * (-1, 1)], axis=1)
+    # Of the ellipsoid within it, as an object does not fill a tilted box's corners.
+    spans = axes @ np.array([box.R_world_box[:2] * box.size for box in boxes])
+    centres, heights = np.array([box.center for box in boxes]), np.array([*map(height_of, boxes)])
+    return Layout(
+        instances,
+        outline,
+        is_seen,
+        floor,
+        centres[:, :2],
+        axes,
+        np.maximum(np.linalg.norm(spans, axis=2) / 2, 0.005),
+        centres[:, 2] - heights / 2,
+        centres[:, 2] + heights / 2,
+    )
+
+
+def _outline(context: Context, likely: list[Instance]) -> tuple["Geometry", bool]:
+    import shapely
+
+    try:
+        parts = shapely.get_parts(measure_floor(context, False).outline.shape)
+        return max(parts, key=lambda part: part.area), True
+    except Refusal:
+        surfaces = [one for one in likely if plain_label(one.label) in SURFACES]
+        is_seen = any(plain_label(one.label) == "floor" for one in surfaces)
+        corners = np.vstack([one.box.corners[:, :2] for one in (surfaces if is_seen else likely)])
+        return shapely.oriented_envelope(shapely.multipoints(corners).buffer(0.01, 1)), is_seen
+
+
+def _upright(start: Points, end: Points, depth: float, low: float, high: float) -> Box:
+    length = float(np.linalg.norm(end - start))
+    x, y = (end - start) / length
+    turn = np.array([[x, -y, 0], [y, x, 0], [0, 0, 1]])
+    centre = np.append((start + end) / 2, (low + high) / 2)
+    return Box(centre, np.array([length, depth, high - low]), turn)
+
+
+def _slab(outline: "Geometry", floor: float) -> Box:
+    a, b, c, d, _ = np.array(outline.oriented_envelope.exterior.coords)
+    return _upright((a + d) / 2, (b + c) / 2, float(np.linalg.norm(d - a)), floor, floor)
+
+
+def _walls(outline: "Geometry", floor: float) -> list[Box]:
+    corners = np.array(outline.simplify(_STRAIGHT_ENOUGH).exterior.coords)
+    return [_upright(a, b, _WALL[0], floor, floor + _WALL[1]) for a, b in pairwise(corners)]
