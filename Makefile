@@ -64,6 +64,7 @@ test-all:
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/cached_question.py
 	$(BIN)/python benchmarks/batch_rate.py
+	$(BIN)/python benchmarks/query_scale.py
 	$(BIN)/python benchmarks/decode_memory.py
 	$(BIN)/python benchmarks/build_memory.py
 	$(BIN)/python benchmarks/dataset_scale.py
@@ -72,6 +73,7 @@ benchmark: $(INSTALLED)
 # DATA is the folder that docs/gate.md describes.
 gate: $(INSTALLED)
 	$(BIN)/python benchmarks/fit_gate.py "$$DATA" build/rooms build/gate
+	$(BIN)/python benchmarks/fit_relations.py "$$DATA" build/rooms build/gate
 
 names: $(INSTALLED)
 	$(BIN)/python -m crossgate.perception.siglip

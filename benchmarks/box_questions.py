@@ -30,10 +30,7 @@ LEAST_GAP, LEAST_LEAD, LEAST_ANGLE = 0.5, 0.15, 10
 
 def questions_on(truth: Context, each: int) -> Iterator[dict]:
     """Up to `each` of every type. Only a count names a thing of which there are several."""
-    labels = truth.contract.searched
-    # "The cabinet" would be unclear beside a file cabinet.
-    clear = {n for n in labels if plain_label(n) in THINGS and kinds_of(n, labels) == 1}
-    counts = Counter(one.label for one in truth.instances if one.label in clear)
+    counts = clear_counts(truth)
     singles = sorted(label for label, count in counts.items() if count == 1)
     draw = random.Random(truth.scene)
     for kind, size in NAMES_IN.items():
@@ -41,6 +38,13 @@ def questions_on(truth: Context, each: int) -> Iterator[dict]:
         tries = (tuple(draw.sample(pool, size)) for _ in range(4 * each) if len(pool) >= size)
         rows = (asked(truth, kind, names) for names in dict.fromkeys(tries))
         yield from (row for _, row in zip(range(each), filter(None, rows), strict=False))
+
+
+def clear_counts(truth: Context) -> Counter:
+    labels = truth.contract.searched
+    # "The cabinet" would be unclear beside a file cabinet.
+    clear = {n for n in labels if plain_label(n) in THINGS and kinds_of(n, labels) == 1}
+    return Counter(one.label for one in truth.instances if one.label in clear)
 
 
 def kinds_of(name: str, labels: tuple[str, ...]) -> int:

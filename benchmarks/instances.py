@@ -24,7 +24,7 @@ _PADDING = np.array([[-0.05], [0.05]])
 _SAME_IOU, _SIZE_TOLERANCE, _MOSTLY = 0.25, 0.25, 0.5
 
 
-def _boxes_from_world(context: Context, data: Path) -> Points:
+def boxes_from_world(context: Context, data: Path) -> Points:
     capture = open_input(Path(context.provenance.input_path))
     assert isinstance(capture, Capture)
     first = context.trajectory[0]
@@ -61,7 +61,7 @@ def judge(context: Context, data: Path) -> tuple[list[tuple[str, str]], float]:
         for row in rows
         if row["scene"] == context.scene and row["label"] not in NOT_OBJECTS
     ]
-    move = _boxes_from_world(context, data)
+    move = boxes_from_world(context, data)
     clouds = {one.id: one.points @ move[:3, :3].T + move[:3, 3] for one in context.instances}
     bounds = {n: np.quantile(cloud, [0.005, 0.995], 0) + _PADDING for n, cloud in clouds.items()}
     labels = [label for label, _ in truth]

@@ -81,7 +81,7 @@ def _case(entry: Entry) -> Case:
         if len(named) != 1:
             raise CrossgateError(f"{where}: the true answer {given!r} is not one option's letter.")
         truth = named[0].letter
-    elif (number := as_number(given)) is not None:
+    elif (number := as_number(given.removesuffix(" degrees"))) is not None:
         truth = number
     elif given[:1].isdigit():
         raise CrossgateError(

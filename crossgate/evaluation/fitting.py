@@ -81,7 +81,8 @@ def fit_tasks(samples: Sequence[Sample]) -> dict[str, TaskFit]:
     errors = defaultdict(list)
     # Annotated boxes are the truth, so they differ from an answer only by its rounding.
     is_exact = any(one.facts and one.facts.stack is Stack.ANNOTATED_BOXES for one in samples)
-    for held_out in () if is_exact else folds_of(samples):
+    has_numbers = any(one.truth is not None for one in samples)
+    for held_out in folds_of(samples) if has_numbers and not is_exact else ():
         others = _fit_scores([one for one in samples if one.scene not in held_out])
         for one in (one for one in samples if one.scene in held_out and one.truth is not None):
             if (facts := one.facts) and facts.reading and (fit := others.get(facts.task)):

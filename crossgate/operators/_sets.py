@@ -1,12 +1,12 @@
 """Sets of instances, and choices among candidates."""
 
-import itertools
 import math
 import statistics
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from crossgate.operators._units import Amount, Unit, in_one_unit
 from crossgate.operators._values import Box, common_frame
@@ -36,17 +36,22 @@ def deduplicate(boxes: Sequence[Box]) -> list[int]:
 
     This is greedy non-maximum suppression, so give the best first.
     """
-    if boxes:
-        common_frame(*boxes)
+    if not boxes:
+        return []
+    common_frame(*boxes)
     centers = np.array([box.center for box in boxes])
     radii = np.array([np.linalg.norm(box.size) / 2 for box in boxes])
-    kept: list[int] = []
+    earlier: list[set[int]] = [set() for _ in boxes]
+    # Of two that touch, the larger has the other's centre within its diameter.
+    for one, near in enumerate(KDTree(centers).query_ball_point(centers, 2 * radii)):
+        for other in near:
+            if math.dist(centers[one], centers[other]) <= radii[one] + radii[other]:
+                earlier[max(one, other)].add(min(one, other))
+    kept: set[int] = set()
     for index, box in enumerate(boxes):
-        apart = np.linalg.norm(centers[kept] - box.center, axis=1)
-        near = (boxes[k] for k in itertools.compress(kept, apart <= radii[kept] + radii[index]))
-        if all(box.overlap(other) < _DUPLICATE_SHARE for other in near):
-            kept.append(index)
-    return kept
+        if all(box.overlap(boxes[other]) < _DUPLICATE_SHARE for other in earlier[index] & kept):
+            kept.add(index)
+    return sorted(kept)
 
 
 @recorded

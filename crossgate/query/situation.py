@@ -47,6 +47,7 @@ _ENTERS = re.compile(
     r"|enter\w*(?: the room|(?= through| by|$)))(?: (?:through|by) the doors?)?"
 )
 _BACK_TO = re.compile(rf"\bmy back (?:is )?(?:facing|to|towards?|against) {_OBJECT}")
+_ANOTHER_SUBJECT = re.compile(r"(?:there|the|an?|my|some\w*) (?!.*\bi\b).*")
 _SEATS = ("toilet", "piano")
 
 
@@ -105,7 +106,10 @@ def _cues(statement: str) -> Iterator[Cue]:
 
 def _stances(clause: str) -> Iterator[Cue]:
     for stance, pattern in _STANCES:
-        if (found := pattern.search(clause)) and (name := _first_name(found["name"])):
+        found = pattern.search(clause)
+        if not found or _ANOTHER_SUBJECT.fullmatch(clause[: found.start()]):
+            continue
+        if name := _first_name(found["name"]):
             if found[0].startswith(("sitting in front", "standing in front", "seated in front")):
                 stance = Stance.USING
             is_seat = stance is Stance.USING and found[0].startswith("using") and name == "toilet"

@@ -1,10 +1,12 @@
 """The gap between what two names mean, where each may mean several objects."""
 
-import itertools
+import heapq
 import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from crossgate.context import Context, Instance
 from crossgate.operators import Amount, Points, relative_vector, surface_distance
@@ -13,6 +15,7 @@ from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.hypotheses import BestHypothesis, best_hypothesis
 
 MAX_RELATIVE_ERROR = 0.25
+_FEW_PAIRS = 400
 
 
 class _Gap(NamedTuple):
@@ -39,24 +42,19 @@ def least_gap(context: Context, first: Role, second: Role, centres: bool, defini
     if {i.id for i in first.instances} & {i.id for i in second.instances}:
         raise Refusal(Obstacle.DEGENERATE, f"'{first.name}' and '{second.name}' can be one object")
     real_first, real_second = first.worlds(definite=True), second.worlds(definite=definite)
-    pairs = sorted(
-        (_least_possible_gap(a, b), i, j)
-        for (i, a), (j, b) in itertools.product(
-            enumerate(first.candidates), enumerate(second.candidates)
-        )
-    )
     least = np.full(max(len(real_first), len(real_second)), np.inf)
-    nearest = np.zeros(len(least), int)
-    for place, (bound, i, j) in enumerate(pairs):
+    nearest, pairs = np.zeros(len(least), int), []
+    for bound, i, j in _nearest_first(first.candidates, second.candidates):
         if bound >= least.max():
             break
         if (open_to := real_first[:, i] & real_second[:, j] & (least > bound)).any():
             gap = _gap(first.candidates[i], second.candidates[j], centres).value
             closer = open_to & (gap < least)
-            least[closer], nearest[closer] = gap, place
+            least[closer], nearest[closer] = gap, len(pairs)
+            pairs.append((i, j))
     places, worlds, counts = np.unique(nearest, return_index=True, return_counts=True)
     chosen = best_hypothesis(least[worlds], counts / len(least))
-    _, i, j = pairs[places[chosen.place]]
+    i, j = pairs[places[chosen.place]]
     a, b = first.candidates[i], second.candidates[j]
     return _Gap(
         float(least[worlds[chosen.place]]),
@@ -73,9 +71,27 @@ def _gap(a: Instance, b: Instance, centres: bool) -> Amount:
     return surface_distance(a.surface, b.surface)
 
 
-def _least_possible_gap(a: Instance, b: Instance) -> float:
-    radii = (math.hypot(*a.box.size) + math.hypot(*b.box.size)) / 2
-    return math.dist(a.box.center, b.box.center) - radii
+def _nearest_first(
+    first: Sequence[Instance], second: Sequence[Instance]
+) -> Iterator[tuple[float, int, int]]:
+    """Each pair with a lower bound on its gap, in order of that. Few are ever taken."""
+    a, b = (np.array([one.box.center for one in side]) for side in (first, second))
+    radii_a, radii_b = ([math.hypot(*one.box.size) / 2 for one in side] for side in (first, second))
+    if len(a) * len(b) <= _FEW_PAIRS:
+        bounds = np.linalg.norm(a[:, None] - b, axis=2) - np.add.outer(radii_a, radii_b)
+        yield from sorted((bound, i, j) for (i, j), bound in np.ndenumerate(bounds))
+        return
+    tree, reach = KDTree(b), np.add(radii_a, max(radii_b))
+
+    def neighbours(i: int) -> Iterator[tuple[float, int, int]]:
+        given: set[int] = set()
+        while len(given) < len(b):
+            apart, places = tree.query(a[i], range(1, min(len(b), 2 * len(given) + 1) + 1))
+            each = zip((apart - reach[i]).tolist(), places.tolist(), strict=True)
+            yield from [(bound, i, j) for bound, j in each if j not in given]
+            given.update(places.tolist())
+
+    yield from heapq.merge(*map(neighbours, range(len(a))))
 
 
 def center_error(instance: Instance) -> float:

@@ -149,7 +149,7 @@ def _outline(context: Context, likely: list[Instance]) -> tuple["Geometry", bool
         surfaces = [one for one in likely if plain_label(one.label) in SURFACES]
         is_seen = any(plain_label(one.label) == "floor" for one in surfaces)
         corners = np.vstack([one.box.corners[:, :2] for one in (surfaces if is_seen else likely)])
-        return shapely.oriented_envelope(shapely.multipoints(corners).buffer(0.01, 1)), is_seen
+        return shapely.multipoints(corners).convex_hull.buffer(0.01, 1).oriented_envelope, is_seen
 
 
 def _upright(start: Points, end: Points, depth: float, low: float, high: float) -> Box:
