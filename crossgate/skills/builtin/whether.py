@@ -7,9 +7,11 @@ from crossgate.query.constraint import Constraint
 from crossgate.query.grammar import Parts, Production
 from crossgate.query.lexicon import CUES_OF_RELATION
 from crossgate.query.noun_phrases import described
-from crossgate.query.selection import ME, Condition, Relation
+from crossgate.query.selection import ME, Condition, Ranking, Relation, Scale, Thing
 from crossgate.query.signature import Signature
 from crossgate.skills.evidence import Evidence
+from crossgate.skills.selecting.layout import SURFACES
+from crossgate.skills.selecting.relations import reach_of
 from crossgate.skills.selecting.verdicts import mostly, verdict, yes_or_no
 from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
@@ -20,7 +22,8 @@ def whether(context: Context, constraint: Constraint) -> Evidence:
     thing, tested = objective.all_things[0], objective.tested or ()
     if thing.definite and tested and not (thing.is_bare and tested[0].to == (ME,)):
         chosen = worlds.one_of(thing)
-        fit = worlds.of_each(lambda rows: worlds.satisfying(rows, tested[0]), chosen)
+        condition = _with_its_own(tested[0], thing)
+        fit = worlds.of_each(lambda rows: worlds.satisfying(rows, condition), chosen)
         is_so = worlds.holds(fit, tested)
         is_open = any(one != ME and not one.definite for one in tested[0].to)
         return verdict(worlds, constraint, yes_or_no(is_so), none=is_open & ~is_so)
@@ -32,6 +35,16 @@ def whether(context: Context, constraint: Constraint) -> Evidence:
     found = {name: own for name, own in found.items() if len(own)}
     is_there = holds.sum(axis=1) > 0
     return verdict(worlds, constraint, yes_or_no(is_there), found, none=~is_there)
+
+
+def _with_its_own(condition: Condition, thing: Thing) -> Condition:
+    """Of several tables, "is the lamp on the table?" is about the one that it is at."""
+    other = condition.to[0] if reach_of(condition) else ME
+    if other == ME or not (other.definite and other.is_bare):
+        return condition
+    nearest = other.model_copy(update={"ranking": Ranking(by=Scale.DISTANCE, most=False, to=thing)})
+    own = other.as_any() if other.name in SURFACES else nearest
+    return condition.model_copy(update={"to": (own,)})
 
 
 def _exists(skill: Signature, parts: Parts) -> Constraint:

@@ -146,10 +146,10 @@ def _outline(context: Context, likely: list[Instance]) -> tuple["Geometry", bool
         parts = shapely.get_parts(measure_floor(context, False).outline.shape)
         return max(parts, key=lambda part: part.area), True
     except Refusal:
-        surfaces = [one for one in likely if plain_label(one.label) in SURFACES]
-        is_seen = any(plain_label(one.label) == "floor" for one in surfaces)
-        corners = np.vstack([one.box.corners[:, :2] for one in (surfaces if is_seen else likely)])
-        return shapely.multipoints(corners).convex_hull.buffer(0.01, 1).oriented_envelope, is_seen
+        floors = [one for one in likely if plain_label(one.label) == "floor"]
+        corners = np.vstack([one.box.corners[:, :2] for one in floors or likely])
+        hull = shapely.multipoints(corners).convex_hull.buffer(0.01, 1)
+        return hull.oriented_envelope, bool(floors)
 
 
 def _upright(start: Points, end: Points, depth: float, low: float, high: float) -> Box:

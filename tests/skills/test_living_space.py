@@ -1,0 +1,91 @@
+"""Sizes of the room and its things, fits, and ways round the furniture."""
+
+import math
+
+import pytest
+
+from crossgate.query.selection import Viewer
+from tests.skills.study import FACING_THE_TV, FURNITURE, SHELL, asked
+from tests.support import scene, thing
+
+
+@pytest.mark.parametrize(
+    ("question", "right"),
+    [
+        ("How long is the room?", 6),
+        ("How wide is the room, in feet?", 4 / 0.3048),
+        ("How high is the ceiling?", 2.6),
+        ("How deep is the sofa?", 0.9),
+        ("What's the TV's diagonal in inches?", math.hypot(1.2, 0.7) / 0.0254),
+        ("How high is the window sill off the floor?", 1),
+        ("How high is the top of the picture?", 1.8),
+        ("What is the area of the window?", 1.2),
+        ("What is the area of the desk?", 0.98),
+        ("How tall is the tallest plant?", 1.6),
+        ("How tall is chair 2?", 0.9),
+        ("How far is the plant in the corner from the tv?", 1.85),
+        ("How much free floor space is there?", 24 - 1.8 - 0.5 - 0.5 - 0.98 - 0.41),
+        ("How much clearance is there in front of the sofa?", 0.5),
+    ],
+)
+def test_amounts(question, right):
+    row = asked(question)
+    assert row.route == "evidence", row.reason
+    assert float(row.prediction) == pytest.approx(right, rel=0.04)
+
+
+@pytest.mark.parametrize(
+    ("question", "right"),
+    [
+        ("Will a 2 m sofa fit along the wall by the window?", "no"),
+        ("Will a 1 m shelf fit between the sofa and the door?", "yes"),
+        ("Will a 3 m shelf fit between the sofa and the door?", "no"),
+        ("Will a 70 cm wide cart fit through the door?", "yes"),
+        ("Will a 120 cm wide cart fit through the door?", "no"),
+        ("Will the coffee table fit through the door?", "yes"),
+        ("Will a 2 m sofa fit through the door?", None),
+        ("Will a piano fit through the door?", None),
+    ],
+)
+def test_fits(question, right):
+    assert asked(question).prediction == right
+
+
+def test_a_walk_goes_round_what_is_in_the_way():
+    ends = thing("bed", (0.5, 0.5, 0.3), (1, 1, 0.6)), thing("desk", (5.5, 0.5, 0.4), (1, 1, 0.8))
+    screen = thing("shelf", (3, 1.5, 1), (0.2, 3, 2))
+    question = "What is the walking distance from the bed to the desk?"
+    straight, around = (asked(question, scene(*ends, *SHELL, *more)) for more in ([], [screen]))
+    assert float(straight.prediction) == pytest.approx(4, rel=0.05)
+    assert float(around.prediction) == pytest.approx(2 * math.hypot(1.9, 2.15) + 0.2, rel=0.08)
+
+
+def test_no_walk_is_made_up_through_a_wall():
+    ends = thing("bed", (0.5, 0.5, 0.3), (1, 1, 0.6)), thing("desk", (5.5, 0.5, 0.4), (1, 1, 0.8))
+    room = scene(*ends, *SHELL, thing("wall", (3, 2, 1.3), (0.1, 4, 2.6)))
+    assert asked("What is the walking distance from the bed to the desk?", room).route == "video"
+
+
+def test_a_wall_hides_what_is_behind_it():
+    question = "Can the tv be seen from the sofa?"
+    walls = (thing("wall", (3, y, 1.3), (4, 0.1, 2.6)) for y in (2.6, 3))
+    assert asked(question).prediction == "yes"
+    assert asked(question, scene(*FURNITURE, *SHELL, *walls)).prediction == "no"
+
+
+def test_from_the_asker():
+    away = asked("How far am I from the tv?", viewer=FACING_THE_TV)
+    assert float(away.prediction) == pytest.approx(1.31, abs=0.05)
+    assert asked("Can I walk forward?", viewer=Viewer(position=(2, 3), heading=0)).prediction == "yes"
+    assert asked("Can I walk forward?", viewer=Viewer(position=(2, 3.8), heading=90)).prediction == "no"
+
+
+def test_the_span_of_the_objects_is_not_injected_as_the_room():
+    row = asked("How long is the room?", scene(*FURNITURE))
+    assert row.route == "video" and row.skill_answer
+    assert asked("How high is the ceiling?", scene(*FURNITURE)).skill_answer is None
+
+
+def test_a_list_names_each_kind_once():
+    listed = asked("What's in this room?").prediction.split(", ")
+    assert sorted(listed) == sorted({one["label"] for one in FURNITURE})
