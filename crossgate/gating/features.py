@@ -112,7 +112,8 @@ def _features(evidence: Evidence, context: Context, precision: float) -> dict[st
     objective, contract = evidence.constraint.objective, context.contract
     chances = (evidence.existence * evidence.agreement * precision, precision, evidence.existence)
     features = dict(zip(SUPPORTS, map(_log_odds, (*chances, evidence.agreement)), strict=True))
-    features |= dict.fromkeys(map(feature_name, evidence.flags), 1.0) | evidence.doubts
+    features |= dict.fromkeys(map(feature_name, evidence.flags), 1.0)
+    features |= {name: x for name, x in evidence.doubts.items() if name in DOUBTS}
     if not contract.kind.is_labelled:
         bound = [
             pair for pair in _bound(evidence, context) if not _is_vouched_for(pair[1], objective)

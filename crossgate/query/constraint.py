@@ -44,6 +44,7 @@ class Dimension(StrEnum):
     WIDTH = "width"
     DEPTH = "depth"
     HIGH = "height above the floor"
+    ELEVATION = "elevation"
 
 
 class Moment(Frozen):
@@ -147,6 +148,8 @@ class Objective(Frozen):
     divisor: Annotated[int, Field(ge=2, le=1000)] | None = None
     metres: Annotated[float, Field(gt=0, le=1000)] | None = None
     """The length of something that is to fit."""
+    across: Annotated[float, Field(gt=0, le=1000)] | None = None
+    """Its width, if it is to stand on the floor."""
     from_asker: Literal[True] | None = None
     """Whether the quantity itself starts at the asker."""
 

@@ -22,8 +22,9 @@ from crossgate.query.tokens import SYMBOLS, Word, bearing_in, unit_in, words_of
 if TYPE_CHECKING:
     from lark import Lark
 
-_MAX_LENGTH, _MAX_WORDS = 600, 32
-_ASIDES = ("TURN", "STAY", "UNIT", "FILLER", "COMMA")
+MAX_LENGTH, _MAX_WORDS = 600, 32
+_ASIDES = ("TURN", "STAY", "UNIT", "FILLER", "POLITE", "COMMA")
+_ASKING = ("DIMENSION", "WHERE", "HOW_FAR", "HOW_BIG", "WHICH_SIDE")
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def read_degree(phrase: str) -> Ranking:
 
 def situated(constraint: Constraint, text: str, viewer: Viewer | None) -> Constraint:
     """With the asker's place, for a constraint that the grammar did not make."""
-    said = list(situations(text, has_viewer=bool(viewer)))[-1:] if len(text) <= _MAX_LENGTH else []
+    said = list(situations(text, has_viewer=bool(viewer)))[-1:] if len(text) <= MAX_LENGTH else []
     cues = said[0].cues if said else ()
     is_given = viewer and not (said and said[0].is_supposed)
     return constraint.asked_by(Asker(viewer=viewer) if is_given else Asker(cues=cues))
@@ -120,7 +121,7 @@ class Grammar:
     def read(self, text: str, options: Sequence[str], viewer: Viewer | None) -> Constraint | None:
         """`text` is in lower case."""
         for situation in (
-            situations(text, has_viewer=bool(viewer)) if len(text) <= _MAX_LENGTH else ()
+            situations(text, has_viewer=bool(viewer)) if len(text) <= MAX_LENGTH else ()
         ):
             with suppress(ValueError):
                 return self._read(situation, options, viewer)
@@ -132,7 +133,7 @@ class Grammar:
         words = _with_topic(words_of(situation.question))
         turns = [bearing_in(word.text) or 0 for word in words if word.symbol == "TURN"]
         units = {unit_in(word.text) for word in words if word.symbol == "UNIT"}
-        form, found = self._parser.parse([word for word in words if word.symbol not in _ASIDES])
+        form, found = self._parser.parse(_direct([w for w in words if w.symbol not in _ASIDES]))
         production, skill = self._productions[form]
         viewer = None if situation.is_supposed else viewer
         parts = Parts(
@@ -162,6 +163,17 @@ def _built(node: Any) -> Any:
     if isinstance(node, str):
         return Word(node.type, str(node))  # type: ignore[attr-defined]
     return BUILDERS[node.data]([_built(child) for child in node.children])
+
+
+def _direct(words: list[Word]) -> list[Word]:
+    """In the order of a direct question, from "whether the lamp is on a table" and the like."""
+    verb = next((n for n, word in enumerate(words) if word.symbol in ("IS", "CAN")), 0)
+    rest = words[1:verb] + words[verb + 1 :]
+    if verb and words[0].symbol == "WHETHER":
+        return [words[verb], *rest]
+    if verb > 2 and words[0].symbol in _ASKING and words[1].symbol == "THE":
+        return [words[0], words[verb], *rest]
+    return words
 
 
 def _with_topic(words: list[Word]) -> list[Word]:

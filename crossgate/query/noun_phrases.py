@@ -30,17 +30,17 @@ _conditions: HERE | own | related | own AND? _conditions | HERE (own | related)
 ?condition: own | related
 own: NOT? (SIDE | UNDERFOOT | AT_HAND | IN_REACH | IN_VIEW | CORNER | (RELATION | WITHIN) ME)
 related: NOT? (RELATION | SIDE_OF | WITHIN) thing | BETWEEN place (AND place)?
-    | WITH noun (RELATION IT)?
+    | WITH noun (RELATION IT)? | HAVE noun RELATION IT
 ?place: thing | me
 me: ME
 """
 _RELATIONS = {
-    Relation.NEXT_TO: "next|beside|adjacent|by|alongside",
+    Relation.NEXT_TO: "next|within|beside|adjacent|by|alongside",
     Relation.ON: "on|atop",
     Relation.UNDER: "under|below|beneath",
     Relation.ABOVE: "above|over",
     Relation.IN: "in",
-    Relation.AGAINST: ".*against",
+    Relation.AGAINST: ".*against|touch",
     Relation.AROUND: ".*round|at",
     Relation.NEAR: "close|near",
     Relation.FAR_FROM: "far",
@@ -83,6 +83,12 @@ def described(thing: Thing, conditions: list[Condition]) -> Thing:
         else:
             thing = thing.also(condition)
     return thing
+
+
+def having(other: Thing, where: str) -> Condition:
+    """That of a table with a lamp on it, from the lamp and "on"."""
+    relation = relation_in(where)
+    return Condition(relation=_OTHER_WAY_ROUND.get(relation, relation), to=(other,))
 
 
 def _said(children: list[Any]) -> dict[str, str]:
@@ -160,10 +166,9 @@ def _condition(children: list[Any]) -> Condition:
         return Condition(relation=Relation.IN_A_CORNER, negated="NOT" in said)
     if "BETWEEN" in said:
         return Condition(relation=Relation.BETWEEN, **fields)
-    if "WITH" in said:
+    if "WITH" in said or "HAVE" in said:
         # "With a lamp" leaves open whether that is on it or beside it.
-        relation = relation_in(said.get("RELATION", "next to"))
-        return Condition(relation=_OTHER_WAY_ROUND.get(relation, relation), **fields)
+        return having(to[0], said.get("RELATION", "next to"))
     own = (relation for symbol, relation in _OF_THE_ASKER.items() if symbol in said)
     return Condition(relation=next(own, None) or relation_in(said["RELATION"]), **fields)
 

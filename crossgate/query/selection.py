@@ -23,6 +23,7 @@ class Relation(StrEnum):
     ABOVE = "above"
     IN = "in"
     HOLDING = "holding"
+    COVERING = "covering"
     AGAINST = "against"
     NEXT_TO = "next to"
     AROUND = "around"
@@ -199,6 +200,7 @@ class Viewer(Frozen):
 
 class Stance(StrEnum):
     ON = "on"
+    LYING = "lying on"
     BY = "by"
     USING = "using"
     FACING = "facing"

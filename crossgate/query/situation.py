@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crossgate.query.selection import Cue, Stance
-from crossgate.query.tokens import Word, bearing_in, purpose_in, words_of
+from crossgate.query.tokens import Word, bearing_in, lengths_in, purpose_in, words_of
+from crossgate.vocabulary.names import COMMON_THINGS, labels_meant, labels_mentioned
 
 _ASKS = r"(?:wh(?:at|ich|ere)|how|is|are|am|can|could|will|would|do|does|(?:in|to|on) wh\w+)\b"
 _SUPPOSE = (
-    r"(?:if|when|while|as|once) i (?:am|sit|stand|lie|come|walk in|enter|face|were sitting)\b"
+    r"(?:if|when|while|as|once) i (?:first |just )?(?:am|sit|stand|lie|come|walk in(?:to)?|enter"
+    r"|step in(?:to)?|face|were (?:sitt|stand|ly)ing)\b"
 )
 _OF_THE_ASKER = re.compile(r"^(?:\w+ing|seated|just|about to)\b|\b(?:i|me|my|mine)\b")
 # These change the room or the question, or name a moment of the video.
@@ -32,7 +34,8 @@ _OBJECT = rf"{_ARTICLE}(?P<name>[a-z]+(?: [a-z]+){{0,5}})"
 _STANCES = [
     (stance, re.compile(rf"\b(?:{words}) {_OBJECT}"))
     for stance, words in {
-        Stance.ON: r"(?:sit|sitting|seated|lie|lying|laying|standing|sleeping)(?: down)? (?:on|in)",
+        Stance.ON: r"(?:sit|sitting|seated|standing)(?: down)? (?:on|in)",
+        Stance.LYING: r"(?:lie|lying|laying|sleeping)(?: down)? (?:on|in)",
         Stance.FACING: r"facing|face|(?:look|star)(?:ing)? (?:at|out|into|in|through)|watching",
         Stance.BY: r"(?:stand|standing|sit|sitting|seated|am|leaning|crouching) "
         r"(?:by|beside|next to|near|on|against|(?:in )?between)",
@@ -43,11 +46,21 @@ _STANCES = [
     }.items()
 ]
 _ENTERS = re.compile(
-    r"\b(?:(?:walk|com|cam|step)\w* in(?:to)?(?= the room| through| by|$)(?: the room)?"
-    r"|enter\w*(?: the room|(?= through| by|$)))(?: (?:through|by) the doors?)?"
+    r"\b(?:(?:walk|com|cam|step)\w* in(?:to)?(?= the room| the door| through| by| at|$)"
+    r"(?: the room)?|enter\w*(?: the room|(?= through| by|$)))(?: (?:through|by) the doors?)?"
 )
 _BACK_TO = re.compile(rf"\bmy back (?:is )?(?:facing|to|towards?|against) {_OBJECT}")
 _ANOTHER_SUBJECT = re.compile(r"(?:there|the|an?|my|some\w*) (?!.*\bi\b).*")
+_SENTENCE_END = re.compile(r"(?<=[.!]) (?=\S)")
+_MOTIVE = re.compile(
+    r"(?:i am|we are|we're|i|we) (?:just )?(?:\w+ing|new|want|need|plan|would like)\b"
+    r"|(?:a|my) \w+ is (?:coming|staying|visiting)"
+)
+_NO_MOTIVE = re.compile(
+    r"\d|\b(?:not|no|only|other|another|different|next door|upstairs|downstairs|instead|mean\w*"
+    r"|stand\w*|sit\w*|fac\w+|look\w* at|left|right|behind)\b|n't"
+)
+_FITS_IT = re.compile(r"\bit (?:fit|go|through)\b|\b(?:fit|enough for|room for) it\b")
 _SEATS = ("toilet", "piano")
 
 
@@ -60,7 +73,7 @@ class Situation(NamedTuple):
 
 def situations(text: str, *, has_viewer: bool) -> Iterator[Situation]:
     """The ways to part a text into a situation and a question, with the longest question first."""
-    *statements, last = re.split(r"(?<=[.!]) (?=\S)", text)
+    *statements, last = _SENTENCE_END.split(_spelled_out(text))
     if not all(_is_of_the_asker(one) for one in statements):
         return
     cues = tuple(cue for one in statements for cue in _cues(one))
@@ -74,6 +87,61 @@ def situations(text: str, *, has_viewer: bool) -> Iterator[Situation]:
     elif (found := re.fullmatch(rf"(.*), ({_ASKS}.*)", last)) and _is_of_the_asker(found[1]):
         for whole in _supposing(found[1], found[2]):
             yield Situation(whole.question, (*cues, *whole.cues))
+    elif found := re.fullmatch(rf"from (the [a-z ]{{1,40}}?),? ({_ASKS}.*)", last):
+        yield Situation(f"{found[2].rstrip('?')} from {found[1]}")
+        yield from _from_a_place(found[1], found[2])
+    elif found := re.fullmatch(r"(.*) (?:as seen )?from (the [a-z ]{1,40})\??", last):
+        yield from _from_a_place(found[2], found[1])
+    elif found := re.fullmatch(r"(.*?),? ((?:when|while) (?:sitt|stand|ly|enter)ing .*)", last):
+        yield from _supposing(found[2], found[1])
+
+
+def without_motive(text: str) -> str | None:
+    """The question in "I'm shopping for sheets. How wide is the bed?", or None if it has none.
+
+    A motive is the asker's own, and says nothing of a number, a place or a change to the room.
+    """
+    text = _spelled_out(text)
+    found = re.fullmatch(rf"(?P<motive>[^?]*?)(?:[.!,:]| -)(?: so,?)? (?P<asked>{_ASKS}.*)", text)
+    found = found or re.fullmatch(rf"(?P<asked>{_ASKS}[^?]*\?) (?P<motive>[^?]*)", text)
+    if found and (fitted := _with_its_size(found["motive"], found["asked"])):
+        return fitted
+    if not found or not _MOTIVE.match(motive := found["motive"]):
+        return None
+    says_more = _CHANGES.search(motive) or _NO_MOTIVE.search(motive) or any(_cues(motive))
+    points_back = re.search(
+        r"\b(?:it(?! (?:from|to walk))|they|them|that one|there\?)", found["asked"]
+    )
+    things = labels_mentioned(
+        " ".join(re.findall(r"\b(?:the|my|our) (\w+)", motive)), COMMON_THINGS
+    )
+    return None if says_more or points_back or things else found["asked"]
+
+
+def _from_a_place(place: str, question: str) -> Iterator[Situation]:
+    """Only a door and a seat say which way someone there faces."""
+    name = place.removeprefix("the ")
+    if name in ("door", "doorway") or labels_meant(("sofa", "chair", "bed"), [name]):
+        stance = Stance.ENTERING if name.startswith("door") else Stance.ON
+        if any(word.symbol in ("SIDE", "SIDE_OF", "WHICH_SIDE") for word in words_of(question)):
+            yield Situation(question, (Cue(stance=stance, name=name),), True)
+
+
+def _with_its_size(statement: str, question: str) -> str | None:
+    """As in "I found a desk that is 140 cm wide. Will it fit between the bed and the door?"."""
+    lengths, is_new = lengths_in(statement), re.search(r"\ban? ", statement)
+    if (
+        len(lengths) == 1
+        and is_new
+        and not _CHANGES.search(statement)
+        and _FITS_IT.search(question)
+    ):
+        return re.sub(r"\bit\b", f"a {lengths[0]} load", question, count=1)
+    return None
+
+
+def _spelled_out(text: str) -> str:
+    return re.sub(r"\bi'?m\b", "i am", text).replace("i'd ", "i would ")
 
 
 def _is_of_the_asker(statement: str) -> bool:

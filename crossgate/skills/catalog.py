@@ -17,10 +17,11 @@ from crossgate._progress import log
 from crossgate._registry import Registry
 from crossgate.context import Context
 from crossgate.query.constraint import COUNT, Constraint
-from crossgate.query.grammar import Grammar
+from crossgate.query.grammar import MAX_LENGTH, Grammar
 from crossgate.query.options import Choice
 from crossgate.query.parser import parse, plain_text
 from crossgate.query.selection import Viewer
+from crossgate.query.situation import without_motive
 from crossgate.skills import builtin
 from crossgate.skills.descriptions import Picker, narrowed
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
@@ -29,7 +30,7 @@ from crossgate.skills.skill import Skill
 
 SKILLS: Registry[Skill] = Registry("skill", "crossgate.skills", "measure constraint", {})
 _GRAMMAR_WORD = re.compile(
-    r"\b(?:under|underneath|below|above|over|against|opposite|ceiling$|me$|top$|bottom$|sill$|\d+$)\b|'"
+    r"\b(?:under|underneath|below|above|over|against|opposite|ceiling$|me$|top$|bottom$|sill$|mounted$|hung$|walls?$|seats$|people can|\d+$)\b|'"
 )
 _Measure = Callable[[Context, Constraint], Evidence]
 
@@ -65,6 +66,8 @@ class Skills(dict[str, Skill]):
             raise Refusal(Obstacle.NO_ASKER, "it is not known where the asker is")
         if by_grammar:
             return by_grammar
+        if len(question) <= MAX_LENGTH and (asked := without_motive(plain_text(question))):
+            return self.parse(asked, choices, viewer)
         raise Refusal(Obstacle.NOT_UNDERSTOOD, "no skill covers the whole of this question")
 
     def measure(
@@ -124,7 +127,7 @@ def _conformed(evidence: object, context: Context, constraint: Constraint) -> Ev
         is_words and evidence.margin is not None and not constraint.objective.unit
     ):
         raise TypeError("its value must be a finite number, or else words with a margin")
-    spreads = evidence.error, evidence.hypothesis_spread
+    spreads = evidence.error, evidence.hypothesis_spread, *evidence.doubts.values()
     if not (all(0 <= x < math.inf for x in spreads) and (evidence.margin or 0) >= 0):
         raise ValueError("its error must be finite, and neither that nor its margin negative")
     if not all(0 <= x <= 1 for x in (evidence.existence, evidence.agreement, evidence.trust)):

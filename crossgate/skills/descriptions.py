@@ -19,7 +19,14 @@ from crossgate.skills.evidence import MIN_AGREEMENT, Obstacle, Refusal
 from crossgate.skills.fronts import SURE
 from crossgate.skills.open_vocabulary import can_find
 from crossgate.skills.selecting.worlds import Worlds
-from crossgate.vocabulary.names import QUALIFIER, bare, labels_meant
+from crossgate.vocabulary.names import (
+    QUALIFIER,
+    bare,
+    has_kinds,
+    is_kind_of,
+    is_known,
+    labels_meant,
+)
 
 Picker = Callable[[Context, str, Sequence[Instance]], tuple[Instance | None, float]]
 """Chooses the candidate that a description means, or none, and says how far to trust that."""
@@ -31,6 +38,7 @@ _AFTER_THE_NOUN = re.compile(
     r" (?=(?:closest|nearest|f[au]rthest|next|beside|near|by|on|in|at|under|above|below|behind|"
     r"with|without|between|that|which|to|wearing)\b)"
 )
+_GENERAL_LABEL = 0.8
 # In metres and degrees: the least lead that tells two objects apart.
 _LEAST_LEAD, _LEAST_ANGLE = 0.08, 4.0
 
@@ -70,7 +78,12 @@ def narrowed(
     for name in () if objective.quantity == COUNT else things or constraint.names:
         searched, thing = context.contract.searched, things.get(name)
         parts = _kind_in(name, searched)
-        if labels_meant([name], searched) or not (parts or (thing and not thing.is_bare)):
+        if labels_meant([name], searched):
+            continue
+        if general := _under_a_general_label(context, constraint, name):
+            context, trust = _with_alias(context, general, name), trust * _GENERAL_LABEL
+            continue
+        if not (parts or (thing and not thing.is_bare)):
             continue
         before, noun, after = parts or ("", (thing and thing.name) or name, "")
         candidates = bind(context, noun).instances
@@ -86,14 +99,26 @@ def narrowed(
             continue
         if chosen is None:
             raise Refusal(Obstacle.NOT_TOLD_APART, f"it is not known which {noun} is the '{name}'")
-        context = replace(
-            context,
-            instances=tuple(
-                replace(one, aliases=(*one.aliases, name)) if one.id == chosen.id else one
-                for one in context.instances
-            ),
-        )
+        context = _with_alias(context, chosen, name)
     return context, trust
+
+
+def _with_alias(context: Context, chosen: Instance, name: str) -> Context:
+    instances = (
+        replace(one, aliases=(*one.aliases, name)) if one.id == chosen.id else one
+        for one in context.instances
+    )
+    return replace(context, instances=tuple(instances))
+
+
+def _under_a_general_label(context: Context, constraint: Constraint, name: str) -> Instance | None:
+    """Annotators may have called "the coffee table", or "the desk", a table."""
+    if context.contract.kind.is_labelled and is_known(name):
+        with suppress(Refusal):
+            chosen = _selected(context, constraint, Thing(name=name))
+            if chosen and (is_kind_of(name, chosen.label) or has_kinds(chosen.label)):
+                return chosen
+    return None
 
 
 def _by_geometry(

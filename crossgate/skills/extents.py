@@ -35,6 +35,10 @@ def dimension_meant(
     """What an everyday word means for this object, and whether it can mean only that."""
     if asked in (Dimension.HEIGHT, Dimension.HIGH):
         return _height_meant(context, instance, asked)
+    if asked is Dimension.ELEVATION:
+        # Its underside, middle and top may each be meant, which matters less for a small thing.
+        gap = _bottom(instance) - floor_level(context)
+        return Dimension.BOTTOM, height_of(instance.box) < _FLAT_SHARE * gap
     if asked is Dimension.DEPTH:
         # A bed's or a bath's depth is not its width.
         return Dimension.SHORTER_SIDE, not is_lengthwise(instance.label) or is_worktop(

@@ -43,7 +43,8 @@ def least_gap(context: Context, first: Role, second: Role, centres: bool, defini
         raise Refusal(Obstacle.DEGENERATE, f"'{first.name}' and '{second.name}' can be one object")
     real_first, real_second = first.worlds(definite=True), second.worlds(definite=definite)
     least = np.full(max(len(real_first), len(real_second)), np.inf)
-    nearest, pairs = np.zeros(len(least), int), []
+    nearest = np.zeros(len(least), int)
+    pairs: list[tuple[int, int]] = []
     for bound, i, j in _nearest_first(first.candidates, second.candidates):
         if bound >= least.max():
             break

@@ -120,22 +120,27 @@ class Skill(Signature):
             when=f"at {start}" if start == end else f"from {start} to {end}",
             end=end,
             turned=_TURNS.get(constraint.asker.turn if constraint.asker else 0, ""),
-            fitted=f"a length of {objective.metres:.3g} m"
+            fitted=" by ".join(f"{x:.3g} m" for x in (objective.metres, objective.across) if x)
             if objective.metres
             else f"the {names[0]}",
-            space=_space(names[not objective.metres :]),
+            space=_space(names[not objective.metres :], objective.offered),
+            side="behind" if objective.offered else "in front of",
             journey=f"from {f'the {names[0]}' if names[1:] else 'my place'} to the {names[-1]}",
             claim=_claim(objective),
             ranking=objective.ranking and objective.ranking.comparative,
         )
 
 
-def _space(names: Sequence[str]) -> str:
-    return f"{'between' if names[1:] else 'at'} the {' and the '.join(names)}"
+def _space(names: Sequence[str], beside: object) -> str:
+    return (
+        f"{'between' if names[1:] else 'beside' if beside else 'at'} the {' and the '.join(names)}"
+    )
 
 
 def _claim(objective: Objective) -> str:
     thing = objective.all_things[0] if objective.things else None
+    if thing and objective.offered:
+        return f"there is no {thing.phrase}"
     if thing and thing.definite and objective.tested:
         return f"{thing} is {objective.tested[0]}"
     return f"there is any {thing and thing.also(*objective.tested or ()).phrase}"

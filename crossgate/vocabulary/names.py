@@ -99,6 +99,11 @@ def is_kind_of(name: str, general: str) -> bool:
     return any(same_thing(" ".join(words[n:]), general) for n in range(1, len(words)))
 
 
+def has_kinds(name: str) -> bool:
+    """Whether it is a general name, as "table" is."""
+    return len(NAMES["kinds"].get(plain_label(name), ())) > 1
+
+
 def describes(name: str, searched: Collection[str]) -> bool:
     """Whether it may say more of a thing that was searched for, as "chair leg" does."""
     if not is_name(name):

@@ -26,6 +26,12 @@ from tests.support import scene, thing
         ("How far is the plant in the corner from the tv?", 1.85),
         ("How much free floor space is there?", 24 - 1.8 - 0.5 - 0.5 - 0.98 - 0.41),
         ("How much clearance is there in front of the sofa?", 0.5),
+        ("How much floor area does the sofa take up?", 1.8),
+        ("How far is the coffee table from the nearest wall?", 1.45),
+        ("How far apart are the two chairs?", 3.45),
+        ("How much headroom is there above the desk?", 1.85),
+        ("Can you tell me how deep the sofa is?", 0.9),
+        ("How many seats does the room have?", 5),
     ],
 )
 def test_amounts(question, right):
@@ -44,6 +50,12 @@ def test_amounts(question, right):
         ("Will a 120 cm wide cart fit through the door?", "no"),
         ("Will the coffee table fit through the door?", "yes"),
         ("Will a 2 m sofa fit through the door?", None),
+        ("I found a shelf that is 2.8 m tall. Will it fit under the ceiling?", "no"),
+        ("Is there enough wall for a 150 cm wardrobe?", "yes"),
+        ("Is there room on the floor for a 190 x 90 cm mattress?", "yes"),
+        ("Is there room for a rug, 4 by 3 m?", "no"),
+        ("Will a 1 m shelf fit next to the sofa?", "yes"),
+        ("Will a 3 m shelf fit next to the sofa?", "no"),
         ("Will a piano fit through the door?", None),
     ],
 )
@@ -76,14 +88,37 @@ def test_a_wall_hides_what_is_behind_it():
 def test_from_the_asker():
     away = asked("How far am I from the tv?", viewer=FACING_THE_TV)
     assert float(away.prediction) == pytest.approx(1.31, abs=0.05)
-    assert asked("Can I walk forward?", viewer=Viewer(position=(2, 3), heading=0)).prediction == "yes"
-    assert asked("Can I walk forward?", viewer=Viewer(position=(2, 3.8), heading=90)).prediction == "no"
+    assert (
+        asked("Can I walk forward?", viewer=Viewer(position=(2, 3), heading=0)).prediction == "yes"
+    )
+    assert (
+        asked("Can I walk forward?", viewer=Viewer(position=(2, 3.8), heading=90)).prediction
+        == "no"
+    )
 
 
 def test_the_span_of_the_objects_is_not_injected_as_the_room():
     row = asked("How long is the room?", scene(*FURNITURE))
     assert row.route == "video" and row.skill_answer
     assert asked("How high is the ceiling?", scene(*FURNITURE)).skill_answer is None
+
+
+def test_all_dimensions_at_once():
+    assert asked("What are the dimensions of the desk in cm?").prediction == "140 x 70 x 75"
+    assert asked("How long and how wide is the sofa?").prediction == "2.00 x 0.90 x 0.80"
+    assert asked("What are the room's dimensions?").prediction == "6.02 x 4.02"
+
+
+def test_how_high_up_a_large_thing_is_has_several_meanings():
+    assert asked("How high is the tv mounted?").route == "video"
+    assert asked("How far off the floor is the bottom of the tv?").prediction == "0.85"
+
+
+def test_a_more_general_label_serves_with_less_confidence():
+    room = scene(thing("lamp", (0, 0, 0.8), (0.3, 0.3, 1.6)))
+    general, own = asked("How tall is the floor lamp?", room), asked("How tall is the lamp?", room)
+    assert general.skill_answer == own.skill_answer and general.confidence < own.confidence
+    assert asked("How tall is the toy lamp?", room).skill_answer is None
 
 
 def test_a_list_names_each_kind_once():

@@ -72,7 +72,6 @@ def test_a_direction_fixes_its_frame_and_sectors(ending, options, sectors):
         "How far is the sofa from the TV in square metres?",
         "How far is the camera from the TV?",
         "How long is the dog in the video?",
-        "How long and how wide is the table?",
         "How far is the sofa from the TV if I move it back?",
         "I stand at the stove facing the door, then turn around. Is the desk left or right?",
     ],

@@ -43,6 +43,16 @@ WORDS = {
     "Is the chair nearest the door taller than the chair next to the desk?": "yes",
     "What is on the table in front of the sofa?": "book",
     "What is the tallest thing on the desk?": "lamp",
+    "Where is the trash can?": "under the desk",
+    "Where is chair 2?": "by the desk",
+    "Can you tell me if the lamp is on the desk?": "yes",
+    "Does the desk have anything on it?": "yes",
+    "Are both plants in a corner?": "no",
+    "Are the two chairs next to each other?": "no",
+    "Are there as many chairs as plants?": "yes",
+    "Which of the chairs is the tallest?": "chair 3",
+    "Which table has a book on it?": "coffee table 1",
+    "I'm buying bulbs. Is there a lamp on the desk?": "yes",
 }
 FROM_THE_MIDDLE = {
     "What is directly in front of me?": "tv",
@@ -91,6 +101,9 @@ def test_an_ordinal_counts_from_the_side_that_is_named():
     [
         ("I am sitting on the sofa. Is the door on my left or right?", "left"),
         ("If I come in through the door, is the tv on my left or right?", "left"),
+        ("If I'm sitting on the sofa, is the door on my left?", "yes"),
+        ("If I'm lying on the sofa, is the door on my left or my right?", None),
+        ("From the doorway, is the tv to the left or the right?", "left"),
         ("I am working at the desk. What is behind me?", None),
         ("I am facing the tv with the desk on my right. Is the door to my left or right?", "left"),
         ("I am standing by the coffee table. Is the door on my left or right?", None),
@@ -149,6 +162,9 @@ def test_the_gate_never_injects_a_doubtful_object():
         "Is the lamp on?",
         "Is the desk next to the lamp's switch?",
         "If I move the sofa, what is next to the plant?",
+        "We're going to push the chairs together. How far is the chair from the door?",
+        "How far are the chairs?",
+        "How many chairs are in the bedroom?",
         "I removed a chair. How many chairs are at the desk?",
     ],
 )
@@ -198,3 +214,23 @@ def test_mirroring_the_room_swaps_left_and_right():
     room = moved(STUDY, np.diag([-1.0, 1, 1]), (6, 0))
     assert asked("Is the desk on my left or right?", room, FACING_THE_TV).prediction == "left"
     assert asked("Which chair is on my right?", room, FACING_THE_TV).prediction == "chair 3"
+
+
+SPOKEN = [question.rstrip("?").split() for question in (*WORDS, *FROM_THE_MIDDLE)]
+ODD_ROOMS = (
+    STUDY,
+    scene(*FURNITURE, kind=Kind.DETECTED_BOXES),
+    scene(thing("sofa", (0, 0, 0), (0, 0, 0)), thing("desk", (0, 0, 0), (0, 0, 0))),
+    scene(thing("desk", (3, 2, 0.5), score=0.3), kind=Kind.DENSE_DEPTH),
+)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.data())
+def test_spliced_questions_get_an_answer_row_in_any_room(data):
+    first, second = (data.draw(st.sampled_from(SPOKEN)) for _ in range(2))
+    cut, join = (data.draw(st.integers(0, len(words))) for words in (first, second))
+    question = " ".join([*first[:cut], *second[join:], "?"])
+    row = asked(question, data.draw(st.sampled_from(ODD_ROOMS)), FACING_THE_TV)
+    assert (row.route == "evidence") == (row.prediction is not None)
+    assert row.confidence is None or 0 <= row.confidence <= 1

@@ -15,6 +15,9 @@ from crossgate.skills.selecting.verdicts import verdict
 from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
 
+_AS_MUCH = {"many": Scale.NUMBER, "tall": Scale.HEIGHT, "high": Scale.LEVEL, "long": Scale.LENGTH}
+_AS_MUCH |= {"wide": Scale.WIDTH, "big": Scale.SIZE, "large": Scale.SIZE}
+
 
 def compare(context: Context, constraint: Constraint) -> Evidence:
     """It gives the offered word that is in the winner's place, or else the winner's name."""
@@ -28,7 +31,8 @@ def compare(context: Context, constraint: Constraint) -> Evidence:
     else:
         values, is_tied = _values(worlds, things, ranking), np.zeros(1, bool)
     words = objective.offered or tuple(one.name or one.phrase for one in things)
-    tie = "no" if "no" in words else "same"
+    # A tie means that the first is not more, and not less.
+    tie = words[1] if "no" in words else "same"
     return verdict(worlds, constraint, np.where(is_tied, tie, np.array(words)[values.argmin(0)]))
 
 
@@ -73,7 +77,7 @@ def _which_of(skill: Signature, parts: Parts) -> Constraint:
 def _than(skill: Signature, parts: Parts) -> Constraint:
     first, *origin, second = parts.things
     ranking, said = _ranking(parts, origin[0] if origin else None), parts.said("DEGREE")
-    if (ranking.by is Scale.NUMBER) != bool(parts.said("THERE")):
+    if (ranking.by is Scale.NUMBER) != bool(parts.said("THERE") or parts.said("EXISTS")):
         raise ValueError("only kinds have a number")
     if len(said) == 1:
         return _among(skill, [first, second], ranking, "yes", "no")
@@ -86,8 +90,19 @@ def _than(skill: Signature, parts: Parts) -> Constraint:
     return _among(skill, [first, second], ranking, *said)
 
 
+def _as_much(skill: Signature, parts: Parts) -> Constraint:
+    """The first is as tall as the second unless it is shorter."""
+    word = parts.said("AS_MUCH")[0].removeprefix("as ")
+    by = _AS_MUCH[word]
+    if (by is Scale.NUMBER) != bool(parts.said("THERE")):
+        raise ValueError("only kinds have a number")
+    return _among(skill, parts.things, Ranking(by=by, most=False), "no", "yes")
+
+
 def _more_of(skill: Signature, parts: Parts) -> Constraint:
-    if (ranking := _ranking(parts, None)).by is not Scale.NUMBER:
+    if (ranking := _ranking(parts, None)).by is not Scale.NUMBER or len(
+        {*parts.said("DEGREE")}
+    ) > 1:
         raise ValueError("only kinds have a number")
     return _among(skill, parts.things, ranking)
 
@@ -105,12 +120,13 @@ SKILL = Skill(
     grammar=[
         Production(
             "(WHAT | WHICH) ANYTHING? IS DEGREE ((TO | FROM) place)? "
-            "(thing OR thing | BETWEEN thing AND thing)",
+            "((thing OR?)? thing OR thing | BETWEEN thing AND thing)",
             _which_of,
         ),
         Production("(IS thing | AM_I) DEGREE (TO | FROM) thing OR TO? thing", _which_of),
-        Production("IS thing DEGREE (OR DEGREE)? ((TO | FROM) place)? THAN thing", _than),
-        Production("IS THERE DEGREE thing THAN thing", _than),
-        Production("IS THERE DEGREE thing OR thing", _more_of),
+        Production("IS thing DEGREE (OR DEGREE)? ((TO | FROM) place)? THAN thing IS?", _than),
+        Production("(IS THERE | EXISTS) DEGREE thing THAN thing", _than),
+        Production("(IS THERE | EXISTS) DEGREE thing OR DEGREE? thing", _more_of),
+        Production("IS (THERE AS_MUCH thing | thing AS_MUCH) AS thing", _as_much),
     ],
 )

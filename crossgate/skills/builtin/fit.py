@@ -1,4 +1,4 @@
-"""Whether something fits between two objects, through a door, or along a wall."""
+"""Whether a thing fits beside or between objects, through a door, along a wall or on the floor."""
 
 import numpy as np
 
@@ -6,11 +6,15 @@ from crossgate.context import Context
 from crossgate.operators import Points
 from crossgate.query.constraint import Constraint
 from crossgate.query.grammar import Parts, Production
+from crossgate.query.noun_phrases import relation_in
+from crossgate.query.selection import Relation, Thing
 from crossgate.query.signature import Signature
-from crossgate.query.tokens import metres_given
+from crossgate.query.tokens import metres_given, two_lengths_given
+from crossgate.skills.builtin.room_size import ceiling_height
+from crossgate.skills.builtin.walking import clear_beyond
 from crossgate.skills.evidence import Evidence
 from crossgate.skills.scale import scale_error, scale_flags
-from crossgate.skills.selecting.layout import Layout, Rows
+from crossgate.skills.selecting.layout import SURFACES, Layout, Rows
 from crossgate.skills.selecting.verdicts import verdict, with_flags, yes_or_no
 from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
@@ -18,6 +22,7 @@ from crossgate.vocabulary.names import plain_label
 
 # In metres: how far furniture reaches from its wall, a door's frame, and the error of a box's side.
 _STRIP, _FRAME, _SLACK = 0.6, 0.08, 0.04
+_CELL, _MOST_CELLS, _SLACKS = 0.04, 40_000, (0.4, 0.2, 0.1, 0.04, 0, -0.04, -0.1, -0.2, -0.4)
 
 
 def fit(context: Context, constraint: Constraint) -> Evidence:
@@ -25,24 +30,45 @@ def fit(context: Context, constraint: Constraint) -> Evidence:
     worlds, objective = Worlds(context, constraint), constraint.objective
     layout, things = worlds.layout, list(objective.things or ())
     moved = None if objective.metres else worlds.one_of(things.pop(0).as_one())
-    first = worlds.one_of(things[0].as_one())
-    is_opening = len(things) == 1 and plain_label(things[0].name or "") != "wall"
-    if len(things) == 2:
-        ends = np.column_stack([first, worlds.one_of(things[1].as_one(), but=first)])
-        distinct, place = np.unique(ends, axis=0, return_inverse=True)
-        room = np.array([_free_gap(layout, a, b, moved) for a, b in distinct])[place]
+    kind = plain_label(things[0].name or "")
+    is_opening = len(things) == 1 and kind not in SURFACES and not objective.offered
+    room: float | Points
+    if objective.metres and objective.across:
+        room = objective.metres + _slack_on_the_floor(layout, objective.metres, objective.across)
+    elif kind == "ceiling":
+        room = ceiling_height(context, layout)
+    elif objective.offered:
+        chosen = worlds.one_of(things[0].as_one())
+        along = layout.axes[chosen, layout.half[chosen].argmax(axis=1)]
+        room = np.maximum(clear_beyond(layout, chosen, along), clear_beyond(layout, chosen, -along))
     elif is_opening:
-        room = 2 * layout.half[first].max(axis=1) - _FRAME
+        room = 2 * layout.half[worlds.one_of(things[0].as_one())].max(axis=1) - _FRAME
     else:
-        pairs = np.column_stack([first, first if moved is None else moved])
-        distinct, place = np.unique(pairs, axis=0, return_inverse=True)
-        room = np.array([_free_stretch(layout, *pair) for pair in distinct])[place]
-    needed = objective.metres if moved is None else _needed(layout, moved, is_opening)
+        room = _free_length(worlds, things, moved)
+    needed = (objective.metres or 0) if moved is None else _needed(layout, moved, is_opening)
     sizes = [max(layout.instances[rows[0]].size_error) for rows in worlds.used.values()]
     error = np.hypot(np.linalg.norm([_SLACK, *sizes]), scale_error(context) * room)
     fits = room + error * worlds.noise("fit") > needed
-    evidence = verdict(worlds, constraint, yes_or_no(fits), none=fits & (not is_opening))
-    return with_flags(evidence, *scale_flags(context))
+    is_free = fits & (not is_opening and kind != "ceiling")
+    evidence = verdict(worlds, constraint, yes_or_no(fits), none=is_free)
+    return with_flags(
+        evidence,
+        *scale_flags(context),
+        *(layout.flags if kind == "floor" or objective.offered else ()),
+    )
+
+
+def _free_length(worlds: Worlds, ends: list[Thing], moved: Rows | None) -> Points:
+    """Between two objects, along a wall that is described, or else along the best wall."""
+    layout, first = worlds.layout, worlds.one_of(ends[0].as_one())
+    if len(ends) == 2:
+        pairs = np.column_stack([first, worlds.one_of(ends[1].as_one(), but=first)])
+        distinct, place = np.unique(pairs, axis=0, return_inverse=True)
+        return np.array([_free_gap(layout, a, b, moved) for a, b in distinct])[place]
+    own = -1 if moved is None else int(np.bincount(moved).argmax())
+    walls = layout.likely("wall") if ends[0].is_bare else np.unique(first)
+    stretches = np.array([_free_stretch(layout, wall, own) for wall in walls])
+    return stretches[[stretches.argmax()] if ends[0].is_bare else walls.searchsorted(first)]
 
 
 def _needed(layout: Layout, rows: Rows, is_opening: bool) -> Points:
@@ -81,36 +107,89 @@ def _free_stretch(layout: Layout, wall: int, moved: int) -> float:
     return float(max(longest, reach - reached))
 
 
+def _slack_on_the_floor(layout: Layout, length: float, width: float) -> float:
+    """How much a rectangle could grow each way, square to the walls. Below zero, it must shrink."""
+    import shapely
+    from scipy.ndimage import minimum_filter
+
+    a, b, _, d, _ = np.array(layout.outline.oriented_envelope.exterior.coords)
+    sides = np.linalg.norm([b - a, d - a], axis=1)
+    step = max(_CELL, float(np.sqrt(sides.prod() / _MOST_CELLS)))
+    shares = np.meshgrid(*(np.arange(step / 2, side, step) / side for side in sides))
+    places = a + np.stack(shares, axis=-1) @ [b - a, d - a]
+    free = layout.outline.difference(shapely.union_all(layout.shapes[layout.obstacles]))
+    is_free = shapely.contains_xy(free, places[..., 0], places[..., 1])
+    for slack in _SLACKS:
+        cells = [max(1, round((side + slack) / step)) for side in (length, width)]
+        if any(minimum_filter(is_free, one, mode="constant").any() for one in (cells, cells[::-1])):
+            return float(slack)
+    return float(_SLACKS[-1])
+
+
 def _asked(skill: Signature, parts: Parts) -> Constraint:
-    moved, *place = parts.things
-    lengths, kind = parts.said("LENGTH_GIVEN"), plain_label(place[0].name or "")
+    moved, *place = parts.things or [Thing(name="floor")]
+    if parts.said("WIDE_ENOUGH") or parts.said("FOR"):
+        *place, moved = parts.things
+    lengths, room_for = parts.said("LENGTH_GIVEN"), "".join(parts.said("ROOM_FOR"))
+    if parts.said("TWO_LENGTHS"):
+        return _on_the_floor(skill, parts, moved, place, room_for)
+    if not place and "wall" not in room_for:
+        raise ValueError("it does not say where")
+    place = place or [Thing(name="wall")]
+    kind = plain_label(place[0].name or "")
+    is_tall = bool(lengths) and lengths[0].endswith(("tall", "high"))
+    if is_tall or kind == "ceiling":
+        is_under = parts.said("RELATION") in ([], ["under"]) and not parts.said("BETWEEN")
+        if not (is_tall and kind == "ceiling" and is_under and moved.is_bare):
+            raise ValueError("only a given height is fitted under the ceiling")
+        return skill.about(place, metres=metres_given(lengths[0]))
+    is_beside = list(map(relation_in, parts.said("RELATION"))) == [Relation.NEXT_TO]
+    if not is_beside and parts.said("RELATION") not in ([], ["on"], ["against"]):
+        raise ValueError("nothing fits there in that way")
+    is_beside = is_beside and kind not in (*SURFACES, "window")
     is_wall, is_opening = kind == "wall", kind.rpartition(" ")[2] in ("door", "doorway", "window")
-    if (parts.said("THROUGH") and not is_opening) or (parts.said("ALONG") and not is_wall):
+    is_through = parts.said("THROUGH") or parts.said("WIDE_ENOUGH")
+    if (is_through and not is_opening) or not (
+        is_through or is_wall or is_beside or parts.said("BETWEEN")
+    ):
         raise ValueError("nothing fits there in that way")
     # A sofa's length does not say whether it passes a door.
-    if lengths and (not moved.is_bare or (is_opening and "wide" not in lengths[0])):
+    if lengths and (not moved.is_bare or (is_through and "wide" not in lengths[0])):
         raise ValueError("the length is not the one that matters")
     if not lengths and not moved.definite:
         raise ValueError("its size is not known")
     return skill.about(
         [one.as_one() for one in (place if lengths else parts.things)],
         metres=metres_given(lengths[0]) if lengths else None,
+        offered=("beside",) if is_beside else None,
     )
 
 
+def _on_the_floor(
+    skill: Signature, parts: Parts, moved: Thing, place: list[Thing], room_for: str
+) -> Constraint:
+    if not moved.is_bare or "wall" in room_for or any(one.name != "floor" for one in place):
+        raise ValueError("two lengths are fitted only on the floor")
+    length, width = two_lengths_given(parts.said("TWO_LENGTHS")[0])
+    return skill.about([Thing(name="floor")], metres=length, across=width)
+
+
+_MOVED = "(A? OTHER? (LENGTH_GIVEN | TWO_LENGTHS) noun | noun (LENGTH_GIVEN | TWO_LENGTHS) | thing)"
+_PLACE = "((THROUGH | ALONG | RELATION) (THE CLEAR)? thing | BETWEEN thing AND thing)"
 SKILL = Skill(
     name="fit",
     measure=fit,
     selects=True,
     roles=(1, 3),
-    allows=("metres",),
+    allows=("metres", "across", "offered"),
     sentence="as to whether {fitted} fits {space}, the answer is {value}",
     description="the object to move or else a length, then a door, a wall or two objects",
     cues="fit",
     grammar=[
         Production(
-            "CAN (A LENGTH_GIVEN noun | thing) FIT"
-            " (THROUGH thing | ALONG thing | BETWEEN thing AND thing)",
+            f"(CAN {_MOVED} FIT | DOES {_MOVED} FIT | (CAN_I_FIT | ROOM_FOR) {_MOVED})"
+            f" ({_PLACE} | HERE)? | ROOM_FOR {_PLACE} FOR {_MOVED} | IS thing WIDE_ENOUGH {_MOVED}"
+            " | IS THERE A CLEAR TWO_LENGTHS PATCH",
             _asked,
         )
     ],

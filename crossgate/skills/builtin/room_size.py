@@ -27,7 +27,7 @@ _FOOTPRINT_ERROR = 0.2
 def room_size(context: Context, constraint: Constraint) -> Evidence:
     layout, dimension = layout_of(context), constraint.objective.dimension
     if dimension in (Dimension.HEIGHT, Dimension.HIGH):
-        evidence = Evidence(constraint, _ceiling(context, layout), _SLAB / 2)
+        evidence = Evidence(constraint, ceiling_height(context, layout), _SLAB / 2)
     elif dimension in (Dimension.LENGTH, Dimension.WIDTH):
         a, b, c = layout.outline.oriented_envelope.exterior.coords[:3]
         length = sorted((math.dist(a, b), math.dist(b, c)))[dimension is Dimension.LENGTH]
@@ -45,7 +45,7 @@ def _outline_flags(context: Context, layout: Layout) -> tuple[QualityFlag, ...]:
     return layout.flags + flags_raised({QualityFlag.OPEN_FLOOR: is_open})
 
 
-def _ceiling(context: Context, layout: Layout) -> float:
+def ceiling_height(context: Context, layout: Layout) -> float:
     import shapely
 
     heights = (layout.top + layout.bottom)[layout.likely("ceiling")] / 2 - layout.floor
@@ -87,9 +87,8 @@ def room_surface(thing: Thing, dimension: Dimension, parts: Parts) -> Constraint
 
 
 def _of_the_room(skill: Signature, parts: Parts) -> Constraint:
-    dimension = dimension_in(parts.said("DIMENSION")[0])
-    if parts.things:
-        return room_surface(parts.things[0], dimension, parts)
+    is_ceiling = parts.said("FLOOR_TO_CEILING")
+    dimension = Dimension.HEIGHT if is_ceiling else dimension_in(parts.said("DIMENSION")[0])
     return skill.about([], options=parts.options, unit=parts.unit, dimension=dimension)
 
 
@@ -105,7 +104,8 @@ ROOM_SIZE = Skill(
     grammar=[
         Production(
             "(WHAT IS)? DIMENSION (IS | OF) THE ROOM"
-            " | WHAT IS (THE ROOM POSSESSIVE? | noun) DIMENSION HERE?",
+            " | (WHAT IS THE)? ROOM POSSESSIVE? DIMENSION"
+            " | (HOW_FAR IS IT | WHAT IS (HOW_FAR | DIMENSION)) FLOOR_TO_CEILING",
             _of_the_room,
         )
     ],
@@ -120,7 +120,7 @@ FREE_FLOOR = Skill(
     cues="floor",
     grammar=[
         Production(
-            "(WHAT IS THE?)? FREE_FLOOR (IS THERE? | EXISTS)? HERE?",
+            "(WHAT IS THE?)? FREE_FLOOR (IS THERE? | EXISTS)? HERE? (OF THE ROOM)?",
             lambda skill, parts: skill.about([], options=parts.options, unit=parts.unit),
         )
     ],

@@ -1,5 +1,6 @@
 """One length of an object."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +25,7 @@ from crossgate.skills.hypotheses import best_hypothesis
 from crossgate.skills.scale import in_asked_unit
 from crossgate.skills.selecting.layout import SURFACES
 from crossgate.skills.skill import Skill
+from crossgate.vocabulary.names import labels_meant
 from crossgate.vocabulary.priors import is_worktop
 
 _MAX_RELATIVE_ERROR = 0.2
@@ -138,17 +140,25 @@ def _of_phrase(skill: Signature, parts: Parts) -> Constraint:
     thing, dimension = parts.things[0].as_one(), dimension_in(parts.said("DIMENSION")[0])
     if thing.name in SURFACES:
         return room_surface(thing, dimension, parts)
-    if parts.said("END") or parts.said("OFF_THE_FLOOR"):
+    if parts.said("END") or parts.said("OFF_THE_FLOOR") or "what" in parts.said("DIMENSION")[0]:
         if dimension not in (Dimension.HEIGHT, Dimension.HIGH):
             raise ValueError("only a height is above the floor")
         is_top = any("top" in end for end in parts.said("END"))
         dimension = Dimension.TOP if is_top else Dimension.BOTTOM
         if not parts.said("END"):
             # Of a table, it is the top that is meant.
+            is_plain = any(re.search("floor|ground", one) for one in parts.said("OFF_THE_FLOOR"))
+            dimension = dimension if is_plain else Dimension.ELEVATION
             dimension = Dimension.HIGH if is_worktop(thing.name or "") else dimension
     if dimension is Dimension.LENGTH and thing.is_bare and not parts.unit:
         raise ValueError("it may be about time")
     return skill.about([thing], options=parts.options, unit=parts.unit, dimension=dimension)
+
+
+def _of_a_screen(skill: Signature, parts: Parts) -> Constraint:
+    if not labels_meant(("tv", "monitor"), [parts.things[0].name or ""]):
+        raise ValueError("only a screen goes by its diagonal")
+    return skill.about(parts.things, unit=Unit.INCH, dimension=Dimension.DIAGONAL)
 
 
 SKILL = Skill(
@@ -192,9 +202,11 @@ SKILL = Skill(
     ],
     grammar=[
         Production(
-            "(WHAT IS)? DIMENSION (IS | OF) (END OF thing | thing END?) OFF_THE_FLOOR?"
-            " | WHAT IS thing POSSESSIVE DIMENSION",
+            "(WHAT IS)? DIMENSION OFF_THE_FLOOR? ((IS | OF) (END OF thing | thing END?)"
+            " | DOES thing END) OFF_THE_FLOOR?"
+            " | (WHAT IS)? thing POSSESSIVE? DIMENSION OFF_THE_FLOOR?",
             _of_phrase,
-        )
+        ),
+        Production("HOW_MANY_INCHES IS thing", _of_a_screen),
     ],
 )

@@ -11,6 +11,7 @@ from crossgate.query.grammar import Parts, Production
 from crossgate.query.selection import ME, Relation
 from crossgate.query.signature import Signature
 from crossgate.query.tokens import bearing_in
+from crossgate.skills.builtin.distance import headroom
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.fronts import SURE, fronts_of
 from crossgate.skills.selecting.layout import Layout, Rows
@@ -20,7 +21,7 @@ from crossgate.skills.skill import Skill
 
 # In metres: half of a walker's width, the grid's least step, and how near counts as being there.
 _BODY, _STEP, _ARRIVED = 0.15, 0.08, 0.3
-_ARM = 1.0
+_ARM, _OVER_FURNITURE = 1.0, 2.5
 _MOST_CELLS, _MOST_WALKS = 40_000, 8
 _STEPS = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
 _A_FEW_PACES = (0.7, 0.2)
@@ -39,9 +40,15 @@ def walking_distance(context: Context, constraint: Constraint) -> Evidence:
         raise Refusal(Obstacle.NOT_TOLD_APART, f"it is not known which {things[-1].name} is meant")
 
     def gaps_to(row: int) -> Points:
-        return np.asarray(shapely.distance(points, layout.shapes[row]))
+        """A window may be behind furniture, and the last stretch to it is then straight."""
+        gaps = np.asarray(shapely.distance(points, layout.shapes[row]))
+        last = shapely.shortest_line(points[gaps.argmin()], layout.shapes[row].buffer(_ARRIVED))
+        is_walled = shapely.intersects(layout.shapes[layout.likely("wall")], last).any()
+        if gaps.min() > (_ARM if is_walled else _OVER_FURNITURE):
+            raise Refusal(Obstacle.DEGENERATE, "no way round the furniture was found")
+        return gaps
 
-    fields = [_walked(graph, _reachable(gaps_to(row))) for row in goals]
+    fields = [_walked(graph, gaps_to(row)) for row in goals]
     if len(things) == 2:
         starts = worlds.one_of(things[0].as_one(), but=goal)
         gaps = {row: gaps_to(row) for row in set(starts)}
@@ -90,14 +97,8 @@ def _walked(graph: object, gaps: Points) -> Points:
     return np.asarray(lengths + gaps[end])
 
 
-def _reachable(gaps: Points) -> Points:
-    if gaps.min() > _ARM:
-        raise Refusal(Obstacle.DEGENERATE, "no way round the furniture was found")
-    return gaps
-
-
 def _joined(walked: Points, gaps: Points) -> float:
-    return float((walked + _reachable(gaps))[gaps <= gaps.min() + _ARRIVED].min())
+    return float((walked + gaps)[gaps <= gaps.min() + _ARRIVED].min())
 
 
 def _clear_ahead(layout: Layout, starts: Points, ways: Points, own: Rows | None = None) -> Points:
@@ -114,7 +115,14 @@ def _clear_ahead(layout: Layout, starts: Points, ways: Points, own: Rows | None 
     hits = shapely.intersection(lanes[lane], layout.shapes[row])
     np.minimum.at(clear, lane, shapely.distance(points[lane], hits))
     edge = shapely.distance(points, shapely.intersection(rays, layout.outline.boundary))
+    edge[~shapely.contains(layout.outline, points)] = 0
     return np.asarray(np.fmin(clear, edge))
+
+
+def clear_beyond(layout: Layout, rows: Rows, ways: Points) -> Points:
+    """From each object's own edge."""
+    depths = (np.abs(layout.axes[rows] @ ways[..., None])[..., 0] * layout.half[rows]).sum(axis=1)
+    return _clear_ahead(layout, layout.centre[rows] + depths[:, None] * ways, ways, rows)
 
 
 def clearance(context: Context, constraint: Constraint) -> Evidence:
@@ -122,8 +130,7 @@ def clearance(context: Context, constraint: Constraint) -> Evidence:
     layout, chosen = worlds.layout, worlds.one_of(constraint.objective.all_things[0].as_one())
     fronts = {row: fronts_of(context, layout.instances[row])[0] for row in set(chosen)}
     ways = np.array([fronts[row].direction for row in chosen])
-    depths = (np.abs(layout.axes[chosen] @ ways[..., None])[..., 0] * layout.half[chosen]).sum(1)
-    lengths = _clear_ahead(layout, layout.centre[chosen] + depths[:, None] * ways, ways, chosen)
+    lengths = clear_beyond(layout, chosen, -ways if constraint.objective.offered else ways)
     evidence = with_flags(amount(worlds, constraint, lengths, Unit.METRE, _STEP), *layout.flags)
     is_sure = min(front.chance for front in fronts.values()) >= SURE
     return evidence if is_sure else with_flags(evidence, QualityFlag.UNSURE_FRONT)
@@ -148,11 +155,17 @@ def _walk(skill: Signature, parts: Parts) -> Constraint:
 
 def _in_front(skill: Signature, parts: Parts) -> Constraint:
     (where,) = parts.conditions
-    if where.relation is not Relation.SIDE or where.bearing or where.negated or ME in where.to:
-        raise ValueError("only the floor in front of an object is measured")
-    return skill.about([where.to[0].as_one()], options=parts.options, unit=parts.unit)
+    if where.relation is Relation.ABOVE:
+        return headroom(skill, parts)
+    if where.bearing not in (0, 180) or where.negated or ME in where.to:
+        raise ValueError("only the floor in front of an object, or behind it, is measured")
+    behind = ("behind",) if where.bearing else None
+    return skill.about(
+        [where.to[0].as_one()], options=parts.options, unit=parts.unit, offered=behind
+    )
 
 
+_HOW_FAR = "HOW_FAR IS (IT FROM place TO thing | thing FROM thing)"
 WALK = Skill(
     name="walking distance",
     measure=walking_distance,
@@ -164,7 +177,9 @@ WALK = Skill(
     cues="walk",
     grammar=[
         Production(
-            "(WHAT IS THE)? WALKING ((FROM place)? TO thing | BETWEEN thing AND thing)", _walk
+            "(WHAT IS)? WALKING ((FROM place)? TO thing | BETWEEN thing AND thing) ROUND_THINGS?"
+            f" | {_HOW_FAR} ROUND_THINGS | ROUND_THINGS {_HOW_FAR}",
+            _walk,
         )
     ],
 )
@@ -173,7 +188,8 @@ CLEARANCE = Skill(
     measure=clearance,
     selects=True,
     unit=Unit.METRE,
-    sentence="the clear floor in front of the {a} reaches {value}",
+    allows=("offered",),
+    sentence="the clear floor {side} the {a} reaches {value}",
     description="one object. It gives how far the floor in front of it is clear",
     cues="clearance|how much (?:room|space)",
     grammar=[Production("(WHAT IS THE)? CLEARANCE (IS THERE? | EXISTS)? related", _in_front)],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crossgate.context import Context
+from crossgate.context import LIKELY, Context
 from crossgate.query.constraint import Constraint
 from crossgate.query.grammar import Parts, Production
 from crossgate.query.selection import ME, SIDES, Condition, Relation, Thing
@@ -20,6 +20,9 @@ _SIDE_NAMES: dict[float, str] = {angle: name for name, angle in SIDES.items()} |
 _SIDEWAYS_BIAS = 40
 # Of several that would do, the odds of one fall by e over this many metres.
 _DETOUR = 1.0
+# The odds of being named as a landmark grow with this power of a thing's size.
+_LANDMARK = 4
+_LANDMARKS = {"on": Relation.HOLDING, "under": Relation.COVERING, "by": Relation.NEAR}
 
 
 def side(context: Context, constraint: Constraint) -> Evidence:
@@ -37,7 +40,7 @@ def side(context: Context, constraint: Constraint) -> Evidence:
 
 
 def place(context: Context, constraint: Constraint) -> Evidence:
-    """Which of the tested conditions holds or, with none, what the thing is on."""
+    """Which of the tested conditions holds or, with none, what the thing is on, under or by."""
     worlds, objective = Worlds(context, constraint), constraint.objective
     thing = objective.all_things[0].as_one()
     chosen = worlds.one_of(thing)
@@ -52,9 +55,16 @@ def place(context: Context, constraint: Constraint) -> Evidence:
             constraint,
             np.array(objective.offered or [*map(str, tested)])[odds.argmax(axis=0)],
         )
-    holding = Condition(relation=Relation.HOLDING, to=(thing,))
-    rows, place = np.unique(worlds.one_of(Thing(where=(holding,))), return_inverse=True)
-    answers = np.array([f"on the {label_of(worlds, row)}" for row in rows])
+    landmarks = {
+        words: Thing(where=(Condition(relation=relation, to=(thing,)),))
+        for words, relation in _LANDMARKS.items()
+    }
+    fits = ((w, worlds.select(one, is_sought=True).fit.max(axis=1)) for w, one in landmarks.items())
+    words = next((words for words, fit in fits if fit.mean() > LIKELY), "by")
+    odds = worlds.layout.girth**_LANDMARK if words == "by" else None
+    others = worlds.one_of(landmarks[words], odds)
+    rows, place = np.unique(others, return_inverse=True)
+    answers = np.array([f"{words} the {label_of(worlds, row)}" for row in rows])
     return verdict(worlds, constraint, answers[place])
 
 
@@ -75,6 +85,8 @@ def _which_way(skill: Signature, parts: Parts) -> Constraint:
 
 def _where(skill: Signature, parts: Parts) -> Constraint:
     """Without an asker, it is where the thing stands."""
+    if parts.said("RELATION") not in ([], ["on"], ["in"]):
+        raise ValueError("a relation lacks its object")
     if parts.has_asker or parts.said("ME") or parts.said("WHICH_SIDE"):
         return _side_of(skill, parts, parts.things[0], _SIDES)
     return PLACE.about([parts.things[0].as_one()])
@@ -106,7 +118,7 @@ PLACE = Skill(
     selects=True,
     allows=("tested", "offered"),
     sentence="{turned}the place of the {a} is: {value}",
-    description="one object. It gives what that stands on",
+    description="one object. It gives what that stands on, or else by",
     cues="where",
 )
 SIDE = Skill(
@@ -123,7 +135,11 @@ SIDE = Skill(
             "WHICH_WAY (GOAL thing | PURPOSE) | (GOAL thing | PURPOSE) WHICH_WAY", _which_way
         ),
         Production("HOW_TO_GET thing", _which_way),
-        Production("(WHERE | WHICH_SIDE) IS thing ((TO | FROM) ME)?", _where),
+        Production(
+            "((WHERE | WHICH_SIDE) IS | FIND) thing ((TO | FROM) ME | HERE)?"
+            " | WHICH_SIDE IS thing RELATION",
+            _where,
+        ),
         Production("WHERE? IS thing (condition OR condition | related OR thing)", _either),
     ],
 )

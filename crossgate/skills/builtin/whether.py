@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from crossgate.context import Context
 from crossgate.query.constraint import Constraint
 from crossgate.query.grammar import Parts, Production
 from crossgate.query.lexicon import CUES_OF_RELATION
-from crossgate.query.noun_phrases import described
+from crossgate.query.noun_phrases import described, relation_in
 from crossgate.query.selection import ME, Condition, Ranking, Relation, Scale, Thing
 from crossgate.query.signature import Signature
 from crossgate.skills.evidence import Evidence
@@ -34,7 +36,8 @@ def whether(context: Context, constraint: Constraint) -> Evidence:
     found = {thing.name or "object": mostly(rows, holds, worlds)}
     found = {name: own for name, own in found.items() if len(own)}
     is_there = holds.sum(axis=1) > 0
-    return verdict(worlds, constraint, yes_or_no(is_there), found, none=~is_there)
+    answers = np.where(is_there, *objective.offered or ("yes", "no"))
+    return verdict(worlds, constraint, answers, found, none=~is_there)
 
 
 def _with_its_own(condition: Condition, thing: Thing) -> Condition:
@@ -55,20 +58,44 @@ def _exists(skill: Signature, parts: Parts) -> Constraint:
 
 
 def _is_placed(skill: Signature, parts: Parts) -> Constraint:
-    if not parts.things[0].name:
+    thing, (condition,) = parts.things[0], parts.conditions
+    if parts.said("ALL"):
+        # All are, unless there is one that is not.
+        exception = condition.model_copy(update={"negated": not condition.negated})
+        return skill.about([thing.as_any().also(exception)], offered=("no", "yes"))
+    if not thing.name and thing.definite:
         raise ValueError("it names nothing")
     return skill.about(parts.things, tested=tuple(parts.conditions))
 
 
+def _mutual(skill: Signature, parts: Parts) -> Constraint:
+    """As in "are the two bins next to each other?"."""
+    thing, relation = parts.things[0], relation_in(parts.said("RELATION")[0])
+    if not thing.is_bare or relation not in (Relation.NEXT_TO, Relation.NEAR, Relation.AGAINST):
+        raise ValueError("that does not go both ways")
+    other = thing.model_copy(update={"other": True})
+    return skill.about([thing.as_one()], tested=(Condition(relation=relation, to=(other,)),))
+
+
+def _has(skill: Signature, parts: Parts) -> Constraint:
+    """As in "does the desk have a lamp on it?"."""
+    holder, thing = parts.things
+    where = Condition(relation=relation_in(parts.said("RELATION")[0]), to=(holder,))
+    return skill.about([thing.as_any().also(where)])
+
+
 def _from_the_asker(relation: Relation, bearing: float | None = None) -> Production:
     def build(skill: Signature, parts: Parts) -> Constraint:
-        thing, *place = parts.things
+        is_place_first = parts.said("CAN_ONE_AT") or parts.said("SIGHT_LINE")
+        thing, *place = parts.things[:: -1 if is_place_first else 1]
         seen_from = tuple(one.as_one() for one in place) or (ME,)
         tested = Condition(relation=relation, to=seen_from, bearing=bearing)
         return skill.about([thing], tested=(tested,))
 
     forms = {
-        Relation.IN_VIEW: "CAN_SEE thing (FROM thing)? | (CAN | IS) thing SEEN_FROM thing",
+        Relation.IN_VIEW: "CAN_SEE thing (FROM thing)? | (CAN | IS) thing SEEN_FROM thing"
+        " | EXISTS thing FROM thing | CAN_ONE_AT thing SEE thing"
+        " | (IS THERE | EXISTS) SIGHT_LINE (FROM thing TO | BETWEEN thing AND) thing",
         Relation.IN_REACH: "CAN_REACH thing",
         Relation.SIDE: "AM_FACING thing",
     }
@@ -79,13 +106,15 @@ WHETHER = Skill(
     name="whether",
     measure=whether,
     selects=True,
-    allows=("tested",),
+    allows=("tested", "offered"),
     sentence="{turned}as to whether {claim}, the answer is {value}",
     description='a phrase such as "lamp on a table". It gives yes if there is one, or no',
     cues=f"{CUES_OF_RELATION}|(?:is|are) there",
     grammar=[
         Production("(IS THERE | EXISTS) thing", _exists),
-        Production("IS thing condition", _is_placed),
+        Production("IS ALL? thing condition", _is_placed),
+        Production("IS noun RELATION EACH_OTHER", _mutual),
+        Production("DOES thing HAVE noun RELATION IT", _has),
         _from_the_asker(Relation.SIDE, bearing=0),
         _from_the_asker(Relation.IN_REACH),
     ],

@@ -9,7 +9,7 @@ from crossgate.context import Context
 from crossgate.query.constraint import Constraint
 from crossgate.query.grammar import Parts, Production
 from crossgate.query.lexicon import CUES_OF_RELATION
-from crossgate.query.noun_phrases import described, relation_in
+from crossgate.query.noun_phrases import described, having, relation_in
 from crossgate.query.selection import Condition, Ranking, Relation, Scale, Thing
 from crossgate.query.signature import Signature
 from crossgate.skills.evidence import (
@@ -112,6 +112,12 @@ def _support(skill: Signature, parts: Parts) -> Constraint:
     return skill.about([Thing(definite=True, where=(holding,))])
 
 
+def _holder(skill: Signature, parts: Parts) -> Constraint:
+    """As in "which table has the lamp on it?"."""
+    thing, held = parts.things
+    return skill.about([thing.as_one().also(having(held, parts.said("RELATION")[0]))])
+
+
 def _every(skill: Signature, parts: Parts) -> Constraint:
     if not (parts.conditions or parts.said("HERE")):
         raise ValueError("it does not say where")
@@ -127,13 +133,18 @@ WHICH = Skill(
     cues=CUES_OF_RELATION,
     grammar=[
         Production(
-            "((WHAT | WHICH) ANYTHING? IS THERE? | WHAT_I_SEE)"
+            "((WHAT | WHICH) ANYTHING? IS THERE? | WHAT_I_SEE | WHAT_I_HAVE)"
             " (own AND?)* (own | related | ranked)",
             _which,
         ),
-        Production("WHICH noun IS ((own AND?)* (own | related | ranked) | THE? degree)", _which),
+        Production(
+            "WHICH noun IS ((own AND?)* (own | related | THE? ranked)"
+            " | THE? degree ANYTHING? HERE?)",
+            _which,
+        ),
         Production("(WHAT | WHICH) IS any_one (_conditions | ranked)?", _which),
-        Production("(WHAT | WHICH) IS nearest", _which),
+        Production("(WHAT | WHICH) IS nearest | WHICH IS thing", _which),
+        Production("WHICH noun HAVE noun RELATION IT", _holder),
         Production("WHAT IS thing RELATION", _support),
     ],
 )
@@ -145,7 +156,7 @@ LIST = Skill(
     description='a phrase such as "objects on the desk". It lists the kinds that were found',
     cues=f"{CUES_OF_RELATION}|list",
     grammar=[
-        Production("(WHAT | WHICH) THINGS IS THERE? _conditions", _every),
-        Production("WHAT IS THERE? HERE", _every),
+        Production("((WHAT | WHICH) THINGS (IS THERE? | EXISTS) | LIST IS?) _conditions", _every),
+        Production("(WHAT ANYTHING? (IS THERE? | EXISTS) | WHAT_I_HAVE) HERE", _every),
     ],
 )

@@ -14,6 +14,7 @@ from crossgate.skills.fronts import fronts_of
 from crossgate.skills.selecting.candidates import candidates_of
 from crossgate.skills.selecting.layout import Layout, Rows, layout_of
 from crossgate.skills.selecting.relations import angles_of, off_by, under
+from crossgate.vocabulary.priors import is_lengthwise
 
 WORLDS = 256
 # One standard deviation of a given place, in metres and degrees.
@@ -21,7 +22,8 @@ _PLACE_ERROR, _HEADING_ERROR = 0.1, 5
 _PLACES, _HEADINGS = 1500, np.arange(0, 360, 15)
 # A cue that so many objects could satisfy says next to nothing.
 _MOST_CANDIDATES = 40
-_MISSTATED = 0.002
+_MISSTATED, _LEAST_FIT, _DOOR_IS_OPEN = 0.05, 1e-4, 0.12
+_ATOP = (Stance.ON, Stance.LYING)
 _FACING_ERROR, _SIDE_ERROR = 20, 25
 
 
@@ -65,15 +67,17 @@ def _inferred(
                 named.append((cue, rows, chances * layout.scores[rows]))
     if not named:
         raise Refusal(Obstacle.NO_ASKER, "it is not known where the asker is")
-    seats = [rows for cue, rows, _ in named if cue.stance is Stance.ON]
+    seats = [rows for cue, rows, _ in named if cue.stance in _ATOP]
     places = _on_objects(layout, seats[0], random) if seats else _on_the_floor(layout, random)
     run = angles_of(layout.axes[layout.likely("wall")[0], 0])
     # People mostly face along a room's walls.
     headings = run + _HEADINGS
     weights = np.where(_HEADINGS % 90, 1.0, 3.0) * np.ones((len(places), 1))
     for cue, rows, chances in named:
-        fit = _likelihood(context, layout, cue, rows, places, headings) * chances
-        weights *= _MISSTATED + fit.max(axis=2)
+        fit = (_likelihood(context, layout, cue, rows, places, headings) * chances).max(axis=2)
+        # A cue that is wrong, or is about an object that was missed, fits all places alike.
+        holds = (1 - _MISSTATED) * layout.scores[rows].max()
+        weights *= 1 - holds + holds * fit / (fit.mean() + _LEAST_FIT)
     picks = random.choice(weights.size, WORLDS, p=weights.ravel() / weights.sum())
     return places[picks // len(headings)], headings[picks % len(headings)]
 
@@ -110,20 +114,30 @@ def _likelihood(
     share = np.where(is_wide, 0.15, 0.6)[:, None]
     aim = angles_of((1 - share) * steps + share * (layout.centre[rows] - places[:, None]))
     angles = aim[:, None] - headings[:, None]
-    if cue.stance is Stance.ON:
+    if cue.stance is Stance.LYING and not is_lengthwise(cue.name):
+        return np.asarray((gaps < 0.01) * np.ones_like(angles))
+    if cue.stance in _ATOP:
         own = np.column_stack([_seated(context, layout, row, headings) for row in rows])
         return np.asarray((gaps < 0.01) * own)
     if cue.stance is Stance.BY:
         return np.asarray(under(gaps, 0.5, 0.12) * np.ones_like(angles))
     if cue.stance is Stance.ENTERING:
-        inward = angles_of(np.array(layout.outline.centroid.coords[0]) - layout.centre[rows])
-        return np.asarray(under(gaps, 0.5, 0.12) * _bell(off_by(headings[:, None], inward), 35))
+        return np.asarray(under(gaps, 0.5, 0.12) * _entering(layout, rows, headings))
     if cue.stance is Stance.USING:
         return np.asarray(under(gaps, 0.5, 0.12) * _bell(off_by(angles, 0), _FACING_ERROR))
     if cue.stance is Stance.FACING:
         return np.asarray(_bell(off_by(angles, 0), _FACING_ERROR) / (1 + (gaps / 0.7) ** 2))
     near = under(gaps, 0.7, 0.15) if cue.close else 1 / (1 + gaps)
     return np.asarray(near * _bell(off_by(angles, cue.bearing or 0), _SIDE_ERROR))
+
+
+def _entering(layout: Layout, doors: Rows, headings: Points) -> Points:
+    """Square to the door or, since that may stand open, toward the middle of the room."""
+    inward = np.array(layout.outline.centroid.coords[0]) - layout.centre[doors]
+    across = layout.axes[doors, layout.half[doors].argmin(axis=1)]
+    across = across * np.sign((across * inward).sum(axis=1, keepdims=True))
+    square, middle = (off_by(headings[:, None], angles_of(way)) for way in (across, inward))
+    return np.asarray(_bell(square, 12) + _DOOR_IS_OPEN * _bell(middle, 30))
 
 
 def _seated(context: Context, layout: Layout, row: int, headings: Points) -> Points:

@@ -117,11 +117,15 @@ def _above(layout: Layout, a: Rows, b: Rows) -> Points:
     return np.asarray(_stacked(layout, a, b) * under(layout.top[b], layout.bottom[a] + 0.12, 0.05))
 
 
-def _under(layout: Layout, a: Rows, b: Rows) -> Points:
+def _tucked_under(layout: Layout, a: Rows, b: Rows) -> Points:
     """A table's box reaches the floor, and so holds what is under it."""
     within = under(-_covered(layout, a, b), -0.5, 0.1) * under(layout.top[a], layout.top[b], 0.04)
-    within *= under(layout.bottom[a], layout.bottom[b] + 0.2, 0.05)
-    return np.asarray(np.maximum.reduce([within, _above(layout, b, a), _on(layout, b, a)]))
+    return np.asarray(within * under(layout.bottom[a], layout.bottom[b] + 0.2, 0.05))
+
+
+def _under(layout: Layout, a: Rows, b: Rows) -> Points:
+    ways = _tucked_under(layout, a, b), _above(layout, b, a), _on(layout, b, a)
+    return np.asarray(np.maximum.reduce(ways))
 
 
 def _in(layout: Layout, a: Rows, b: Rows) -> Points:
@@ -136,6 +140,7 @@ _STACKS: dict[Relation, Callable[[Layout, Rows, Rows], Points]] = {
     Relation.UNDER: _under,
     Relation.IN: _in,
     Relation.HOLDING: lambda layout, a, b: _on(layout, b, a),
+    Relation.COVERING: lambda layout, a, b: _tucked_under(layout, b, a),
 }
 
 
