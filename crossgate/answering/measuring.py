@@ -20,6 +20,8 @@ from crossgate.skills.evidence import Evidence, Obstacle, Refusal
 from crossgate.skills.open_vocabulary import names_to_encode
 from crossgate.vocabulary.names import describes
 
+_MAY_BE_SELECTED = (Obstacle.NOT_TOLD_APART, Obstacle.NOT_SEARCHED)
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -102,8 +104,8 @@ def measure_question(
             return Measured(constraint, refusal=refusal, by_vlm=by_vlm)
 
     by_rules = run(given or read_question(text, choices, skills, viewer=viewer), by_vlm=False)
-    if by_rules.refusal and by_rules.refusal.obstacle is Obstacle.NOT_TOLD_APART and not given:
-        # The answer may be the same whichever of them is meant.
+    if by_rules.refusal and by_rules.refusal.obstacle in _MAY_BE_SELECTED and not given:
+        # The answer may be the same whichever of them is meant, or a colour may select.
         other = skills.grammar.read(plain_text(text), options, viewer)
         if other and skills[other.objective.quantity].selects:
             by_rules = again if (again := run(other, by_vlm=False)).evidence else by_rules

@@ -157,4 +157,6 @@ class Answer:
 def route_counts(rows: Sequence[Answer]) -> str:
     counts = ", ".join(f"{n} {route}" for route, n in Counter(r.route for r in rows).most_common())
     fell_back = sum(row.has_failed and row.route != "error" for row in rows)
+    focused = sum(bool(row.focus) for row in rows)
+    counts += f"; {focused} went to the video with their object picked out" * bool(focused)
     return counts + f"; {fell_back} went to the video because perception failed" * bool(fell_back)

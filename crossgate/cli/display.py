@@ -44,6 +44,7 @@ def answer(
         "truth": spelled(truth),
         "route": row.route,
         "measured": measured,
+        "object": row.focus,
         "reason": row.reason,
         "to help": row.advice,
     }

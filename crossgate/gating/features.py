@@ -11,7 +11,7 @@ from crossgate.gating.plausibility import contradiction_in, is_absurd
 from crossgate.gating.published import published_spread
 from crossgate.gating.stacks import Stack, stack_of
 from crossgate.operators import Amount, Unit
-from crossgate.query.constraint import COUNT, TALLY, Constraint, Objective
+from crossgate.query.constraint import COUNT, REFERENT, TALLY, Constraint, Objective
 from crossgate.skills.binding import once_a_context
 from crossgate.skills.evidence import Evidence, QualityFlag
 from crossgate.skills.hypotheses import TOLERANCES
@@ -40,7 +40,14 @@ DOUBTS = {
 }
 """From 0 up. A higher one may only lower the expected score. So may each flag."""
 
-_SAME_TASK = {"farthest": "closest", "main room area": "area"}
+_SAME_TASK = {"farthest": "closest", "main room area": "area", "dimensions": "size"}
+_SAME_TASK |= {"gap": "distance", "footprint": "face area", "room dimensions": "room size"}
+_SAME_TASK |= {
+    "covered floor": "free floor",
+    "same size": "comparison",
+    "seats": TALLY,
+    REFERENT: "which",
+}
 _WITH_OPTIONS = " with options"
 _TOLERANCES: list[float] = TOLERANCES.tolist()
 _LEAST_CHANCE = 0.005

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate._models import fastest_precision, in_even_batches, inference, pretrained
+from crossgate.vocabulary.colours import COLOUR_NAMES
 from crossgate.vocabulary.matching import VOCABULARY
 from crossgate.vocabulary.name_vectors import (
     PROMPTS,
@@ -82,4 +83,5 @@ def learn_names(names: Iterable[str]) -> None:
 
 
 if __name__ == "__main__":
-    np.savez(SHIPPED, names=VOCABULARY, vectors=embed_names(VOCABULARY).astype(np.float16))
+    shipped = [*VOCABULARY, *COLOUR_NAMES.values()]
+    np.savez(SHIPPED, names=shipped, vectors=embed_names(shipped).astype(np.float16))

@@ -120,7 +120,7 @@ def _noun(children: list[Word]) -> Thing:
         id=int(said["NUMBER"]) if "NUMBER" in said else None,
         definite=is_one and "A" not in said and ("THE" in said or "NUMBER" in said),
         other="OTHER" in said,
-        unchecked=tuple(word.text for word in children if word.symbol == "LOOK"),
+        looks=tuple(word.text for word in children if word.symbol == "LOOK"),
         ranking=ranking,
     )
 

@@ -31,6 +31,7 @@ class Relation(StrEnum):
     FAR_FROM = "far from"
     WITHIN = "within"
     OPPOSITE = "opposite"
+    FACED_BY = "faced by"
     BETWEEN = "between"
     SIDE = "to a side of"
     IN_A_CORNER = "in a corner"
@@ -135,14 +136,14 @@ class Thing(Frozen):
     """Whether it speaks of one object, which it takes to exist."""
     other: bool = False
     """Whether it excludes what it is set against, as "another cup" does."""
-    unchecked: tuple[str, ...] = ()
-    """Words that geometry cannot check, such as a colour."""
+    looks: tuple[str, ...] = ()
+    """Words that a box does not show, such as a colour."""
     where: tuple[Condition, ...] = ()
     ranking: Ranking | None = None
 
     @property
     def is_bare(self) -> bool:
-        said = self.id is not None or self.other or self.unchecked or self.where or self.ranking
+        said = self.id is not None or self.other or self.looks or self.where or self.ranking
         return bool(self.name) and not said
 
     def also(self, *conditions: Condition) -> "Thing":
@@ -169,7 +170,7 @@ class Thing(Frozen):
             words += [ORDINALS[rank.place - 1]] * (rank.place > 1) + [
                 DEGREES[rank.by, rank.most][1]
             ]
-        words += [*self.unchecked, self.name or "object", *[str(self.id)] * (self.id is not None)]
+        words += [*self.looks, self.name or "object", *[str(self.id)] * (self.id is not None)]
         return " ".join(words) + (rank.measured_from if rank else "") + self._conditions()
 
     def _conditions(self) -> str:

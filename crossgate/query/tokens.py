@@ -16,7 +16,7 @@ _NUMBER = rf"(?:\d{{1,6}}(?:\.\d{{1,6}})?|{'|'.join(NUMBER_WORDS)})"
 _LENGTH = rf"(?:{_NUMBER} ?|(?:half )?an? )(?!in\b)(?:{UNIT_PATTERN})"
 _DEGREE = "|".join(word for words in DEGREES.values() for word in words)
 # "The bedroom" may be only a part of what was scanned.
-_ROOM = r"(?:room|scene|scan|(?<=this )(?:(?:living |bed ?|dining |bath ?)room|office))"
+_ROOM = r"(?:room|scene|scan|flat|apartment|studio|(?<=this )(?:(?:living |bed ?)room|office))"
 _EXTENT = r"(?:length|width|height|depth)"
 _AT = r"(?:(?:to|on|at|in|by|towards?) )?"
 _VERY = r"(?:(?:directly|straight|immediately|right|just|somewhere) )?"
@@ -79,12 +79,19 @@ _PHRASES = {
     r"|write on|work (?:on|at)|exit through|draw)",
     "CAN_WALK": r"(?:can|could) i (?:still )?(?:keep )?(?:walk|move|go|step)(?:ing)?"
     r"(?: any)?(?: further)?",
-    "CAN_SEE": r"(?:can|could|do|will|would) (?:i|we|one|someone) (?:still |actually )?"
-    r"(?:be able to )?(?:see(?: out(?: of| through)?(?= (?:the|a) window))?|view|watch"
+    "CAN_SEE": r"(?:can|could|do|will|would) (?:i|we|one|someone|you(?= watch)) "
+    r"(?:still |actually )?(?:be able to )?"
+    r"(?:see(?: out(?: of| through)?(?= (?:the|a) window))?|view|watch"
     r"|look out(?: of)?)|(?:do i (?:have|get)|is there) a (?:clear |good |direct )?view of"
     r"|(?:am i able|is it possible(?: for me)?) to see|(?:that )?i can see",
     "CAN_ONE_AT": r"(?:can|could|would|will) (?:someone|somebody|anyone|a person|people)"
     r" (?:(?:standing|sitting|lying|seated) )?(?:at|on|in|by)",
+    "BLOCKED": r"is (?:there )?(?:anything|something) blocking (?:the|my) view of",
+    "FACES": r"fac(?:es?|ing)(?= the)",
+    "SAME": r"(?:about |roughly )?the same (?:size|height|length|width)",
+    "TAKEN_FLOOR": r"how much (?:of the )?floor ?(?:space|area)? "
+    r"(?:is (?:taken up|covered|occupied)(?: by (?:the )?furniture)?"
+    r"|does the furniture (?:take up|cover))",
     "SEE": r"(?:be able to )?see",
     "SIGHT_LINE": r"a (?:clear |direct )?(?:line of sight|sight ?line)|a clear view",
     "CAN_REACH": r"(?:can|could) i (?:still )?(?:reach|touch|grab)"
@@ -162,7 +169,8 @@ _PHRASES = {
     r"|(?:mounted|hung)(?= ,|$)|(?<=high )up",
     "END": r"(?:the )?(?:(?<!on )(?<!on the )top|bottom|underside|(?<=window )sill)"
     r"(?: edge)?(?! of me)|(?:start|begin)(?= ,|$)",
-    "CAN_I_FIT": r"(?:can|could) (?:i|we) (?:fit|get|put|squeeze|carry|move|place)",
+    "CAN_I_FIT": r"(?:can|could) (?:i|we) (?:fit|get|put|squeeze|carry|move|place)"
+    r"(?: in(?= an?| another))?",
     "FIT": r"fit|(?:go|pass|get|squeeze|make it)(?= through| between| in between)",
     "AS_MUCH": r"as (?:many|tall|high|long|wide|big|large)",
     "AS": "as",
@@ -189,7 +197,7 @@ _PHRASES = {
     "WHAT_I_HAVE": r"what (?:do i have|have i got)",
     "WHAT": r"what",
     "WHICH": r"which(?: one)?(?: of(?= (?:the|my) \w+(?: \w+)? (?:is|are)))?",
-    "FIND": r"where (?:can|do|will) i find|locate|^find",
+    "FIND": r"where (?:can|do|will) i find|where did i (?:leave|put)|locate|^find",
     "WHERE": r"where(?:abouts)?",
     "WHETHER": r"whether|if",
     "FILLER": r"(?:that|which) (?:is|are)|located|situated|placed|positioned|mounted|hung|"
@@ -208,7 +216,7 @@ _PHRASES = {
     "ALL": r"(?:both|all)(?: of)?",
     "FOR": "for",
     "THE": r"(?:the|my) (?:two|three|four)|the|this|that|my|our|these|those",
-    "A": r"any of (?:the|my)|an?|any|some",
+    "A": r"(?:any|one) of (?:the|my)|an?|any|some",
     "OTHER": r"another|other",
     "ROOM": "room",
     "THINGS": r"objects|items|things|stuff|pieces of furniture",

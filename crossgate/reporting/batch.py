@@ -43,6 +43,7 @@ class _Row(Recorded):
     unit: str | None = None
     low: float | None = None
     high: float | None = None
+    focus: str | None = None
     reply: str | None = None
     advice: str | None = None
     evidence: str | None = None
@@ -115,6 +116,7 @@ def batch_page(answers: Path, questions: Path | None, store: Store) -> str:
         scores=scores,
         tasks=_tasks(items, scores),
         routes=Counter(item.row.route for item in items),
+        focused=sum(bool(item.row.focus) for item in items),
         causes=Counter(item.cause for item in items if item.cause).most_common(),
     )
 

@@ -166,7 +166,13 @@ def _selection(
         for centre in centres if viewer else ():
             sketch.line([starts[0], centre], "alternative")
         centres.append(starts[0])
-    _say(sketch, centres[0], value)
+    elif asked.objective.things:
+        for centre in centres[1:]:
+            sketch.line([centres[0], centre], "alternative")
+    if centres:
+        _say(sketch, centres[0], value)
+    else:
+        _outline(sketch, context, asked, assignment, value)
 
 
 def _outline(
@@ -204,8 +210,8 @@ _DRAWINGS = {
     "size": _size,
     "area": _area,
     "main room area": _area,
-    "room size": _outline,
-    "free floor": _outline,
+    "seats": _selection,
+    **dict.fromkeys(("room size", "room dimensions", "free floor", "covered floor"), _outline),
     "direction": _direction,
     "route": _route,
 }

@@ -30,7 +30,8 @@ from crossgate.skills.skill import Skill
 
 SKILLS: Registry[Skill] = Registry("skill", "crossgate.skills", "measure constraint", {})
 _GRAMMAR_WORD = re.compile(
-    r"\b(?:under|underneath|below|above|over|against|opposite|ceiling$|me$|top$|bottom$|sill$|mounted$|hung$|walls?$|seats$|people can|\d+$)\b|'"
+    r"\b(?:under|underneath|below|above|over|against|opposite|people can)\b|'"
+    r"|\b(?:ceiling|me|top|bottom|sill|mounted|hung|walls?|seats|\d+)$"
 )
 _Measure = Callable[[Context, Constraint], Evidence]
 

@@ -137,9 +137,9 @@ def _by_geometry(
 
 def _selected(context: Context, constraint: Constraint, thing: Thing) -> Instance | None:
     """The object that nearly all worlds take a phrase to mean."""
-    if any(part.unchecked for part in thing.parts()):
-        return None
     worlds = Worlds(context, constraint)
+    if not all(map(worlds.can_check, thing.parts())):
+        return None
     chosen = worlds.one_of(thing.as_one())
     shares = np.bincount(chosen, worlds.weights) / len(chosen)
     is_clear = shares.max() >= max(MIN_AGREEMENT * shares.sum(), LIKELY)

@@ -29,7 +29,7 @@ def remeasured(
         return evidence
     again = [_attempt(measure, half) for half in _halves_of(context)]
     if (number := evidence.number) is None:
-        matches = [bool(one and one.value == evidence.value) for one in again]
+        matches = [_likeness(evidence, one) if one else 0 for one in again]
         return replace(evidence, repeatability=fmean(matches))
     gaps = [abs(((one and one.number) or 0) - number) for one in again]
     return replace(
@@ -37,6 +37,17 @@ def remeasured(
         repeatability=float(np.mean(np.c_[gaps] <= TOLERANCES * abs(number))),
         view_spread=math.hypot(*gaps) / math.sqrt(len(gaps)),
     )
+
+
+def _likeness(first: Evidence, second: Evidence) -> float:
+    """From 0 to 1, of two answers that are not one number."""
+    quantity, a, b = first.constraint.objective.quantity, first.value, second.value
+    if quantity in ("list", "which") and isinstance(a, tuple) and isinstance(b, tuple):
+        return len({*a} & {*b}) / len({*a, *b})
+    if quantity.endswith("dimensions") and first.margin:
+        sides = (np.array(str(one).split(" x "), float) for one in (a, b))
+        return float(np.abs(np.subtract(*sides)).max() <= first.margin)
+    return a == b
 
 
 def _attempt(measure: Callable[[Context], Evidence], context: Context) -> Evidence | None:

@@ -127,6 +127,7 @@ class Skill(Signature):
             side="behind" if objective.offered else "in front of",
             journey=f"from {f'the {names[0]}' if names[1:] else 'my place'} to the {names[-1]}",
             claim=_claim(objective),
+            scale=objective.ranking and objective.ranking.by,
             ranking=objective.ranking and objective.ranking.comparative,
         )
 
@@ -139,11 +140,11 @@ def _space(names: Sequence[str], beside: object) -> str:
 
 def _claim(objective: Objective) -> str:
     thing = objective.all_things[0] if objective.things else None
-    if thing and objective.offered:
-        return f"there is no {thing.phrase}"
+    # The offered words are "no" and "yes" where the opposite is asked.
     if thing and thing.definite and objective.tested:
-        return f"{thing} is {objective.tested[0]}"
-    return f"there is any {thing and thing.also(*objective.tested or ()).phrase}"
+        return f"{thing} is {'not ' * bool(objective.offered)}{objective.tested[0]}"
+    phrase = thing and thing.also(*objective.tested or ()).phrase
+    return f"there is {'no' if objective.offered else 'any'} {phrase}"
 
 
 def _none_on_error(spelling: Callable[[str], str | None], text: str) -> str | None:

@@ -16,7 +16,7 @@ MARK_COLOUR = "magenta"
 def _draw(image: "Image", mark: tuple[float, ...], text: str) -> None:
     from PIL import ImageDraw
 
-    pen, line = ImageDraw.Draw(image), max(2, max(image.size) // 160)
+    pen, line = ImageDraw.Draw(image), max(4, max(image.size) // 160)
     box = [share * side for share, side in zip(mark, image.size * 2, strict=True)]
     pen.rectangle(box, outline=MARK_COLOUR, width=line)
     corner = min(box[0] + line, image.width - 11 * line), min(box[1], image.height - 11 * line)

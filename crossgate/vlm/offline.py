@@ -20,7 +20,7 @@ from crossgate.vlm.settings import VlmSettings
 
 def _request_id(pictures: Sequence[Picture], prompt: str) -> str:
     # A frame's folder is named by its content, wherever the store lies.
-    return key_of([(picture.path.parts[-2:], picture.time) for picture in pictures], prompt)
+    return key_of([(p.path.parts[-2:], p.time, *(p.mark or ())) for p in pictures], prompt)
 
 
 class RequestWriter:

@@ -41,6 +41,13 @@ def test_a_real_client_measures_and_corrects_an_imported_scene(tmp_path):
             await call("correct", scene="flat", action="drop", arguments=[2])
             what = {"quantity": "distance", "objects": ["bed", "chair"], "unit": "cm"}
             assert (await call("measure", scene="flat", what=what))["prediction"] == "300"
+            viewer = {"position": [6, -2], "heading": 0}
+            row = await call("ask", scene="flat", question="Where is the bed?", viewer=viewer)
+            assert row["prediction"] == "left"
+            what = {"quantity": "tally", "objects": ["chairs behind me"]}
+            assert (await call("measure", scene="flat", what=what, viewer=viewer))[
+                "prediction"
+            ] == "2"
             row = await call("ask", scene="flat", question="How many pianos?")
             assert row["sentence"].startswith("Nothing was measured, because this scene was not")
 

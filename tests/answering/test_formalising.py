@@ -9,6 +9,7 @@ from PIL import Image
 
 import crossgate
 from crossgate import VlmSettings
+from crossgate.answering.analysis.examples import EXAMPLES
 from crossgate.answering.analysis.grounding import check_grounded
 from crossgate.answering.analysis.probes import measure_trust
 from crossgate.skills.catalog import default_skills
@@ -129,12 +130,38 @@ def test_the_vlm_picks_among_numbered_candidates_or_picks_none(vllm, ask, room_s
     assert row.route == "evidence" and json.loads(row.trace)["objects"]["red chair"] == [
         chairs[place]
     ]
-    parts = vllm.structured[0]["body"]["messages"][0]["content"]
+    assert marked(vllm.structured[0]) == [True] * 3
+
+
+def marked(request):
+    parts = request["body"]["messages"][0]["content"]
     urls = [part["image_url"]["url"].partition(",")[2] for part in parts if "image_url" in part]
     pictures = [np.asarray(Image.open(io.BytesIO(base64.b64decode(url)))) for url in urls]
-    assert [(np.abs(p - np.array([255, 0, 255])).sum(axis=2) < 60).any() for p in pictures] == [
-        True
-    ] * 3
+    return [(np.abs(p - np.array([255, 0, 255])).sum(axis=2) < 60).any() for p in pictures]
+
+
+def test_the_object_of_a_question_on_looks_is_marked_and_the_rest_is_left_to_the_video(vllm, ask):
+    row = ask("What colour is the chair nearest the fridge?", (), formalise=False)
+    assert (row.route, row.skill_answer, row.evidence) == ("video", None, None)
+    assert row.focus.startswith("chair ") and "magenta box" in row.prompt
+    assert 0 < sum(marked(vllm.seen[-1])) < 4
+    row = ask("What colour is the sofa?", (), formalise=False)
+    assert row.focus is None and not any(marked(vllm.seen[-1]))
+
+
+def test_a_vlm_writes_the_grammars_phrases_and_is_shown_like_examples(vllm, room_store):
+    prompts = script(vllm, {"quantity": "tally", "objects": ["chairs near the table"]})
+    question = "I lost count of how many chairs crowd near the table, help!"
+    row = crossgate.ask("room", question, vlm=vllm.url, store=room_store)
+    by_rules = crossgate.ask("room", "How many chairs are near the table?", store=room_store)
+    assert json.loads(row.trace)["constraint"] == json.loads(by_rules.trace)["constraint"]
+    assert '"tally"' in prompts[0].split("Question: ")[-2]
+
+
+@pytest.mark.parametrize("question", [one for one, spec in EXAMPLES.items() if spec["objects"]])
+def test_each_example_passes_the_checks_on_a_reply(question):
+    skills = default_skills()
+    check_grounded(ConstraintSpec(**EXAMPLES[question]).as_constraint(skills), question, (), skills)
 
 
 def test_boxes_without_frames_are_formalised_too(vllm, room_store):

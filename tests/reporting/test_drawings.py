@@ -11,6 +11,7 @@ from crossgate.answering.rows import Trace
 from crossgate.context import Basis, Estimate, Store
 from crossgate.reporting.evidence import draw_evidence
 from crossgate.reporting.plan import backdrop, floor_plan
+from tests.skills.study import FACING_THE_TV, STUDY, asked
 from tests.support import answered, cli, route_question, scene, thing
 
 NO_SCALE = Estimate(Basis.UNKNOWN, None, "not measured")
@@ -48,6 +49,35 @@ def test_the_plan_marks_only_a_front_that_is_sure():
     (mark,) = (shape.points for shape in plan.shapes if shape.style == "front")
     assert (mark[0] + mark[2]) / 2 == pytest.approx(plan.pixels([0, -0.5]))
     assert mark[1, 1] > mark[0, 1]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is on the coffee table?",
+        "What's in this room?",
+        "Where is the lamp?",
+        "Is there a lamp on the sofa?",
+        "How many chairs are on my left?",
+        "I am sitting on the sofa. Is the door on my left or right?",
+        "Is the sofa taller than the door?",
+        "Are the two chairs the same height?",
+        "What are the dimensions of the desk?",
+        "What are the room's dimensions?",
+        "How much free floor is there?",
+        "How many seats are there?",
+        "Is there room for a 2 by 1 m rug?",
+        "How far is the desk from the nearest wall?",
+        "What is the walking distance from the door to the desk?",
+        "How much clearance is there in front of the sofa?",
+        "Can I walk forward?",
+    ],
+)
+def test_an_answer_on_relations_is_written_on_the_plan(question):
+    row = asked(question, viewer=FACING_THE_TV if " I " in question or "my" in question else None)
+    sketch = draw_evidence(STUDY, Trace.of(row), backdrop(STUDY, 400, faint=True))
+    (words,) = (label.text for label in sketch.labels if label.style == "evidence")
+    assert words.startswith(row.skill_answer[:20])
 
 
 def test_a_route_has_its_turns():

@@ -31,6 +31,7 @@ from tests.support import scene, thing
         ("How far apart are the two chairs?", 3.45),
         ("How much headroom is there above the desk?", 1.85),
         ("Can you tell me how deep the sofa is?", 0.9),
+        ("How much of the floor is taken up by furniture?", 1.8 + 0.5 + 0.5 + 0.98 + 0.41),
         ("How many seats does the room have?", 5),
     ],
 )

@@ -63,6 +63,18 @@ def test_the_best_candidate_is_worth_more_if_the_question_says_there_is_one():
     assert bind(context, "towel").existence > 0.7
 
 
+def test_a_colour_selects_where_there_are_embeddings():
+    def towel(colour, x, height):
+        looks = vector_of("towel") + vector_of(f"{colour} object") / 3
+        return seen("towel", (x, 1, 1.1), (0.4, 0.1, height), looks)
+
+    room = bathroom(towel("red", 0, 0.6), towel("blue", 1, 0.9), towel("blue", 2, 0.9))
+    assert answered(room, "How tall is the red towel?").skill_answer == "0.60"
+    assert answered(room, "How many blue towels are there?").skill_answer == "2"
+    assert answered(room, "How tall is the green towel?").skill_answer is None
+    assert answered(room, "How many wooden towels are there?").skill_answer is None
+
+
 def test_size_and_height_tell_apart_what_looks_alike():
     looks = vector_of("rug") + vector_of("picture")
     context = bathroom(

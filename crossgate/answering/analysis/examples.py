@@ -15,7 +15,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "frame": "object",
         "anchor": "bench",
     },
-    "Is there much of a gap from the green vase to the oven, in feet?": {
+    "What sort of a gap lies from the green vase to the oven, in feet?": {
         "quantity": "distance",
         "objects": ["green vase", "oven"],
         "unit": "ft",
@@ -33,7 +33,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "objects": ["dresser under the mirror"],
         "dimension": "depth",
     },
-    "Count up how many stools someone has left near the piano.": {
+    "Count up how many stools someone has parked near the piano.": {
         "quantity": "tally",
         "objects": ["stools near the piano"],
     },

@@ -38,7 +38,7 @@ def _check_phrases(constraint: Constraint, text: str) -> None:
     things = [part for thing in constraint.objective.all_things for part in thing.parts()]
     conditions = [one for thing in things for one in thing.where]
     looks = {word.text for word in asked if word.symbol == "LOOK"}
-    if not looks <= {word for thing in things for word in thing.unchecked}:
+    if not looks <= {word for thing in things for word in thing.looks}:
         raise ValueError("each object must keep the words that describe it")
     sides = {bearing_in(word.text) for word in asked if word.symbol in ("SIDE", "SIDE_OF")}
     if constraint.objective.quantity != "side" and sides != {c.bearing for c in conditions} - {

@@ -11,10 +11,14 @@ from crossgate.query.selection import DEGREES, ME, Ranking, Scale, Thing
 from crossgate.query.signature import Signature
 from crossgate.skills.evidence import Evidence
 from crossgate.skills.selecting.layout import Rows
-from crossgate.skills.selecting.verdicts import verdict
+from crossgate.skills.selecting.relations import under
+from crossgate.skills.selecting.verdicts import verdict, yes_or_no
 from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
+from crossgate.vocabulary.names import is_plural
 
+# Two sizes that differ by this share are as likely to be called the same as not.
+_THE_SAME = (0.12, 0.02)
 _AS_MUCH = {"many": Scale.NUMBER, "tall": Scale.HEIGHT, "high": Scale.LEVEL, "long": Scale.LENGTH}
 _AS_MUCH |= {"wide": Scale.WIDTH, "big": Scale.SIZE, "large": Scale.SIZE}
 
@@ -99,6 +103,23 @@ def _as_much(skill: Signature, parts: Parts) -> Constraint:
     return _among(skill, parts.things, Ranking(by=by, most=False), "no", "yes")
 
 
+def same_size(context: Context, constraint: Constraint) -> Evidence:
+    worlds, objective = Worlds(context, constraint), constraint.objective
+    assert objective.ranking is not None
+    first, second = np.abs(_values(worlds, objective.things or (), objective.ranking))
+    share = np.abs(first - second) / np.maximum(first, second)
+    return verdict(worlds, constraint, yes_or_no(worlds.holds(under(share, *_THE_SAME), "same")))
+
+
+def _the_same(skill: Signature, parts: Parts) -> Constraint:
+    first, second = parts.things[0].as_one(), parts.things[-1].as_one()
+    if len(parts.things) == 1 and not is_plural(first.name or ""):
+        raise ValueError("it does not say as what")
+    second = second.model_copy(update={"other": first == second})
+    ranking = Ranking(by=Scale(parts.said("SAME")[0].rpartition(" ")[2]), most=True)
+    return skill.about([first, second], ranking=ranking)
+
+
 def _more_of(skill: Signature, parts: Parts) -> Constraint:
     if (ranking := _ranking(parts, None)).by is not Scale.NUMBER or len(
         {*parts.said("DEGREE")}
@@ -128,5 +149,18 @@ SKILL = Skill(
         Production("(IS THERE | EXISTS) DEGREE thing THAN thing", _than),
         Production("(IS THERE | EXISTS) DEGREE thing OR DEGREE? thing", _more_of),
         Production("IS (THERE AS_MUCH thing | thing AS_MUCH) AS thing", _as_much),
+    ],
+)
+SAME_SIZE = Skill(
+    name="same size",
+    measure=same_size,
+    selects=True,
+    roles=(2, 2),
+    needs=("ranking",),
+    sentence="as to whether the {a} and the {b} have about one {scale}, the answer is {value}",
+    description='two objects, with a degree such as "taller". It gives whether neither is',
+    cues="same",
+    grammar=[
+        Production("IS ALL? thing SAME | IS thing (SAME AS thing | AND thing SAME)", _the_same)
     ],
 )

@@ -141,7 +141,7 @@ FROM_ME = Skill(
     cues=CUES_OF_DISTANCE,
 )
 _HOW_FAR = (
-    "((WHAT IS)? HOW_FAR (IS IT)? | HOW_BIG IS HOW_FAR"
+    "((WHAT IS)? HOW_FAR (IS IT)? | (HOW_BIG | DIMENSION) IS HOW_FAR"
     " | (WHAT IS THE)? CLEARANCE (IS THERE? | EXISTS)?)"
 )
 GAP = Skill(

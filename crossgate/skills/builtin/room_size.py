@@ -1,6 +1,7 @@
 """The room's length, width and ceiling height, and the floor that nothing stands on."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -69,10 +70,11 @@ def free_floor(context: Context, constraint: Constraint) -> Evidence:
     taken = shapely.union_all(layout.shapes[furniture]).intersection(layout.outline)
     covered, whole = (polygon_area(Footprint(one)).value for one in (taken, layout.outline))
     error = 0 if known else 2 * whole * _OUTLINE_ERROR[layout.outline_is_seen]
+    is_free = constraint.objective.quantity == FREE_FLOOR.name
     evidence = Evidence(
         constraint,
-        max(0.0, (known or whole) - covered),
-        math.hypot(error, _FOOTPRINT_ERROR * covered),
+        max(0.0, (known or whole) - covered) if is_free else covered,
+        math.hypot(error * is_free, _FOOTPRINT_ERROR * covered),
         flags=() if known else _outline_flags(context, layout),
     )
     return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
@@ -92,6 +94,10 @@ def _of_the_room(skill: Signature, parts: Parts) -> Constraint:
     return skill.about([], options=parts.options, unit=parts.unit, dimension=dimension)
 
 
+def _of_the_floor(skill: Signature, parts: Parts) -> Constraint:
+    return skill.about([], options=parts.options, unit=parts.unit)
+
+
 ROOM_SIZE = Skill(
     name="room size",
     measure=room_size,
@@ -105,7 +111,8 @@ ROOM_SIZE = Skill(
         Production(
             "(WHAT IS)? DIMENSION (IS | OF) THE ROOM"
             " | (WHAT IS THE)? ROOM POSSESSIVE? DIMENSION"
-            " | (HOW_FAR IS IT | WHAT IS (HOW_FAR | DIMENSION)) FLOOR_TO_CEILING",
+            " | (HOW_FAR IS IT | WHAT IS (HOW_FAR | DIMENSION)) FLOOR_TO_CEILING"
+            " | WHAT IS FLOOR_TO_CEILING DIMENSION",
             _of_the_room,
         )
     ],
@@ -121,7 +128,13 @@ FREE_FLOOR = Skill(
     grammar=[
         Production(
             "(WHAT IS THE?)? FREE_FLOOR (IS THERE? | EXISTS)? HERE? (OF THE ROOM)?",
-            lambda skill, parts: skill.about([], options=parts.options, unit=parts.unit),
+            _of_the_floor,
         )
     ],
+)
+COVERED_FLOOR = replace(
+    FREE_FLOOR,
+    name="covered floor",
+    sentence="the floor that known objects stand on is {value}",
+    grammar=[Production("TAKEN_FLOOR HERE?", _of_the_floor)],
 )

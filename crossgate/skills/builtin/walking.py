@@ -13,8 +13,9 @@ from crossgate.query.signature import Signature
 from crossgate.query.tokens import bearing_in
 from crossgate.skills.builtin.distance import headroom
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
-from crossgate.skills.fronts import SURE, fronts_of
+from crossgate.skills.fronts import SURE
 from crossgate.skills.selecting.layout import Layout, Rows
+from crossgate.skills.selecting.sides import facings_of
 from crossgate.skills.selecting.verdicts import amount, verdict, with_flags, yes_or_no
 from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
@@ -128,7 +129,7 @@ def clear_beyond(layout: Layout, rows: Rows, ways: Points) -> Points:
 def clearance(context: Context, constraint: Constraint) -> Evidence:
     worlds = Worlds(context, constraint)
     layout, chosen = worlds.layout, worlds.one_of(constraint.objective.all_things[0].as_one())
-    fronts = {row: fronts_of(context, layout.instances[row])[0] for row in set(chosen)}
+    fronts = {row: facings_of(context, layout, row)[0] for row in set(chosen)}
     ways = np.array([fronts[row].direction for row in chosen])
     lengths = clear_beyond(layout, chosen, -ways if constraint.objective.offered else ways)
     evidence = with_flags(amount(worlds, constraint, lengths, Unit.METRE, _STEP), *layout.flags)

@@ -22,7 +22,8 @@ _SIDEWAYS_BIAS = 40
 _DETOUR = 1.0
 # The odds of being named as a landmark grow with this power of a thing's size.
 _LANDMARK = 4
-_LANDMARKS = {"on": Relation.HOLDING, "under": Relation.COVERING, "by": Relation.NEAR}
+_LANDMARKS = {"on": Relation.HOLDING, "under": Relation.COVERING}
+_LANDMARKS |= {"by": Relation.NEXT_TO, "near": Relation.NEAR}
 
 
 def side(context: Context, constraint: Constraint) -> Evidence:
@@ -55,17 +56,19 @@ def place(context: Context, constraint: Constraint) -> Evidence:
             constraint,
             np.array(objective.offered or [*map(str, tested)])[odds.argmax(axis=0)],
         )
-    landmarks = {
+    return verdict(worlds, constraint, _landmarks(worlds, thing))
+
+
+def _landmarks(worlds: Worlds, thing: Thing) -> list[str]:
+    """In each world, words such as "on the desk"."""
+    ways = {
         words: Thing(where=(Condition(relation=relation, to=(thing,)),))
         for words, relation in _LANDMARKS.items()
     }
-    fits = ((w, worlds.select(one, is_sought=True).fit.max(axis=1)) for w, one in landmarks.items())
-    words = next((words for words, fit in fits if fit.mean() > LIKELY), "by")
-    odds = worlds.layout.girth**_LANDMARK if words == "by" else None
-    others = worlds.one_of(landmarks[words], odds)
-    rows, place = np.unique(others, return_inverse=True)
-    answers = np.array([f"{words} the {label_of(worlds, row)}" for row in rows])
-    return verdict(worlds, constraint, answers[place])
+    fits = ((w, worlds.select(one, is_sought=True).fit.max(axis=1)) for w, one in ways.items())
+    words = next((words for words, fit in fits if fit.mean() > LIKELY), "near")
+    odds = worlds.layout.girth**_LANDMARK if words in ("by", "near") else None
+    return [f"{words} the {label_of(worlds, row)}" for row in worlds.one_of(ways[words], odds)]
 
 
 def _side_of(skill: Signature, parts: Parts, thing: Thing, words: tuple[str, ...]) -> Constraint:

@@ -14,7 +14,7 @@ from crossgate.query.signature import Signature
 from crossgate.skills.evidence import Evidence
 from crossgate.skills.selecting.layout import SURFACES
 from crossgate.skills.selecting.relations import reach_of
-from crossgate.skills.selecting.verdicts import mostly, verdict, yes_or_no
+from crossgate.skills.selecting.verdicts import mostly, verdict
 from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
 
@@ -22,13 +22,14 @@ from crossgate.skills.skill import Skill
 def whether(context: Context, constraint: Constraint) -> Evidence:
     worlds, objective = Worlds(context, constraint), constraint.objective
     thing, tested = objective.all_things[0], objective.tested or ()
+    words = objective.offered or ("yes", "no")
     if thing.definite and tested and not (thing.is_bare and tested[0].to == (ME,)):
         chosen = worlds.one_of(thing)
         condition = _with_its_own(tested[0], thing)
         fit = worlds.of_each(lambda rows: worlds.satisfying(rows, condition), chosen)
         is_so = worlds.holds(fit, tested)
         is_open = any(one != ME and not one.definite for one in tested[0].to)
-        return verdict(worlds, constraint, yes_or_no(is_so), none=is_open & ~is_so)
+        return verdict(worlds, constraint, np.where(is_so, *words), none=is_open & ~is_so)
     # "Can I see the chair?" is true of a room with several if any is in view.
     if thing.definite:
         worlds.one_of(thing)
@@ -36,7 +37,7 @@ def whether(context: Context, constraint: Constraint) -> Evidence:
     found = {thing.name or "object": mostly(rows, holds, worlds)}
     found = {name: own for name, own in found.items() if len(own)}
     is_there = holds.sum(axis=1) > 0
-    answers = np.where(is_there, *objective.offered or ("yes", "no"))
+    answers = np.where(is_there, *words)
     return verdict(worlds, constraint, answers, found, none=~is_there)
 
 
@@ -77,6 +78,12 @@ def _mutual(skill: Signature, parts: Parts) -> Constraint:
     return skill.about([thing.as_one()], tested=(Condition(relation=relation, to=(other,)),))
 
 
+def _faces(skill: Signature, parts: Parts) -> Constraint:
+    facing, faced = parts.things
+    tested = Condition(relation=Relation.FACED_BY, to=(facing.as_one(),))
+    return skill.about([faced.as_one()], tested=(tested,))
+
+
 def _has(skill: Signature, parts: Parts) -> Constraint:
     """As in "does the desk have a lamp on it?"."""
     holder, thing = parts.things
@@ -90,11 +97,12 @@ def _from_the_asker(relation: Relation, bearing: float | None = None) -> Product
         thing, *place = parts.things[:: -1 if is_place_first else 1]
         seen_from = tuple(one.as_one() for one in place) or (ME,)
         tested = Condition(relation=relation, to=seen_from, bearing=bearing)
-        return skill.about([thing], tested=(tested,))
+        words = ("no", "yes") if parts.said("BLOCKED") else None
+        return skill.about([thing], tested=(tested,), offered=words)
 
     forms = {
         Relation.IN_VIEW: "CAN_SEE thing (FROM thing)? | (CAN | IS) thing SEEN_FROM thing"
-        " | EXISTS thing FROM thing | CAN_ONE_AT thing SEE thing"
+        " | (EXISTS | BLOCKED) thing FROM thing | CAN_ONE_AT thing SEE thing"
         " | (IS THERE | EXISTS) SIGHT_LINE (FROM thing TO | BETWEEN thing AND) thing",
         Relation.IN_REACH: "CAN_REACH thing",
         Relation.SIDE: "AM_FACING thing",
@@ -113,6 +121,7 @@ WHETHER = Skill(
     grammar=[
         Production("(IS THERE | EXISTS) thing", _exists),
         Production("IS ALL? thing condition", _is_placed),
+        Production("(IS | DOES) thing FACES thing", _faces),
         Production("IS noun RELATION EACH_OTHER", _mutual),
         Production("DOES thing HAVE noun RELATION IT", _has),
         _from_the_asker(Relation.SIDE, bearing=0),

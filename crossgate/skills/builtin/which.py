@@ -42,7 +42,7 @@ def which(context: Context, constraint: Constraint) -> Evidence:
     """An object of a named kind is given with its number, and any other by its kind."""
     worlds, thing = Worlds(context, constraint), constraint.objective.all_things[0]
     layout = worlds.layout
-    if not (thing.name or thing.unchecked):
+    if not (thing.name or thing.looks):
         is_empty = worlds.all_of(thing.as_any())[1].sum(axis=1) == 0
         if supported(worlds) @ is_empty > _EMPTY:
             # No context is known to hold every kind of thing.

@@ -94,7 +94,7 @@ def _on_the_floor(layout: Layout, random: np.random.Generator) -> Points:
     a, b, _, d, _ = np.array(layout.outline.oriented_envelope.exterior.coords)
     places = a + random.random((_PLACES, 2)) @ [b - a, d - a]
     height = layout.top - layout.floor
-    solid = (layout.scores > 0.5) & (height > 0.4) & (layout.bottom - layout.floor < 1.2)
+    solid = layout.is_solid & (height > 0.4) & (layout.bottom - layout.floor < 1.2)
     taken = shapely.STRtree(layout.shapes[solid]).query(shapely.points(places), "intersects")[0]
     # A box is not all solid, so some places within one are kept.
     return np.asarray(np.delete(places, taken[taken % 6 > 0], axis=0))

@@ -44,18 +44,18 @@ def candidates_of(context: Context, name: str | None, *, loosely: bool) -> Candi
     if plain_label(name) in SURFACES and len(rows := layout.likely(plain_label(name))):
         return Candidates(rows, np.ones(len(rows)))
     try:
-        return _named(context, name)
+        return _named(context, name, exists=loosely)
     except Refusal:
         words = name.split()
         for general in (" ".join(words[n:]) for n in range(1, len(words)) if loosely):
             if labels_meant([general], [name]) or not is_known(name):
                 with suppress(Refusal):
-                    rows, fit, _ = _named(context, general)
+                    rows, fit, _ = _named(context, general, exists=True)
                     return Candidates(rows, fit * _as_usual(context, name, rows), True)
         raise
 
 
-def _named(context: Context, name: str) -> Candidates:
+def _named(context: Context, name: str, *, exists: bool) -> Candidates:
     layout, labels = layout_of(context), context.contract.searched
     if context.contract.kind.is_labelled:
         chances = {one: _KIND_BY_NAME for one in labels if is_kind_of(one, name)}
@@ -69,11 +69,11 @@ def _named(context: Context, name: str) -> Candidates:
                 return Candidates(
                     np.array([*map(layout.row_of.get, found)]), np.array([*found.values()])
                 )
-    role = bind_among(context, name, (), exists=False)
+    role = bind_among(context, name, (), exists=exists)
     rows = np.array([layout.row_of[one.id] for one in role.candidates])
     if any(one.moving for one in role.instances):
         raise Refusal(Obstacle.DEGENERATE, f"the {name} moved during the video")
-    scores = np.array([one.score for one in role.candidates])
+    scores = np.array([role.existence, *(one.score for one in role.candidates[1:])])
     return Candidates(rows, scores / np.maximum(layout.scores[rows], 1e-6))
 
 

@@ -55,6 +55,12 @@ class Layout:
         return np.array([one.score for one in self.instances])
 
     @cached_property
+    def is_solid(self) -> NDArray[np.bool_]:
+        """Whether something is likely there, whatever its name."""
+        looks = [one.appearance.objectness if one.appearance else 0 for one in self.instances]
+        return np.asarray(np.maximum(self.scores, looks) >= LIKELY)
+
+    @cached_property
     def row_of(self) -> dict[int, int]:
         return {one.id: row for row, one in enumerate(self.instances)}
 
@@ -77,7 +83,7 @@ class Layout:
     def obstacles(self) -> Rows:
         """What stands in the way of someone who walks."""
         is_low = self.bottom - self.floor < _HEAD_ROOM
-        is_solid = (self.top - self.floor > _STEP) & (self.scores >= LIKELY)
+        is_solid = (self.top - self.floor > _STEP) & self.is_solid
         return np.flatnonzero(is_low & is_solid & ~np.isin(self.kinds, ("floor", "doorframe")))
 
     @property

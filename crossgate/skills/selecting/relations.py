@@ -8,6 +8,7 @@ from scipy.special import expit
 from crossgate.operators import Points
 from crossgate.query.selection import Condition, Relation
 from crossgate.skills.selecting.layout import Layout, Rows
+from crossgate.vocabulary.priors import is_worktop
 
 # The gap at which half of people would agree, and how gradually they stop.
 _GAPS = {
@@ -134,13 +135,19 @@ def _in(layout: Layout, a: Rows, b: Rows) -> Points:
     return np.asarray(within * under(-_covered(layout, a, b), -0.6, 0.1))
 
 
+def _covering(layout: Layout, a: Rows, b: Rows) -> Points:
+    """Only a table or a bed has room under it."""
+    has_room = [is_worktop(kind) or kind == "bed" for kind in layout.kinds[a]]
+    return np.asarray(_tucked_under(layout, b, a) * has_room)
+
+
 _STACKS: dict[Relation, Callable[[Layout, Rows, Rows], Points]] = {
     Relation.ON: _on,
     Relation.ABOVE: _above,
     Relation.UNDER: _under,
     Relation.IN: _in,
     Relation.HOLDING: lambda layout, a, b: _on(layout, b, a),
-    Relation.COVERING: lambda layout, a, b: _tucked_under(layout, b, a),
+    Relation.COVERING: _covering,
 }
 
 

@@ -36,7 +36,7 @@ def beside_object(
         toward = angles_of(layout.centre[anchors] - asker.position)
         looking = asker.heading if condition.narrow else toward
     elif (condition.bearing or 0) % 180 == 0:
-        fronts = [_fronts(context, layout, row) for row in distinct]
+        fronts = [facings_of(context, layout, row) for row in distinct]
         looking = 180 + np.array([_drawn(fronts[n], u) for n, u in zip(place, draws, strict=True)])
     else:
         raise Refusal(Obstacle.NO_ASKER, "it is not known whose left and right are meant")
@@ -45,12 +45,14 @@ def beside_object(
         # What is in front of a thing is on its near side.
         bearing += 180
     fit = under(off_by(angles, looking[:, None] + bearing), 30 if condition.narrow else 45, 8)
+    if condition.relation is Relation.FACED_BY:
+        return fit
     if condition.relation is Relation.OPPOSITE:
         return np.asarray(fit * (1 - under(gaps, 0.7, 0.2)))
     return np.asarray(fit * under(gaps, *_TO_A_SIDE) * np.exp(-gaps / 4))
 
 
-def _fronts(context: Context, layout: Layout, row: int) -> list[Front]:
+def facings_of(context: Context, layout: Layout, row: int) -> list[Front]:
     try:
         return fronts_of(context, layout.instances[row])
     except Refusal:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from crossgate.context import LIKELY
 from crossgate.operators import Points
 from crossgate.skills.selecting.layout import Layout, Rows
 
@@ -25,7 +24,7 @@ def in_sight(layout: Layout, places: Points, rows: Rows) -> Points:
     skin = steps / lengths * np.minimum(_SKIN, lengths / 2)
     lines = shapely.linestrings(np.stack([starts + skin, starts + steps - skin], axis=1))
     eye = layout.floor + _EYE
-    tall = np.flatnonzero((layout.scores >= LIKELY) & (layout.top > eye) & (layout.bottom < eye))
+    tall = np.flatnonzero(layout.is_solid & (layout.top > eye) & (layout.bottom < eye))
     line, blocker = shapely.STRtree(layout.shapes[tall]).query(lines, "intersects")
     blocker = tall[blocker]
     hides = layout.level_gaps(blocker, targets[line]) > 0.05

@@ -118,7 +118,7 @@ def _doubts(constraint: Constraint) -> dict[str, float]:
     things = [part for thing in constraint.objective.all_things for part in thing.parts()]
     asker = constraint.asker
     return {
-        "unchecked": sum(bool(thing.unchecked) for thing in things),
+        "unchecked": sum(bool(thing.looks) for thing in things),
         "vague": sum(len(thing.where) for thing in things) / 2,
         "guessed_place": bool(asker and not asker.viewer),
     }

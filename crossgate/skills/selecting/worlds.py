@@ -24,6 +24,7 @@ from crossgate.skills.selecting.layout import Rows, layout_of
 from crossgate.skills.selecting.relations import angles_of, under
 from crossgate.skills.selecting.sides import beside_object
 from crossgate.skills.selecting.sight import in_sight
+from crossgate.vocabulary.colours import colour_chances, is_colour
 
 _EACH = np.arange(WORLDS)
 # No one judges a length more finely: metres, and a share of it.
@@ -70,10 +71,17 @@ class Worlds:
         """A vague word is meant as loosely of all objects in one world."""
         return np.asarray(self.draws(topic) < fit.T).T
 
+    def can_check(self, thing: Thing) -> bool:
+        """Whether the context shows all that is said of its looks."""
+        return not thing.looks or (
+            self.context.has_open_vocabulary and all(map(is_colour, thing.looks))
+        )
+
     def all_of(self, thing: Thing) -> tuple[Rows, NDArray[np.bool_]]:
         """The candidates, and for each world which of them the phrase is true of."""
-        if thing.unchecked:
-            raise Refusal(Obstacle.NOT_TOLD_APART, f"it is not known what is {thing.unchecked[0]}")
+        if not self.can_check(thing):
+            looks = " ".join(thing.looks)
+            raise Refusal(Obstacle.NOT_TOLD_APART, f"it is not known what is {looks}")
         rows, fit = self.select(thing, is_sought=True)
         return rows, self.holds(fit, thing)
 
@@ -119,7 +127,7 @@ class Worlds:
         if thing.definite and self.context.contract.kind.is_labelled:
             chances = chances / chances.max()
         is_there = (self.draws(("real", thing.name), len(rows)) < chances).astype(float)
-        for word in thing.unchecked:
+        for word in thing.looks:
             is_there *= self._as_described(rows, word)
         return Selection(rows, is_there)
 
@@ -127,6 +135,11 @@ class Worlds:
         """ "The small box" is more likely the smaller one. Of a colour, boxes say nothing."""
         scales = {"big": Scale.SIZE, "large": Scale.SIZE, "small": Scale.SIZE, "tall": Scale.HEIGHT}
         scales |= {"little": Scale.SIZE, "short": Scale.HEIGHT, "long": Scale.LENGTH}
+        if is_colour(word):
+            looks = (self.layout.instances[row].appearance for row in rows)
+            return np.array(
+                [colour_chances([one.embedding], word)[0] if one else 1 for one in looks]
+            )
         if word not in scales:
             return np.ones(len(rows))
         sizes = self._sizes(rows, scales[word]) + 1e-3
@@ -245,7 +258,11 @@ class Worlds:
     def _ranked(self, rows: Rows, fit: Points, ranking: Ranking, thing: Thing) -> Points:
         takes_part = self.holds(fit, ("ranked", thing)) & (fit >= LIKELY * fit.max(axis=1)[:, None])
         if ranking.to and ranking.to != ME:
-            takes_part &= rows != self.one_of(ranking.to)[:, None]
+            anchors = self.one_of(ranking.to)
+            takes_part &= rows != anchors[:, None]
+            if not (thing.name or self.context.contract.kind.is_labelled):
+                # What is closest to a detected object is often a piece of it.
+                takes_part &= self.layout.kinds[rows] != self.layout.kinds[anchors][:, None]
         order = np.where(takes_part, self.values(rows, ranking), np.inf).argsort(axis=1)
         ranked = np.zeros_like(fit)
         if ranking.place <= len(rows):
