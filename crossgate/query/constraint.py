@@ -186,6 +186,8 @@ class Constraint(Frozen):
     objective: Objective
     asker: Asker | None = None
     """Only if the objective depends on their place."""
+    room: str | None = None
+    """What the question calls the whole scene, such as "bedroom"."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -15,8 +15,7 @@ from crossgate.vocabulary.tables import LOOKS, PURPOSES
 _NUMBER = rf"(?:\d{{1,6}}(?:\.\d{{1,6}})?|{'|'.join(NUMBER_WORDS)})"
 _LENGTH = rf"(?:{_NUMBER} ?|(?:half )?an? )(?!in\b)(?:{UNIT_PATTERN})"
 _DEGREE = "|".join(word for words in DEGREES.values() for word in words)
-# "The bedroom" may be only a part of what was scanned.
-_ROOM = r"(?:room|scene|scan|flat|apartment|studio|(?<=this )(?:(?:living |bed ?)room|office))"
+_ROOM = r"(?:room|scene|scan|flat|apartment|studio|place)"
 _EXTENT = r"(?:length|width|height|depth)"
 _AT = r"(?:(?:to|on|at|in|by|towards?) )?"
 _VERY = r"(?:(?:directly|straight|immediately|right|just|somewhere) )?"
@@ -205,13 +204,13 @@ _PHRASES = {
     r"(?:that )?i (?:would )?(?:run|bump) into|the direction of|directly|right|immediately|just"
     r"|(?:sitting|standing|lying|resting|stored|tucked)(?= under| next| between| by| beside| near)"
     r"|currently|now|total|altogether|please|roughly|also|about|approximately|exactly|actually"
-    r"|really|else|anywhere|at all|in the gap(?= between)",
+    r"|(?<=floor )is left|(?<=space )is left|really|else|anywhere|at all|in the gap(?= between)",
     "IS": r"is|are|(?:sits|stands|lies|hangs|rests)(?= on| under| above| next| be| in| by| near)",
     "THERE": r"there",
     "CAN": r"can|could|will|would",
     "EXISTS": r"(?:can|do) you see|do (?:i|we) have|have (?:i|we) got|^any"
     rf"|does (?:the|this|my) {_ROOM} (?:have|contain)",
-    "DOES": "does",
+    "DOES": "does|do(?= the)",
     "HAVE": "have|has",
     "ALL": r"(?:both|all)(?: of)?",
     "FOR": "for",
@@ -234,7 +233,7 @@ _PHRASES = {
 }
 SYMBOLS = (*_PHRASES, "NAME")
 # These start with a word that an earlier entry would take.
-_FIRST = ("EXISTS", "FROM_SIDE")
+_FIRST = ("ROOM_FOR", "EXISTS", "FROM_SIDE")
 _FIRST_FILLER = r"(?<!, )(?<=.{9})which (?:is|are)|in total"
 _DIMENSIONS = {
     Dimension.DEPTH: "deep|depth",
@@ -249,6 +248,7 @@ _QUOTES = re.compile(r"(?<!\S)'(?=\w)|(?<=\w)'(?!\w)")
 _UNITS_OF_FLOOR = re.compile(
     rf"^how many ({UNIT_PATTERN}) (?:of (?=(?:the |free |open )?floor)|(?=does .* take up))"
 )
+_UNITS_OF_AREA = re.compile(r"^how many (square \w+) is ")
 _PLURAL_APOSTROPHE = re.compile(r"(?<=\btv)'s(?= are\b)")
 
 
@@ -268,6 +268,7 @@ def _pattern() -> re.Pattern[str]:
 def words_of(text: str) -> list[Word]:
     """`text` is in lower case. Each run of unlisted words is one NAME."""
     text = respelled(_QUOTES.sub(" ` ", _PLURAL_APOSTROPHE.sub("s", text)))
+    text = _UNITS_OF_AREA.sub(r"in \1 , what is the area of ", text)
     text = _UNITS_OF_FLOOR.sub(r"in \1 , how much ", text)
     words: list[Word] = []
     for found in _pattern().finditer(text):

@@ -4,6 +4,7 @@ import math
 import pkgutil
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
@@ -26,6 +27,7 @@ from crossgate.skills import builtin
 from crossgate.skills.descriptions import Picker, narrowed
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.remeasuring import remeasured
+from crossgate.skills.rooms import as_the_room, require_only
 from crossgate.skills.skill import Skill
 
 SKILLS: Registry[Skill] = Registry("skill", "crossgate.skills", "measure constraint", {})
@@ -56,6 +58,9 @@ class Skills(dict[str, Skill]):
         self, question: str, choices: Sequence[Choice] = (), viewer: Viewer | None = None
     ) -> Constraint:
         """Raises `Refusal` unless a rule or the grammar accounts for every word."""
+        if len(question) <= MAX_LENGTH and (named := as_the_room(plain_text(question))):
+            with suppress(Refusal):
+                return self.parse(named[0], choices, viewer).model_copy(update={"room": named[1]})
         options = [choice.text for choice in choices]
         by_rules = parse(question, options, self._rules)
         if by_rules and not viewer and not _may_be_misread(by_rules):
@@ -85,6 +90,8 @@ class Skills(dict[str, Skill]):
         skill = self[constraint.objective.quantity]
         if skill.name == "other" and not solve:
             return skill.measure(context, constraint)
+        if constraint.room:
+            require_only(context, constraint.room)
         context, trust = (context, 1.0) if skill.selects else narrowed(context, constraint, pick)
         if solve and skill.name == "other":
             evidence = solve(context, constraint)

@@ -19,8 +19,9 @@ def _draw(image: "Image", mark: tuple[float, ...], text: str) -> None:
     pen, line = ImageDraw.Draw(image), max(4, max(image.size) // 160)
     box = [share * side for share, side in zip(mark, image.size * 2, strict=True)]
     pen.rectangle(box, outline=MARK_COLOUR, width=line)
-    corner = min(box[0] + line, image.width - 11 * line), min(box[1], image.height - 11 * line)
-    pen.text(corner, text, "white", font_size=9 * line, stroke_width=line, stroke_fill=MARK_COLOUR)
+    size = max(16, max(image.size) // 18)
+    corner = min(box[0] + line, image.width - 1.3 * size), min(box[1], image.height - 1.3 * size)
+    pen.text(corner, text, "white", font_size=size, stroke_width=size // 9, stroke_fill=MARK_COLOUR)
 
 
 @dataclass(frozen=True)

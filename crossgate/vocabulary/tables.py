@@ -9,7 +9,7 @@ NAMES, PRIORS, _PHRASES = (
     tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
     for name in ("names.toml", "priors.toml", "phrases.toml")
 )
-LOOKS, PURPOSES = _PHRASES["looks"], _PHRASES["purposes"]
+LOOKS, PURPOSES, ROOMS = (_PHRASES[table] for table in ("looks", "purposes", "rooms"))
 
 
 def fusion_digest() -> str:

@@ -51,6 +51,7 @@ WORDS = {
     "Is the sofa facing the window?": "no",
     "Are the two plants the same height?": "no",
     "Is anything blocking the view of the tv from the sofa?": "no",
+    "Is the coffee table nearer the sofa or the door?": "sofa",
     "Are both plants in a corner?": "no",
     "Are the two chairs next to each other?": "no",
     "Are there as many chairs as plants?": "yes",
@@ -164,6 +165,8 @@ def test_the_gate_never_injects_a_doubtful_object():
         "What was on the desk yesterday?",
         "What is written on the book?",
         "Is the lamp on?",
+        "What's on the tv?",
+        "What's in the trash can?",
         "Is the desk next to the lamp's switch?",
         "If I move the sofa, what is next to the plant?",
         "We're going to push the chairs together. How far is the chair from the door?",
@@ -174,6 +177,12 @@ def test_the_gate_never_injects_a_doubtful_object():
 )
 def test_what_boxes_cannot_say_is_left_to_the_video(question):
     assert asked(question, viewer=FACING_THE_TV).route == "video"
+
+
+def test_a_rooms_name_means_the_scene_only_if_that_is_no_more():
+    question = "How many chairs are in the living room?"
+    assert asked(question).prediction == "2"
+    assert asked(question, scene(*FURNITURE, thing("bed", (9, 2, 0.3)))).skill_answer is None
 
 
 def test_options_are_matched():

@@ -69,7 +69,7 @@ def _among(skill: Signature, things: list[Thing], ranking: Ranking, *words: str)
 
 def _which_of(skill: Signature, parts: Parts) -> Constraint:
     things = parts.things
-    has_origin = parts.said("TO") or parts.said("FROM") or parts.said("AM_I")
+    has_origin = parts.said("TO") or parts.said("FROM") or not parts.words[0].text.startswith("wh")
     if parts.said("AM_I"):
         things = [ME, *things]
     ranking = _ranking(parts, things[0] if has_origin else None)
@@ -144,7 +144,7 @@ SKILL = Skill(
             "((thing OR?)? thing OR thing | BETWEEN thing AND thing)",
             _which_of,
         ),
-        Production("(IS thing | AM_I) DEGREE (TO | FROM) thing OR TO? thing", _which_of),
+        Production("(IS thing | AM_I) DEGREE (TO | FROM)? thing OR TO? thing", _which_of),
         Production("IS thing DEGREE (OR DEGREE)? ((TO | FROM) place)? THAN thing IS?", _than),
         Production("(IS THERE | EXISTS) DEGREE thing THAN thing", _than),
         Production("(IS THERE | EXISTS) DEGREE thing OR DEGREE? thing", _more_of),

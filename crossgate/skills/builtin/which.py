@@ -36,6 +36,7 @@ from crossgate.vocabulary.names import labels_meant
 # The girth in metres at which a thing is half as likely to be named as a large one.
 _NOTICED = 0.45
 _EMPTY = 0.6
+_DISPLAYS = ("tv", "monitor", "screen", "laptop", "whiteboard", "blackboard", "picture", "poster")
 
 
 def which(context: Context, constraint: Constraint) -> Evidence:
@@ -45,6 +46,8 @@ def which(context: Context, constraint: Constraint) -> Evidence:
     if not (thing.name or thing.looks):
         is_empty = worlds.all_of(thing.as_any())[1].sum(axis=1) == 0
         if supported(worlds) @ is_empty > _EMPTY:
+            if any(one.relation is Relation.IN for one in thing.where):
+                raise Refusal(Obstacle.NOT_FOUND, "a scan does not show what is inside a thing")
             # No context is known to hold every kind of thing.
             evidence = verdict(worlds, constraint, np.where(is_empty, "nothing", ""), none=is_empty)
             return with_flags(evidence, QualityFlag.NOT_ALL_SEEN)
@@ -98,6 +101,9 @@ def _which(skill: Signature, parts: Parts) -> Constraint:
     thing = _sought(parts)
     if not (thing.where or thing.ranking):
         raise ValueError("nothing is said of it")
+    held_by = (one.to[0].name or "" for one in thing.where if one.relation is Relation.ON)
+    if labels_meant(_DISPLAYS, held_by):
+        raise ValueError("it may ask what is shown")
     if thing.name is None and not thing.ranking and any(one.narrow for one in thing.where):
         nearest = Ranking(by=Scale.DISTANCE, most=False, to=thing.where[0].to[0])
         thing = thing.model_copy(update={"ranking": nearest})
