@@ -16,6 +16,7 @@ _QUESTIONS = (
     "How long is the sofa, in centimetres?",
     "How far is the sofa from the fridge?",
     "If I am standing by the sofa and facing the TV, where is the fridge?",
+    "Which chair is nearest the fridge?",
 )
 
 

@@ -17,13 +17,15 @@ from crossgate.query.parser import is_answered_by
 from crossgate.query.selection import Asker, Condition, Ranking, Thing, Viewer
 from crossgate.query.signature import Signature
 from crossgate.query.situation import Situation, situations
-from crossgate.query.tokens import SYMBOLS, Word, bearing_in, unit_in, words_of
+from crossgate.query.tokens import Word, bearing_in, unit_in, words_of
 
 if TYPE_CHECKING:
     from lark import Lark
 
 MAX_LENGTH, _MAX_WORDS = 600, 32
 _ASIDES = ("TURN", "STAY", "UNIT", "FILLER", "POLITE", "COMMA")
+_SYMBOL = r"\b[A-Z_]+\b"
+_OF_NOUN_PHRASES = frozenset(re.findall(_SYMBOL, NOUN_PHRASES))
 _ASKING = ("DIMENSION", "WHERE", "HOW_FAR", "HOW_BIG", "WHICH_SIDE")
 
 
@@ -54,10 +56,20 @@ class Production:
 
 
 class _Parser:
-    """Built when first needed, as most questions are read without it."""
+    """Of one form. It is built when first needed, as a question can match only a few."""
 
-    def __init__(self, forms: Sequence[str]) -> None:
-        self._forms = forms
+    def __init__(self, form: str) -> None:
+        self._form = form
+
+    @cached_property
+    def _outline(self) -> re.Pattern[str]:
+        """The form without its noun phrases, which rules out most questions at little cost."""
+
+        def kept(part: re.Match[str]) -> str:
+            is_kept = part[0].isupper() and part[0] not in _OF_NOUN_PHRASES
+            return f"(?:{part[0]},)" if is_kept else "(?:)" * bool(part[0].strip())
+
+        return re.compile(re.sub(r"\w+| ", kept, self._form))
 
     @cached_property
     def _lark(self) -> "Lark":
@@ -71,37 +83,41 @@ class _Parser:
             def lex(self, words: list[Word]) -> Iterable[Token]:  # type: ignore[override]
                 return (Token(*word) for word in words)
 
-        forms = (f"({one}) -> form_{n}" for n, one in enumerate(self._forms))
-        text = f"start: {' | '.join(forms)}\n{NOUN_PHRASES}\n%declare {' '.join(SYMBOLS)}"
-        return Lark(text, lexer=Lexed)
+        declared = " ".join(_OF_NOUN_PHRASES.union(re.findall(_SYMBOL, self._form)))
+        return Lark(f"start: {self._form}\n{NOUN_PHRASES}\n%declare {declared}", lexer=Lexed)
 
-    def parse(self, words: list[Word]) -> tuple[int, list[Any]]:
-        """The form that covers all the words, and its parts. Raises `ValueError` if none does."""
+    def parse(self, words: list[Word]) -> list[Any] | None:
+        """Its parts, if it covers all the words."""
+        outline = "".join(f"{one.symbol}," for one in words if one.symbol not in _OF_NOUN_PHRASES)
+        if len(words) > _MAX_WORDS or not self._outline.fullmatch(outline):
+            return None
         from lark import LarkError
 
-        if len(words) > _MAX_WORDS:
-            raise ValueError("the phrase is too long")
         try:
-            tree = self._lark.parse(words)
-        except LarkError as error:
-            raise ValueError("a phrase is not understood") from error
-        return int(tree.data.removeprefix("form_")), list(map(_built, tree.children))
+            return list(map(_built, self._lark.parse(words).children))
+        except LarkError:
+            return None
+
+    def only(self, words: list[Word]) -> Any:
+        if found := self.parse(words):
+            return found[0]
+        raise ValueError("a phrase is not understood")
 
 
-_PHRASE = _Parser(["thing"])
-_DEGREE = _Parser(["degree | ranked"])
+_PHRASE = _Parser("thing")
+_DEGREE = _Parser("degree | ranked")
 
 
 @lru_cache(maxsize=1024)
 def read_thing(phrase: str) -> Thing:
     """Raises `ValueError` unless all of it is one noun phrase."""
     words = [one for one in words_of(phrase.casefold()) if one.symbol not in ("FILLER", "COMMA")]
-    thing: Thing = _PHRASE.parse(words)[1][0]
+    thing: Thing = _PHRASE.only(words)
     return thing
 
 
 def read_degree(phrase: str) -> Ranking:
-    ranking: Ranking = _DEGREE.parse(words_of(phrase.casefold()))[1][0]
+    ranking: Ranking = _DEGREE.only(words_of(phrase.casefold()))
     return ranking
 
 
@@ -115,8 +131,13 @@ def situated(constraint: Constraint, text: str, viewer: Viewer | None) -> Constr
 
 class Grammar:
     def __init__(self, productions: Iterable[tuple[Production, Signature]]) -> None:
-        self._productions = list(productions)
-        self._parser = _Parser([one.form for one, _ in self._productions])
+        self._productions = [(_Parser(one.form), one, skill) for one, skill in productions]
+
+    def _match(self, words: list[Word]) -> tuple[Production, Signature, list[Any]]:
+        for parser, production, skill in self._productions:
+            if (found := parser.parse(words)) is not None:
+                return production, skill, found
+        raise ValueError("no form covers all the words")
 
     def read(self, text: str, options: Sequence[str], viewer: Viewer | None) -> Constraint | None:
         """`text` is in lower case."""
@@ -133,8 +154,8 @@ class Grammar:
         words = _with_topic(words_of(situation.question))
         turns = [bearing_in(word.text) or 0 for word in words if word.symbol == "TURN"]
         units = {unit_in(word.text) for word in words if word.symbol == "UNIT"}
-        form, found = self._parser.parse(_direct([w for w in words if w.symbol not in _ASIDES]))
-        production, skill = self._productions[form]
+        said = _direct([word for word in words if word.symbol not in _ASIDES])
+        production, skill, found = self._match(said)
         viewer = None if situation.is_supposed else viewer
         parts = Parts(
             [one for one in found if isinstance(one, Thing)],

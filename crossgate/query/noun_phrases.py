@@ -17,18 +17,24 @@ from crossgate.query.selection import (
 from crossgate.query.tokens import Word, bearing_in, metres_given
 from crossgate.vocabulary.names import is_plural, plain_label
 
-# A phrase that follows a noun describes the nearest noun before it.
+# A phrase that follows a noun describes the nearest noun before it. Lark spells out every
+# combination of a rule's optional parts, so each rule has few.
 NOUN_PHRASES = """
 thing: noun _conditions? ranked? | QUOTE thing QUOTE | nearest
 nearest: THE? ORDINAL? DEGREE (NAME | ANYTHING) TO place
-noun: (THE | A)? OTHER? ORDINAL? DEGREE? _looks? (NAME NUMBER? | ANYTHING | THINGS)
+noun: (THE | A)? _other
+_other: OTHER? _ranked
+_ranked: ORDINAL? DEGREE? _named
+_named: _looks? _head
+_head: NAME NUMBER? | ANYTHING | THINGS
 any_one: THE ORDINAL? DEGREE? ANYTHING
 degree: ORDINAL? DEGREE
 _looks: LOOK | LOOK AND? _looks
 ranked: ORDINAL? (DEGREE (TO | FROM)? place | FROM_SIDE)
 _conditions: HERE | own | related | own AND? _conditions | HERE (own | related)
 ?condition: own | related
-own: NOT? (SIDE | UNDERFOOT | AT_HAND | IN_REACH | IN_VIEW | CORNER | (RELATION | WITHIN) ME)
+own: NOT? _own
+_own: SIDE | UNDERFOOT | AT_HAND | IN_REACH | IN_VIEW | CORNER | (RELATION | WITHIN) ME
 related: NOT? (RELATION | SIDE_OF | WITHIN) thing | BETWEEN place (AND place)?
     | WITH noun (RELATION IT)? | HAVE noun RELATION IT
 ?place: thing | me

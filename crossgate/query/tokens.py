@@ -231,7 +231,6 @@ _PHRASES = {
     "QUOTE": "`",
     "COMMA": ",",
 }
-SYMBOLS = (*_PHRASES, "NAME")
 # These start with a word that an earlier entry would take.
 _FIRST = ("ROOM_FOR", "EXISTS", "FROM_SIDE")
 _FIRST_FILLER = r"(?<!, )(?<=.{9})which (?:is|are)|in total"
