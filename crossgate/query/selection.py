@@ -14,7 +14,7 @@ _Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Relation(StrEnum):

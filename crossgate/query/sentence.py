@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from crossgate.operators import Unit
 from crossgate.query.lexicon import ASIDES, PHRASES
@@ -14,12 +15,6 @@ _NAMES = ("WORD", "NAME")
 _PERSONS = dict.fromkeys(("i", "me", "my", "myself"), "i")
 _PERSONS |= dict.fromkeys(("you", "your", "yourself"), "you")
 _PERSONS |= dict.fromkeys(("their", "his", "her"), "they") | {"its": "it"}
-# For speed, no phrase is tried at a space, and a symbol's group is set only once it has matched.
-_TOKEN = re.compile(
-    r"(?=\S)(?:"
-    + "|".join(rf"(?:{words})(?= |$)(?P<{symbol}>)" for symbol, words in PHRASES.items())
-    + r"|\S+(?P<WORD>))"
-)
 _DESCRIBED = re.compile(r"N(\d+) (NEAR(?: TO)?|FAR FROM|AT) N(\d+)")
 _RELATIONS = {"NEAR": "closest to", "FAR": "farthest from", "AT": "next to"}
 _RESPELLINGS = [
@@ -77,6 +72,13 @@ class Sentence:
         )
 
 
+@cache
+def _token() -> re.Pattern[str]:
+    """For speed, no phrase is tried at a space, and a group is set only once it has matched."""
+    each = (rf"(?:{words})(?= |$)(?P<{symbol}>)" for symbol, words in PHRASES.items())
+    return re.compile(rf"(?=\S)(?:{'|'.join(each)}|\S+(?P<WORD>))")
+
+
 def respelled(text: str) -> str:
     """With contractions spelled out, and a comma for any punctuation."""
     for pattern, spelling in _RESPELLINGS:
@@ -87,7 +89,7 @@ def respelled(text: str) -> str:
 def read_sentence(text: str) -> Sentence:
     """Raises `ValueError` if it asks for two units, or says where a thing sits."""
     sentence, symbol = Sentence(), ""
-    for token in _TOKEN.finditer(respelled(text)):
+    for token in _token().finditer(respelled(text)):
         before, symbol = symbol, str(token.lastgroup)
         in_name = symbol in _NAMES
         if symbol == "POSSESSIVE" and before not in (*_NAMES, "ROOM", "MAIN_ROOM", "CAMERA"):
