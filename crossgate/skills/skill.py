@@ -53,7 +53,7 @@ class Skill(Signature):
     """Whole questions as regular expressions, in which `<a>`, `<b>` and `<c>` are the objects.
     Leave out any time, which is read separately."""
     grammar: Sequence[Production] = ()
-    """Questions over noun phrases, for what `wording` does not cover."""
+    """Questions over noun phrases. Only built-in skills have these."""
     identity: str = ""
     """Change it when results change for a reason outside the file that defines `measure`."""
 

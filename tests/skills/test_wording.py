@@ -2,11 +2,13 @@
 
 import json
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import crossgate
 from crossgate.context.importers import read_contexts
 from crossgate.query.options import label_options
 from crossgate.skills.catalog import default_skills
@@ -73,6 +75,36 @@ def test_the_wording_of_vsi_bench(data):
     others = [parses(row) for row in rows if row["question_type"] != "route_planning"]
     assert sum(routes) >= 0.85 * len(routes) > 0
     assert sum(others) >= 0.99 * len(others) > 0
+
+
+def test_everyday_questions_are_measured_and_their_look_alikes_are_not(data):
+    rooms = {one.scene: one for one in read_contexts(data / "vsibench/true_boxes.json", "vsi-meta")}
+
+    def measured(rows):
+        return fmean(bool(answered(rooms[r["scene"]], r["question"]).skill_answer) for r in rows)
+
+    given = (data / "people/everyday.txt").read_text().splitlines()
+    assert measured({"scene": "scene0608_00", "question": one} for one in given) >= 0.8
+    assert measured(rows_of(WORDING / "everyday.jsonl")) >= 0.8
+    assert measured(rows_of(WORDING / "everyday_lookalikes.jsonl")) <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("kind", "placed", "share", "right"),
+    [("sqa3d", True, 0.25, 0.8), ("sqa3d", False, 0.1, 0.75), ("beacon3d", False, 0.15, 0.8)],
+)
+def test_questions_that_people_wrote(data, kind, placed, share, right):
+    rooms = {one.scene: one for one in read_contexts(data / "people/boxes.jsonl", "boxes")}
+    rows = [r for r in rows_of(data / "people/questions.jsonl") if kind in r["question_type"]]
+    rows = rows[:: 1 + len(rows) // 2000]
+    answers = (
+        crossgate.ask(rooms[r["scene"]], r["question"], viewer=r["viewer"] if placed else None)
+        for r in rows
+    )
+    pairs = zip(answers, rows, strict=True)
+    marks = [a.prediction == r["ground_truth"] for a, r in pairs if a.route == "evidence"]
+    assert len(marks) >= share * len(rows)
+    assert fmean(marks) >= right
 
 
 QUESTIONS = [row["question"].split() for row in rows_of(WORDING / "rewordings.jsonl")]
