@@ -60,6 +60,6 @@ if __name__ == "__main__":
     if store:
         builds = data.run(data.on_real_rooms(store[0]))
         gates = held_out_gates(list(chain(*builds.values())))
-        for kind in ("rgbd", "video", "stills"):
+        for kind in ("rgbd", "video"):
             own = chain(*(builds[f"relations {scene} 0"] for scene in data.inputs_of(kind)))
             print(f"| {kind} | {figures((one for one in own if one.task in TASKS), gates)} |")
