@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crossgate.query.selection import Cue, Stance
-from crossgate.query.tokens import Word, bearing_in, lengths_in, purpose_in, words_of
-from crossgate.vocabulary.names import COMMON_THINGS, labels_meant, labels_mentioned
+from crossgate.query.tokens import Word, bearing_in, purpose_in, words_of
+from crossgate.vocabulary.names import labels_meant
 
-_ASKS = r"(?:wh(?:at|ich|ere)|how|is|are|am|can|could|will|would|do|does|(?:in|to|on) wh\w+)\b"
+ASKS = r"(?:wh(?:at|ich|ere)|how|is|are|am|can|could|will|would|do|does|(?:in|to|on) wh\w+)\b"
 _SUPPOSE = (
     r"(?:if|when|while|as|once) i (?:first |just )?(?:am|sit|stand|lie|come|walk in(?:to)?|enter"
     r"|step in(?:to)?|face|were (?:sitt|stand|ly)ing)\b"
 )
 _OF_THE_ASKER = re.compile(r"^(?:\w+ing|seated|just|about to)\b|\b(?:i|me|my|mine)\b")
 # These change the room or the question, or name a moment of the video.
-_CHANGES = re.compile(
+CHANGES = re.compile(
     r"\b(?:ignor|exclud|includ|except|count(?:ing|ed)?\b|suppos|imagin|assum|pretend|if\b|"
     r"remov|add(?:s|ing|ed)?\b|mov(?:e|ed|ing) (?:the|a|my|one)\b|sell|sold|rearrang|replac|"
     r"(?:take|taking|took|give|gave|threw|carr\w+)(?: \w+){0,3} (?:away|out of the room)|"
@@ -52,15 +52,6 @@ _ENTERS = re.compile(
 _BACK_TO = re.compile(rf"\bmy back (?:is )?(?:facing|to|towards?|against) {_OBJECT}")
 _ANOTHER_SUBJECT = re.compile(r"(?:there|the|an?|my|some\w*) (?!.*\bi\b).*")
 _SENTENCE_END = re.compile(r"(?<=[.!]) (?=\S)")
-_MOTIVE = re.compile(
-    r"(?:i am|we are|we're|i|we) (?:just )?(?:\w+ing|new|want|need|plan|would like)\b"
-    r"|(?:a|my) \w+ is (?:coming|staying|visiting)"
-)
-_NO_MOTIVE = re.compile(
-    r"\d|\b(?:not|no|only|other|another|different|next door|upstairs|downstairs|instead|mean\w*"
-    r"|stand\w*|sit\w*|fac\w+|look\w* at|left|right|behind)\b|n't"
-)
-_FITS_IT = re.compile(r"\bit (?:fit|go|through)\b|\b(?:fit|enough for|room for) it\b")
 _SEATS = ("toilet", "piano")
 
 
@@ -73,49 +64,27 @@ class Situation(NamedTuple):
 
 def situations(text: str, *, has_viewer: bool) -> Iterator[Situation]:
     """The ways to part a text into a situation and a question, with the longest question first."""
-    *statements, last = _SENTENCE_END.split(_spelled_out(text))
+    *statements, last = _SENTENCE_END.split(spelled_out(text))
     if not all(_is_of_the_asker(one) for one in statements):
         return
-    cues = tuple(cue for one in statements for cue in _cues(one))
+    cues = tuple(cue for one in statements for cue in cues_in(one))
     if statements and not (cues or has_viewer):
         return  # Nothing shows that they are about a place at all.
     yield Situation(last, cues)
-    if found := re.fullmatch(rf"({_SUPPOSE}.*), ({_ASKS}.*)", last):
+    if found := re.fullmatch(rf"({_SUPPOSE}.*), ({ASKS}.*)", last):
         yield from _supposing(found[1], found[2])
     elif found := re.fullmatch(rf"(.*?),? ({_SUPPOSE}.*)", last):
         yield from _supposing(found[2], found[1])
-    elif (found := re.fullmatch(rf"(.*), ({_ASKS}.*)", last)) and _is_of_the_asker(found[1]):
+    elif (found := re.fullmatch(rf"(.*), ({ASKS}.*)", last)) and _is_of_the_asker(found[1]):
         for whole in _supposing(found[1], found[2]):
             yield Situation(whole.question, (*cues, *whole.cues))
-    elif found := re.fullmatch(rf"from (the [a-z ]{{1,40}}?),? ({_ASKS}.*)", last):
+    elif found := re.fullmatch(rf"from (the [a-z ]{{1,40}}?),? ({ASKS}.*)", last):
         yield Situation(f"{found[2].rstrip('?')} from {found[1]}")
         yield from _from_a_place(found[1], found[2])
     elif found := re.fullmatch(r"(.*) (?:as seen )?from (the [a-z ]{1,40})\??", last):
         yield from _from_a_place(found[2], found[1])
     elif found := re.fullmatch(r"(.*?),? ((?:when|while) (?:sitt|stand|ly|enter)ing .*)", last):
         yield from _supposing(found[2], found[1])
-
-
-def without_motive(text: str) -> str | None:
-    """The question in "I'm shopping for sheets. How wide is the bed?", or None if it has none.
-
-    A motive is the asker's own, and says nothing of a number, a place or a change to the room.
-    """
-    text = _spelled_out(text)
-    found = re.fullmatch(rf"(?P<motive>[^?]*?)(?:[.!,:]| -)(?: so,?)? (?P<asked>{_ASKS}.*)", text)
-    found = found or re.fullmatch(rf"(?P<asked>{_ASKS}[^?]*\?) (?P<motive>[^?]*)", text)
-    if found and (fitted := _with_its_size(found["motive"], found["asked"])):
-        return fitted
-    if not found or not _MOTIVE.match(motive := found["motive"]):
-        return None
-    says_more = _CHANGES.search(motive) or _NO_MOTIVE.search(motive) or any(_cues(motive))
-    points_back = re.search(
-        r"\b(?:it(?! (?:from|to walk))|they|them|that one|there\?)", found["asked"]
-    )
-    things = labels_mentioned(
-        " ".join(re.findall(r"\b(?:the|my|our) (\w+)", motive)), COMMON_THINGS
-    )
-    return None if says_more or points_back or things else found["asked"]
 
 
 def _from_a_place(place: str, question: str) -> Iterator[Situation]:
@@ -127,35 +96,22 @@ def _from_a_place(place: str, question: str) -> Iterator[Situation]:
             yield Situation(question, (Cue(stance=stance, name=name),), True)
 
 
-def _with_its_size(statement: str, question: str) -> str | None:
-    """As in "I found a desk that is 140 cm wide. Will it fit between the bed and the door?"."""
-    lengths, is_new = lengths_in(statement), re.search(r"\ban? ", statement)
-    if (
-        len(lengths) == 1
-        and is_new
-        and not _CHANGES.search(statement)
-        and _FITS_IT.search(question)
-    ):
-        return re.sub(r"\bit\b", f"a {lengths[0]} load", question, count=1)
-    return None
-
-
-def _spelled_out(text: str) -> str:
+def spelled_out(text: str) -> str:
     return re.sub(r"\bi'?m\b", "i am", text).replace("i'd ", "i would ")
 
 
 def _is_of_the_asker(statement: str) -> bool:
-    return bool(_OF_THE_ASKER.search(statement) and not _CHANGES.search(statement))
+    return bool(_OF_THE_ASKER.search(statement) and not CHANGES.search(statement))
 
 
 def _supposing(premise: str, question: str) -> Iterator[Situation]:
     clauses = [one for one in _CLAUSE.split(premise.rstrip("?")) if one.strip()]
-    cues = [list(_cues(clause)) for clause in clauses]
-    if all(cues) and not _CHANGES.search(premise.removeprefix("if ")):
+    cues = [list(cues_in(clause)) for clause in clauses]
+    if all(cues) and not CHANGES.search(premise.removeprefix("if ")):
         yield Situation(question, tuple(cue for own in cues for cue in own), True)
 
 
-def _cues(statement: str) -> Iterator[Cue]:
+def cues_in(statement: str) -> Iterator[Cue]:
     for clause in (one.strip() for one in _CLAUSE.split(statement)):
         if _DENIES.search(clause):
             continue

@@ -19,10 +19,10 @@ from crossgate._registry import Registry
 from crossgate.context import Context
 from crossgate.query.constraint import COUNT, Constraint
 from crossgate.query.grammar import MAX_LENGTH, Grammar
+from crossgate.query.motives import without_motive
 from crossgate.query.options import Choice
 from crossgate.query.parser import parse, plain_text
 from crossgate.query.selection import Viewer
-from crossgate.query.situation import without_motive
 from crossgate.skills import builtin
 from crossgate.skills.descriptions import Picker, narrowed
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised

@@ -1,7 +1,5 @@
 """The distance between two objects."""
 
-import numpy as np
-
 from crossgate.context import Context
 from crossgate.operators import Unit
 from crossgate.query.constraint import Constraint
@@ -9,20 +7,19 @@ from crossgate.query.everyday import ANYWHERE, HOW_FAR, Everyday, asks_a_gap, be
 from crossgate.query.grammar import Parts, Production
 from crossgate.query.lexicon import CUES_OF_DISTANCE
 from crossgate.query.patterns import Patterns
-from crossgate.query.selection import ME, Relation, Scale, Thing
+from crossgate.query.selection import ME, Scale
 from crossgate.query.sentence import Sentence
 from crossgate.query.signature import Signature
 from crossgate.query.templates import CLOSEST_POINTS, WHAT_IS, Template, TimedTemplate
 from crossgate.skills.binding import bind_among, role_flags
+from crossgate.skills.builtin.gap import FROM_ME, GAP, HOW_FAR_BETWEEN
 from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
 from crossgate.skills.gaps import MAX_RELATIVE_ERROR, least_gap
 from crossgate.skills.scale import in_asked_unit
 from crossgate.skills.selecting.layout import SURFACES
-from crossgate.skills.selecting.verdicts import amount
-from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
 from crossgate.skills.tracks import role_at
-from crossgate.vocabulary.names import is_plural, plain_label
+from crossgate.vocabulary.names import plain_label
 
 _DISTANCE = Patterns(
     f"{HOW_FAR} APART? BETWEEN <a> (AND|FROM) <b>",
@@ -78,6 +75,8 @@ def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
 
 
 def _of_phrases(skill: Signature, parts: Parts) -> Constraint:
+    if not {*parts.said("DIMENSION")} <= {"how wide", "how long"}:
+        raise ValueError("a gap has only a width")
     things = [one.as_one() for one in parts.things]
     if things[1:] in ([], [ME]):
         return FROM_ME.about(things[:1], options=parts.options, unit=parts.unit)
@@ -91,73 +90,6 @@ def _of_phrases(skill: Signature, parts: Parts) -> Constraint:
     return chosen.about(things, options=parts.options, unit=parts.unit)
 
 
-def _of_two_alike(_: Signature, parts: Parts) -> Constraint:
-    thing = parts.things[0]
-    is_mutual = (
-        "apart" in "".join(parts.said("HOW_FAR"))
-        or parts.said("EACH_OTHER")
-        or parts.said("BETWEEN")
-    )
-    if not (is_mutual and thing.is_bare and is_plural(thing.name or "")):
-        raise ValueError("it does not say from what")
-    things = [thing.as_one(), thing.as_one().model_copy(update={"other": True})]
-    return GAP.about(things, options=parts.options, unit=parts.unit)
-
-
-def headroom(_: Signature, parts: Parts) -> Constraint:
-    (where,) = parts.conditions
-    if where.relation is not Relation.ABOVE or where.negated:
-        raise ValueError("headroom is above a thing")
-    things = [where.to[0].as_one(), Thing(name="ceiling", definite=True)]
-    return GAP.about(things, options=parts.options, unit=parts.unit)
-
-
-def _gap(context: Context, constraint: Constraint) -> Evidence:
-    """Between upright boxes. A wall with no more said of it is the nearest one."""
-    worlds, (first, second) = Worlds(context, constraint), constraint.objective.all_things
-    layout, chosen = worlds.layout, worlds.one_of(first.as_one())
-    if second.name == "wall" and not (second.where or (second.ranking and second.ranking.most)):
-        rows, place = np.unique(chosen, return_inverse=True)
-        gaps = layout.gaps(rows[:, None], layout.likely("wall")).min(axis=1)[place]
-    else:
-        gaps = layout.gaps(chosen, worlds.one_of(second.as_one(), but=chosen))
-    return amount(worlds, constraint, gaps, Unit.METRE)
-
-
-def _from_the_asker(context: Context, constraint: Constraint) -> Evidence:
-    worlds = Worlds(context, constraint)
-    chosen = worlds.one_of(constraint.objective.all_things[0])
-    return amount(worlds, constraint, worlds.of_each(worlds.reaches, chosen), Unit.METRE)
-
-
-FROM_ME = Skill(
-    name="distance from asker",
-    measure=_from_the_asker,
-    selects=True,
-    needs_asker=True,
-    unit=Unit.METRE,
-    sentence="the level distance from my place to the {a} is {value}",
-    description="one object",
-    cues=CUES_OF_DISTANCE,
-)
-_HOW_FAR = (
-    "((WHAT IS)? HOW_FAR (IS IT)? | (HOW_BIG | DIMENSION) IS HOW_FAR"
-    " | (WHAT IS THE)? CLEARANCE (IS THERE? | EXISTS)?)"
-)
-GAP = Skill(
-    name="gap",
-    measure=_gap,
-    selects=True,
-    roles=(2, 2),
-    unit=Unit.METRE,
-    sentence="the gap between the {a} and the {b} is {value}",
-    description="an object, and a wall, the ceiling or another of its kind",
-    cues=f"{CUES_OF_DISTANCE}|headroom",
-    grammar=[
-        Production(f"HOW_FAR IS noun (FROM EACH_OTHER)? | {_HOW_FAR} BETWEEN noun", _of_two_alike),
-        Production("(WHAT IS THE)? HEADROOM (IS THERE? | EXISTS)? related", headroom),
-    ],
-)
 SKILL = Skill(
     name="distance",
     measure=absolute_distance,
@@ -182,7 +114,7 @@ SKILL = Skill(
     grammar=[
         Production(
             "HOW_FAR (IS thing FROM place | AM_I FROM thing)"
-            f" | {_HOW_FAR} (BETWEEN thing AND place | FROM thing TO place)",
+            f" | {HOW_FAR_BETWEEN} (BETWEEN thing AND place | FROM thing TO place)",
             _of_phrases,
         )
     ],

@@ -11,7 +11,7 @@ from crossgate.query.grammar import Parts, Production
 from crossgate.query.selection import ME, Relation
 from crossgate.query.signature import Signature
 from crossgate.query.tokens import bearing_in
-from crossgate.skills.builtin.distance import headroom
+from crossgate.skills.builtin.gap import headroom
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.fronts import SURE
 from crossgate.skills.selecting.layout import Layout, Rows
