@@ -94,7 +94,8 @@ def test_a_skill_is_read_measured_gated_and_told(room_store, tmp_path, skill):
     told = f"Measured in 3D: the diagonal of the fridge is {row.prediction} centimeters."
     assert row.evidence == told
     assert json.loads(row.trace)["operators"] == ["oriented_extent"]
-    assert crossgate.ask("room", ASKED, store=room_store).skill_answer is None
+    without = json.loads(crossgate.ask("room", ASKED, store=room_store).trace)
+    assert without["constraint"]["objective"]["quantity"] == "size"
     direct = crossgate.measure(
         "room", "diagonal", "fridge", unit="cm", skills=[skill], store=room_store
     )

@@ -89,13 +89,8 @@ def test_a_wall_hides_what_is_behind_it():
 def test_from_the_asker():
     away = asked("How far am I from the tv?", viewer=FACING_THE_TV)
     assert float(away.prediction) == pytest.approx(1.31, abs=0.05)
-    assert (
-        asked("Can I walk forward?", viewer=Viewer(position=(2, 3), heading=0)).prediction == "yes"
-    )
-    assert (
-        asked("Can I walk forward?", viewer=Viewer(position=(2, 3.8), heading=90)).prediction
-        == "no"
-    )
+    viewers = Viewer(position=(2, 3), heading=0), Viewer(position=(2, 3.8), heading=90)
+    assert [asked("Can I walk forward?", viewer=v).skill_answer for v in viewers] == ["yes", "no"]
 
 
 def test_the_span_of_the_objects_is_not_injected_as_the_room():

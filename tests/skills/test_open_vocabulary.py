@@ -11,6 +11,7 @@ from crossgate.context import Appearance, Kind, Store
 from crossgate.perception import siglip
 from crossgate.skills.binding import bind, bind_among
 from crossgate.vocabulary import name_vectors
+from crossgate.vocabulary.colours import COLOUR_NAMES
 from crossgate.vocabulary.matching import THINGS, VOCABULARY
 from crossgate.vocabulary.name_vectors import vector_of
 from tests.support import SENSED, answered, injected, python, scene, thing
@@ -144,8 +145,8 @@ def test_an_object_is_not_injected_for_its_part_or_for_a_description(name):
 
 @pytest.mark.models
 def test_the_shipped_vectors_are_the_models_own():
-    assert set(name_vectors._at_hand()) == set(VOCABULARY), "run `make names`"
-    names = VOCABULARY[::50]
+    assert set(name_vectors._at_hand()) == {*VOCABULARY, *COLOUR_NAMES.values()}, "run `make names`"
+    names = [*VOCABULARY[::50], "red object"]
     np.testing.assert_allclose(siglip.embed_names(names), list(map(vector_of, names)), atol=1e-3)
 
 

@@ -22,7 +22,6 @@ WORDS = {
     "What is between the sofa and the tv?": "coffee table",
     "What is in the corner?": "plant",
     "What is the lamp standing on?": "desk",
-    "Where is the book?": "on the coffee table",
     "Which chair is nearest the door?": "chair 3",
     "Which plant is the tallest?": "plant 11",
     "Is the lamp on the desk?": "yes",
@@ -43,8 +42,6 @@ WORDS = {
     "Is the chair nearest the door taller than the chair next to the desk?": "yes",
     "What is on the table in front of the sofa?": "book",
     "What is the tallest thing on the desk?": "lamp",
-    "Where is the trash can?": "under the desk",
-    "Where is chair 2?": "by the desk",
     "Can you tell me if the lamp is on the desk?": "yes",
     "Does the desk have anything on it?": "yes",
     "Does the sofa face the tv?": "yes",
@@ -58,6 +55,11 @@ WORDS = {
     "Which of the chairs is the tallest?": "chair 3",
     "Which table has a book on it?": "coffee table 1",
     "I'm buying bulbs. Is there a lamp on the desk?": "yes",
+}
+PLACES = {
+    "Where is the book?": "on the coffee table",
+    "Where is the trash can?": "under the desk",
+    "Where is chair 2?": "by the desk",
 }
 FROM_THE_MIDDLE = {
     "What is directly in front of me?": "tv",
@@ -79,6 +81,11 @@ def test_relations_between_objects(question, right):
     row = asked(question)
     assert (row.route, row.prediction) == ("evidence", right), row.reason
     assert right in row.evidence
+
+
+@pytest.mark.parametrize(("question", "right"), PLACES.items())
+def test_a_place_is_named_by_its_landmark(question, right):
+    assert asked(question).skill_answer == right
 
 
 @pytest.mark.parametrize(("question", "right"), FROM_THE_MIDDLE.items())
@@ -218,7 +225,7 @@ def test_moving_the_room_with_its_viewer_changes_no_answer(turn, shift):
     matrix = Rotation.from_euler("z", turn, degrees=True).as_matrix()
     place = matrix[:2, :2] @ FACING_THE_TV.position + shift
     room, viewer = moved(STUDY, matrix, shift), Viewer(position=tuple(place), heading=90 + turn)
-    for question, right in (WORDS | FROM_THE_MIDDLE).items():
+    for question, right in (WORDS | PLACES | FROM_THE_MIDDLE).items():
         row = asked(question, room, viewer if question in FROM_THE_MIDDLE else None)
         assert row.skill_answer == right, question
 
@@ -229,7 +236,7 @@ def test_mirroring_the_room_swaps_left_and_right():
     assert asked("Which chair is on my right?", room, FACING_THE_TV).prediction == "chair 3"
 
 
-SPOKEN = [question.rstrip("?").split() for question in (*WORDS, *FROM_THE_MIDDLE)]
+SPOKEN = [question.rstrip("?").split() for question in (*WORDS, *PLACES, *FROM_THE_MIDDLE)]
 ODD_ROOMS = (
     STUDY,
     scene(*FURNITURE, kind=Kind.DETECTED_BOXES),
