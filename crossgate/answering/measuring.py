@@ -104,7 +104,8 @@ def measure_question(
             return Measured(constraint, refusal=refusal, by_vlm=by_vlm)
 
     by_rules = run(given or read_question(text, choices, skills, viewer=viewer), by_vlm=False)
-    if by_rules.refusal and by_rules.refusal.obstacle in _MAY_BE_SELECTED and not given:
+    is_open = by_rules.refusal and by_rules.refusal.obstacle in _MAY_BE_SELECTED and not given
+    if is_open and (first := by_rules.constraint) and not skills[first.objective.quantity].selects:
         # The answer may be the same whichever of them is meant, or a colour may select.
         other = skills.grammar.read(plain_text(text), options, viewer)
         if other and skills[other.objective.quantity].selects:

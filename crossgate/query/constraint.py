@@ -173,6 +173,15 @@ class Objective(Frozen):
         return (*(self.things or ()), *against)
 
     @property
+    def parts(self) -> tuple[Thing, ...]:
+        """Those, and every thing that describes one."""
+        return tuple(part for thing in self.all_things for part in thing.parts())
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return (*(self.tested or ()), *(one for part in self.parts for one in part.where))
+
+    @property
     def walk(self) -> tuple[str | None, ...]:
         """A route's steps to their end. A last turn is toward the goal."""
         assert self.steps is not None
@@ -193,8 +202,8 @@ class Constraint(Frozen):
     def names(self) -> tuple[str, ...]:
         """Every object that the question names, once."""
         objective = self.objective
-        parts = (part for thing in objective.all_things for part in thing.parts())
-        kinds = [part.name for part in parts if part != ME] if objective.things else objective.roles
+        selected = [part.name for part in objective.parts if part != ME]
+        kinds = selected if objective.things else objective.roles
         cued = [cue.name for cue in self.asker.cues] if self.asker else []
         named = (*self.frame.names, *kinds, *(objective.steps or ()), *cued)
         return tuple(dict.fromkeys(filter(None, named)))
@@ -202,9 +211,7 @@ class Constraint(Frozen):
     def asked_by(self, asker: Asker) -> "Constraint":
         """The side of an object is as the asker sees it, if their place is known."""
         objective = self.objective
-        things = [part for thing in objective.all_things for part in thing.parts()]
-        conditions = [*(objective.tested or ()), *(one for thing in things for one in thing.where)]
-        has_side = any(one.bearing is not None for one in conditions)
-        is_needed = objective.from_asker or ME in things
+        has_side = any(one.bearing is not None for one in objective.conditions)
+        is_needed = objective.from_asker or ME in objective.parts
         is_used = is_needed or (has_side and asker.is_placed)
         return self.model_copy(update={"asker": asker}) if is_used else self

@@ -35,8 +35,7 @@ def _words(text: str) -> list[str]:
 def _check_phrases(constraint: Constraint, text: str) -> None:
     """What describes an object in the question must describe one in the constraint."""
     asked = words_of(re.split(r"(?<=[.!]) ", text)[-1])
-    things = [part for thing in constraint.objective.all_things for part in thing.parts()]
-    conditions = [one for thing in things for one in thing.where]
+    things, conditions = constraint.objective.parts, constraint.objective.conditions
     looks = {word.text for word in asked if word.symbol == "LOOK"}
     if not looks <= {word for thing in things for word in thing.looks}:
         raise ValueError("each object must keep the words that describe it")

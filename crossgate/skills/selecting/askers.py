@@ -133,9 +133,7 @@ def _likelihood(
 
 def _entering(layout: Layout, doors: Rows, headings: Points) -> Points:
     """Square to the door or, since that may stand open, toward the middle of the room."""
-    inward = np.array(layout.outline.centroid.coords[0]) - layout.centre[doors]
-    across = layout.axes[doors, layout.half[doors].argmin(axis=1)]
-    across = across * np.sign((across * inward).sum(axis=1, keepdims=True))
+    across, inward = layout.into_the_room(doors)
     square, middle = (off_by(headings[:, None], angles_of(way)) for way in (across, inward))
     return np.asarray(_bell(square, 12) + _DOOR_IS_OPEN * _bell(middle, 30))
 

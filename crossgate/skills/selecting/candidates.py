@@ -30,8 +30,6 @@ class Candidates(NamedTuple):
     rows: Rows
     fit: Points
     """The chance that the name is said of each, apart from its own score."""
-    is_general: bool = False
-    """Whether they only have a more general label, as a table does for "coffee table"."""
 
 
 @once_a_context
@@ -50,8 +48,8 @@ def candidates_of(context: Context, name: str | None, *, loosely: bool) -> Candi
         for general in (" ".join(words[n:]) for n in range(1, len(words)) if loosely):
             if labels_meant([general], [name]) or not is_known(name):
                 with suppress(Refusal):
-                    rows, fit, _ = _named(context, general, exists=True)
-                    return Candidates(rows, fit * _as_usual(context, name, rows), True)
+                    rows, fit = _named(context, general, exists=True)
+                    return Candidates(rows, fit * _as_usual(context, name, rows))
         raise
 
 

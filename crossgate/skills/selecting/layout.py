@@ -100,6 +100,12 @@ class Layout:
         beyond = np.clip(local, -self.half[rows], self.half[rows]) - local
         return np.asarray(np.einsum("pnj,njk->pnk", beyond, self.axes[rows]))
 
+    def into_the_room(self, rows: Rows) -> tuple[Points, Points]:
+        """(n, 2) each: the way through its thin side that leads in, and the step to the middle."""
+        inward = np.array(self.outline.centroid.coords[0]) - self.centre[rows]
+        across = self.axes[rows, self.half[rows].argmin(axis=1)]
+        return across * np.sign((across * inward).sum(axis=1, keepdims=True)), inward
+
     def level_gaps(self, a: Rows, b: Rows) -> Points:
         """Seen from above. `a` and `b` broadcast."""
         import shapely

@@ -57,9 +57,8 @@ def facings_of(context: Context, layout: Layout, row: int) -> list[Front]:
         return fronts_of(context, layout.instances[row])
     except Refusal:
         # A thing with no front of its own faces the room.
-        inward = np.array(layout.outline.centroid.coords[0]) - layout.centre[row]
-        across = layout.axes[row, layout.half[row].argmin()]
-        return [Front(across * np.sign(across @ inward), 0.6), Front(inward, 0.4)]
+        (across,), (inward,) = layout.into_the_room(np.array([row]))
+        return [Front(across, 0.6), Front(inward, 0.4)]
 
 
 def _drawn(fronts: list[Front], draw: float) -> float:

@@ -107,16 +107,14 @@ def with_flags(evidence: Evidence, *flags: QualityFlag) -> Evidence:
 
 
 def _names_a_wall(constraint: Constraint) -> bool:
-    things = [part for thing in constraint.objective.all_things for part in thing.parts()]
-    conditions = [*(constraint.objective.tested or ()), *(c for one in things for c in one.where)]
+    things, conditions = constraint.objective.parts, constraint.objective.conditions
     return any(plain_label(one.name or "") == "wall" for one in things) or any(
         one.relation is Relation.IN_A_CORNER for one in conditions
     )
 
 
 def _doubts(constraint: Constraint) -> dict[str, float]:
-    things = [part for thing in constraint.objective.all_things for part in thing.parts()]
-    asker = constraint.asker
+    things, asker = constraint.objective.parts, constraint.asker
     return {
         "unchecked": sum(bool(thing.looks) for thing in things),
         "vague": sum(len(thing.where) for thing in things) / 2,

@@ -116,7 +116,7 @@ class Worlds:
         return Selection(rows, fit)
 
     def _named(self, thing: Thing) -> Selection:
-        rows, fit, _ = candidates_of(self.context, thing.name, loosely=thing.definite)
+        rows, fit = candidates_of(self.context, thing.name, loosely=thing.definite)
         chances = fit * self.layout.scores[rows]
         if thing.id is not None:
             if (row := self.layout.row_of.get(thing.id)) is None or row not in rows:
