@@ -238,7 +238,8 @@ class Answerer:
         numbered = len(context.trajectory) == len(shown) <= self.vlm.frames
         picks = np.linspace(0, len(shown) - 1, min(len(shown), self.vlm.frames))
         chosen = [shown[round(pick)] for pick in picks]
-        meant = focus.bindings[focus.constraint.objective.all_things[0].name or ""] if focus else ()
+        name = focus.constraint.objective.all_things[0].name if focus else None
+        meant = focus.bindings.get(name or "object", ()) if focus else ()
         marks = {seen.frame: seen for n in meant for seen in best_views(context, n)[:_MARKED]}
         for view in (view for view in shown if view.frame in marks):
             chosen[int(np.argmin([abs(one.frame - view.frame) for one in chosen]))] = view

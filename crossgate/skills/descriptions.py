@@ -12,7 +12,7 @@ from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import project_local, relative_vector
 from crossgate.query.constraint import COUNT, Constraint, WorldFrame
 from crossgate.query.grammar import read_thing
-from crossgate.query.selection import Thing
+from crossgate.query.selection import ME, Thing
 from crossgate.skills.binding import bind
 from crossgate.skills.ego_frames import ego_frames
 from crossgate.skills.evidence import MIN_AGREEMENT, Obstacle, Refusal
@@ -137,7 +137,9 @@ def _by_geometry(
 
 def _selected(context: Context, constraint: Constraint, thing: Thing) -> Instance | None:
     """The object that nearly all worlds take a phrase to mean."""
-    worlds = Worlds(context, constraint)
+    # A rank among objects needs no scale.
+    is_a_rank = thing.ranking and not any(one.where or one == ME for one in thing.parts())
+    worlds = Worlds(context, constraint, in_metres=not is_a_rank)
     if not all(map(worlds.can_check, thing.parts())):
         return None
     chosen = worlds.one_of(thing.as_one())

@@ -9,6 +9,7 @@ from PIL import Image
 
 import crossgate
 from crossgate import VlmSettings
+from crossgate.answering import Answerer
 from crossgate.answering.analysis.examples import EXAMPLES
 from crossgate.answering.analysis.grounding import check_grounded
 from crossgate.answering.analysis.probes import measure_trust
@@ -147,6 +148,14 @@ def test_the_object_of_a_question_on_looks_is_marked_and_the_rest_is_left_to_the
     assert 0 < sum(marked(vllm.seen[-1])) < 4
     row = ask("What colour is the sofa?", (), formalise=False)
     assert row.focus is None and not any(marked(vllm.seen[-1]))
+
+
+def test_an_object_that_has_no_name_can_be_the_focus(vllm, room_store):
+    context = crossgate.load("room", store=room_store)
+    spec = ConstraintSpec(quantity="referent", objects=["tallest object"])
+    focus = default_skills().measure(context, spec.as_constraint(default_skills()))
+    with open_vlm(VlmSettings(vllm.url, frames=4)) as vlm:
+        assert any(one.mark for one in Answerer(room_store, vlm=vlm).pictures(context, focus))
 
 
 def test_a_vlm_writes_the_grammars_phrases_and_is_shown_like_examples(vllm, room_store):

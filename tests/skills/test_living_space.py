@@ -57,11 +57,18 @@ def test_amounts(question, right):
         ("Is there room for a rug, 4 by 3 m?", "no"),
         ("Will a 1 m shelf fit next to the sofa?", "yes"),
         ("Will a 3 m shelf fit next to the sofa?", "no"),
+        ("Is the door wide enough for the coffee table?", "yes"),
         ("Will a piano fit through the door?", None),
     ],
 )
 def test_fits(question, right):
     assert asked(question).prediction == right
+
+
+def test_what_is_moved_does_not_depend_on_the_order_of_the_words():
+    room = scene(thing("door", (0, 0, 1), (0.08, 0.7, 2)), thing("piano", (3, 0, 0.5), (1.5, 1, 1)))
+    assert asked("Will the piano fit through the door?", room).prediction == "no"
+    assert asked("Is the door wide enough for the piano?", room).prediction == "no"
 
 
 def test_a_walk_goes_round_what_is_in_the_way():

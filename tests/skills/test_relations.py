@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from crossgate.context import Kind
+from crossgate.context import Basis, Estimate, Kind
 from crossgate.operators import Box
 from crossgate.query.selection import Viewer
 from tests.skills.study import FACING_THE_TV, FURNITURE, SHELL, STUDY, asked
@@ -190,6 +190,15 @@ def test_a_rooms_name_means_the_scene_only_if_that_is_no_more():
     question = "How many chairs are in the living room?"
     assert asked(question).prediction == "2"
     assert asked(question, scene(*FURNITURE, thing("bed", (9, 2, 0.3)))).skill_answer is None
+
+
+def test_a_rank_needs_no_scale_and_a_vague_relation_does():
+    unscaled = replace(STUDY.contract, scale=Estimate(Basis.UNKNOWN, None, "not measured"))
+    room = replace(STUDY, contract=unscaled)
+    for chair, side in (("tallest chair", "left"), ("chair nearest the window", "right")):
+        question = f"If I am standing by the sofa and facing the tv, is the {chair} left or right?"
+        assert asked(question, room).skill_answer == side
+    assert asked("Is the lamp next to the window?", room).skill_answer is None
 
 
 def test_options_are_matched():

@@ -159,7 +159,7 @@ def _asked(skill: Signature, parts: Parts) -> Constraint:
     if not lengths and not moved.definite:
         raise ValueError("its size is not known")
     return skill.about(
-        [one.as_one() for one in (place if lengths else parts.things)],
+        [one.as_one() for one in (place if lengths else [moved, *place])],
         metres=metres_given(lengths[0]) if lengths else None,
         offered=("beside",) if is_beside else None,
     )

@@ -14,7 +14,7 @@ from crossgate.query.signature import Signature
 from crossgate.query.tokens import dimension_in
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.floor import measure_floor
-from crossgate.skills.scale import in_asked_unit
+from crossgate.skills.scale import in_asked_unit, scale_error
 from crossgate.skills.selecting.layout import Layout, layout_of
 from crossgate.skills.skill import Skill
 
@@ -27,6 +27,7 @@ _FOOTPRINT_ERROR = 0.2
 
 def room_size(context: Context, constraint: Constraint) -> Evidence:
     layout, dimension = layout_of(context), constraint.objective.dimension
+    scale_error(context)
     if dimension in (Dimension.HEIGHT, Dimension.HIGH):
         evidence = Evidence(constraint, ceiling_height(context, layout), _SLAB / 2)
     elif dimension in (Dimension.LENGTH, Dimension.WIDTH):

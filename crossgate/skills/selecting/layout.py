@@ -14,7 +14,6 @@ from crossgate.skills.binding import once_a_context, require_geometry
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
 from crossgate.skills.extents import floor_level, height_of
 from crossgate.skills.floor import measure_floor
-from crossgate.skills.scale import scale_error
 from crossgate.vocabulary.names import plain_label
 
 if TYPE_CHECKING:
@@ -120,7 +119,6 @@ class Layout:
 @once_a_context
 def layout_of(context: Context) -> Layout:
     require_geometry(context)
-    scale_error(context)
     likely = [one for one in context.instances if one.score >= LIKELY]
     if not likely:
         raise Refusal(Obstacle.NOT_FOUND, "no object was found in this scene")

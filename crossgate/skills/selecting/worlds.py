@@ -16,7 +16,9 @@ from crossgate.context import LIKELY, Context
 from crossgate.operators import Points
 from crossgate.query.constraint import Constraint
 from crossgate.query.selection import ME, Asker, Condition, Ranking, Relation, Scale, Thing
+from crossgate.skills.binding import require_geometry
 from crossgate.skills.evidence import Obstacle, Refusal
+from crossgate.skills.scale import scale_error
 from crossgate.skills.selecting import relations
 from crossgate.skills.selecting.askers import WORLDS, Places, places_of
 from crossgate.skills.selecting.candidates import candidates_of
@@ -42,7 +44,10 @@ class Selection(NamedTuple):
 
 
 class Worlds:
-    def __init__(self, context: Context, constraint: Constraint) -> None:
+    def __init__(self, context: Context, constraint: Constraint, *, in_metres: bool = True) -> None:
+        require_geometry(context)
+        if in_metres:
+            scale_error(context)
         self.context, self.layout = context, layout_of(context)
         self._asker = constraint.asker or Asker()
         self.weights = np.ones(WORLDS)
