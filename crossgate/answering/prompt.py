@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossgate._errors import CrossgateError
@@ -29,14 +29,16 @@ class Form:
     unit: Unit | None = None
     counted: Sequence[str] = ()
     """The names of what a count is of."""
+    question: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, question: str, choices: Sequence[Choice], constraint: Constraint | None) -> "Form":
         if constraint is None:
-            return cls(choices, numeric=bool(_ASKS_FOR_NUMBER.search(question.casefold())))
+            numeric = bool(_ASKS_FOR_NUMBER.search(question.casefold()))
+            return cls(choices, numeric, question=question)
         objective = constraint.objective
         counted = objective.roles if objective.quantity in (COUNT, TALLY) else ()
-        return cls(choices, objective.is_amount, objective.unit, counted)
+        return cls(choices, objective.is_amount, objective.unit, counted, question)
 
     @property
     def pattern(self) -> str | None:
@@ -74,7 +76,7 @@ def write_prompt(
         "instruction": _instruction(form),
     }
     return "\n".join(
-        _FIELD.sub(lambda field: fields[field[1]], line)
+        _FIELD.sub(lambda found: fields[found[1]], line)
         for line in template.split("\n")
         if any(map(fields.get, names := _FIELD.findall(line))) or not names
     )

@@ -1,11 +1,11 @@
 """What a VLM's reply is taken to mean. One that could mean two things is unreadable."""
 
 import re
-from collections.abc import Iterator, Sequence
 
 from crossgate.answering.prompt import Form
+from crossgate.answering.reply_choices import ONLY_A_LETTER, is_denied, read_choice
 from crossgate.answering.reply_numbers import AMOUNT, read_number
-from crossgate.query.options import Choice
+from crossgate.vlm.reasoning import split_reasoning
 
 _MARKUP = re.compile(r"\\(?:text\w{0,4}|math\w{0,4})\{([^{}]{0,200})\}|[*`$]|\\[()\[\],; ]")
 _TYPOGRAPHY = str.maketrans("\u2019\u2212\u2013", "'--")
@@ -25,6 +25,7 @@ _STATED = [
         rf"|\bI(?:'ll|'d| will| would)? (?:choose|pick|select|go with){_REST}",
     )
 ]
+_FORMULA = re.compile(r"\w\s?[<>]\s?\w|\\(?:[lg]eq?|frac|sqrt|times|cdot)\b")
 _CONCLUDED = re.compile(
     r"(?:(?<=[.,;!\n])\s?(?:so|therefore|thus|hence)\b|\btotal(?: of\b| is\b|:)|\bthat makes\b)"
     rf"{_REST}"
@@ -32,36 +33,21 @@ _CONCLUDED = re.compile(
     re.IGNORECASE,
 )
 _GROUNDS = re.compile(r"[.;!](?:\s|$)|,? (?:because|since|given|as (?:the|it|seen|shown))\b|, wh")
-_DENIED_BEFORE = re.compile(
-    r"(?:\b(?:not|never|neither|nor|cannot|unlike|than|instead of|rules? out)|n't)"
-    r"(?: (?!but\b)[\w']+){0,4} \(?$",
-    re.IGNORECASE,
-)
-_DENIED_AFTER = re.compile(
-    r"\)?(?::| -| is| seems)? (?:not\b|no\b|wrong|incorrect|ruled out|unlikely)|\)? (?:is|can)n?'t",
-    re.IGNORECASE,
-)
 _UNSURE = re.compile(
     r"\b(?:can(?:not|'t)|(?:unable|hard|difficult|impossible|not possible) to) (?:be )?(?:\w+ly )?"
     r"(?:tell|told|say|determine|measure|judge)|\b(?:unclear|unknown|unsure|not (?:sure|clear))\b"
-    r"|(?:n't|not) know\b|\b(?:not enough|insufficient) ",
+    r"|(?:n't|not) know\b|\b(?:not enough|insufficient) |\bno (?:idea|clue|way (?:to|of))\b",
     re.IGNORECASE,
 )
 _GUESSED = re.compile(
     r"\b(?:but|however|(?:al)?though|I(?:'d| would)? (?:estimate|guess|say)|likely|probably)\b",
     re.IGNORECASE,
 )
-# "A" and "I" are also words, unless what follows could not follow those.
-_LETTER = re.compile(
-    r"(?<![\w'/-])(?:(?<=ption )[A-Z]|[B-HJ-Z]|[AI](?! (?!(?:is|or|and|because|since|as)\b)\w))"
-    r"(?![\w'-])",
-    re.ASCII,
-)
-_ONLY_A_LETTER = re.compile(r"\W*(?:option\W+)?([a-z])\W*", re.IGNORECASE)
 
 
 def read_reply(reply: str, form: Form) -> str | None:
     """The reply as a prediction, or None if it gives no single answer of the wanted kind."""
+    reply = split_reasoning(reply).answer
     if not (form.choices or form.numeric):
         return (_last(_STATED[0], reply) or reply).strip() or None
     text = _MARKUP.sub(lambda found: found[1] or " " * found[0].startswith("\\"), reply)
@@ -73,51 +59,32 @@ def read_reply(reply: str, form: Form) -> str | None:
 
 
 def _answer_in(text: str, form: Form) -> str | None:
-    def read(part: str) -> str | None:
+    def read(part: str, *, is_stated: bool = False) -> str | None:
         if form.choices:
-            return _letter(part, form.choices)
+            return read_choice(part, form, is_stated=is_stated)
         return read_number(part.casefold(), form.unit, form.counted)
 
-    if stated := next(filter(None, (_last(pattern, text) for pattern in _STATED)), None):
-        return read(_GROUNDS.split(stated)[0])
+    if (stated := _stated_in(text)) is not None:
+        return read(stated, is_stated=True)
     concluded = _last(_CONCLUDED, text)
     if found := concluded and read(_GROUNDS.split(concluded)[0]):
         return found
     # An answer by itself, with its grounds after it. A numbered or lettered list is no such thing.
     head = _GROUNDS.split(text.partition("\n")[0])[0]
-    is_bare = _ONLY_A_LETTER.fullmatch(head) or AMOUNT.fullmatch(head.casefold())
+    is_bare = ONLY_A_LETTER.fullmatch(head) or AMOUNT.fullmatch(head.casefold())
     is_a_list = re.match(r"1[.)] \w", text) or re.search(r"\n\W{0,20}[A-Z][.):] ", text)
-    if is_bare and not is_a_list and not (form.choices and _denied(text, 0, len(head))):
+    if is_bare and not is_a_list and not (form.choices and is_denied(text, 0, len(head))):
         return read(head)
     return None if _UNSURE.search(text) and not _GUESSED.search(text) else read(text)
+
+
+def _stated_in(text: str) -> str | None:
+    """A model may box a step of its working too, which is no answer if it is a formula."""
+    statements = filter(None, (_last(pattern, text) for pattern in _STATED))
+    claims = (_GROUNDS.split(one)[0] for one in statements)
+    return next((one for one in claims if not _FORMULA.search(one)), None)
 
 
 def _last(pattern: re.Pattern[str], text: str) -> str | None:
     found = [match[match.lastindex or 0] for match in pattern.finditer(text)]
     return found[-1].strip() if found else None
-
-
-def _letter(text: str, choices: Sequence[Choice]) -> str | None:
-    letters = {choice.letter for choice in choices}
-    if (bare := _ONLY_A_LETTER.fullmatch(text)) and bare[1].upper() in letters:
-        return bare[1].upper()
-    by_letter = [(m[0], m.span()) for m in _LETTER.finditer(text) if m[0] in letters]
-    for mentions in (by_letter, list(_named(text, choices))):
-        if meant := {letter for letter, span in mentions if not _denied(text, *span)}:
-            return meant.pop() if len(meant) == 1 else None
-    return None
-
-
-def _named(text: str, choices: Sequence[Choice]) -> Iterator[tuple[str, tuple[int, int]]]:
-    """The longest first, so that "front left" is not also "left"."""
-    by_text = {choice.text.casefold(): choice.letter for choice in choices if choice.text}
-    either = "|".join(map(re.escape, sorted(by_text, key=len, reverse=True)))
-    for found in re.finditer(rf"(?<![\w.-])(?:{either})(?![\w-]|\.\d)", text, re.IGNORECASE):
-        if letter := by_text.get(found[0].casefold()):
-            yield letter, found.span()
-
-
-def _denied(text: str, start: int, end: int) -> bool:
-    return bool(_DENIED_BEFORE.search(text[max(0, start - 60) : start])) or bool(
-        _DENIED_AFTER.match(text, end)
-    )

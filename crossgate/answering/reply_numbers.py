@@ -51,6 +51,14 @@ _NO_ONE_NUMBER = re.compile(
 )
 _COUNTED = re.compile(r"(?: (?!(?:and|a[rt]\w*|by|in|is|near|on|with)\b)[a-z-]+){1,3}")
 _ADDED = re.compile(r"[^.;\n]*(?:\band|\bplus|\banother|\+) ")
+# Any other word after a number may be a unit that we do not know.
+_NO_UNIT = re.compile(
+    r"\s*+(?:$|[.,;:!)\]}]|\"(?:[,}]|\s+}))|\s*\n|\s+(?:[-—(]|(?:a[nst]|and|apart|away|across|"
+    r"approximately|based|because|between|but|deep|for|from|high|is|long|off|or|roughly|since|so|"
+    r"tall|which|wide|would|in (?:all|total|length|height|width|size|the))\b)"
+)
+_UNIT_ALONE = re.compile(rf"(?<![\w'])(?!in\b)(?:{UNIT_PATTERN})(?![\w'])")
+_FOREIGN = re.compile(r"[^\W\d_a-z²³]|(?<!dia)(?<!peri)(?<!para)m[eé]t(?:er|r[eio])(?!ic)")
 # One length in two units differs by its rounding.
 _SAME = 0.05
 
@@ -73,7 +81,7 @@ def read_number(text: str, asked: Unit | None, counted: Sequence[str] = ()) -> s
         for match in AMOUNT.finditer(text)
         if not re.search(r"(?:\bnot|n't) $", text[max(0, match.start() - 6) : match.start()])
     ]
-    return _in_unit(found, asked) if asked else _bare(found, text, counted)
+    return _in_unit(found, text, asked) if asked else _bare(found, text, counted)
 
 
 def _in_digits(text: str) -> str:
@@ -113,9 +121,9 @@ def _bare(found: list[_Found], text: str, counted: Sequence[str]) -> str | None:
     return found[0].digits if len(values) == 1 and not is_a_sum else None
 
 
-def _in_unit(found: list[_Found], asked: Unit) -> str | None:
+def _in_unit(found: list[_Found], text: str, asked: Unit) -> str | None:
     usable = [one for one in found if one.unit and one.unit.base is asked.base]
-    usable = usable or [one for one in found if not one.unit]
+    usable = usable or _taken_as_asked(found, text, asked)
     values = [Amount(float(one.digits), one.unit or asked).to(asked) for one in usable]
     by_unit = {(one.unit, value) for one, value in zip(usable, values, strict=True)}
     if not values or len(by_unit) > len(dict(by_unit)):
@@ -124,3 +132,13 @@ def _in_unit(found: list[_Found], asked: Unit) -> str | None:
         return None
     as_asked = (one.digits for one in usable if one.unit in (asked, None))
     return next(as_asked, None) or write(values[0], asked)
+
+
+def _taken_as_asked(found: list[_Found], text: str, asked: Unit) -> list[_Found]:
+    """The numbers with no unit, unless anything hints that they are in another."""
+    bare = [one for one in found if not one.unit]
+    rest = AMOUNT.sub(" ", text)
+    units = map(unit_spelled, _UNIT_ALONE.findall(rest))
+    if any(unit is not asked for unit in units) or _FOREIGN.search(_UNIT_ALONE.sub(" ", rest)):
+        return []
+    return bare if all(_NO_UNIT.match(text, one.span[1]) for one in bare) else []

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from crossgate._errors import CrossgateError
 from crossgate._files import encodable
+from crossgate.vlm.reasoning import split_reasoning
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -86,12 +87,13 @@ class Reply:
     def parse(
         cls, text: str, *, reasoning: str | None = None, cut_off: bool, thinking: bool = False
     ) -> "Reply":
-        """Set reasoning apart. `thinking` says that the prompt itself opened a `<think>`."""
-        thought, closed, answer = text.rpartition("</think>")
-        if not closed and (thinking or "<think>" in text):
-            thought, answer, cut_off = text, "", True
-        reasoning = encodable(reasoning or thought.replace("<think>", "")).strip() or None
-        return cls(encodable(answer).strip(), reasoning, "cut_off" if cut_off else "finished")
+        """Set reasoning apart. `thinking` says that the prompt itself began it."""
+        parts = split_reasoning(text, is_open=thinking)
+        return cls(
+            encodable(parts.answer).strip(),
+            encodable(reasoning or parts.reasoning).strip() or None,
+            "finished" if parts.is_finished and not cut_off else "cut_off",
+        )
 
 
 class VlmClient(Protocol):

@@ -11,6 +11,7 @@ from crossgate._errors import CrossgateError, first_line
 from crossgate._files import user_path
 from crossgate._models import device, find_checkpoint, inference, loading, precision
 from crossgate.vlm.interface import Picture, Reply, Schema
+from crossgate.vlm.reasoning import MARK
 from crossgate.vlm.settings import VlmSettings
 
 _DEFAULT_FRAMES = 8
@@ -49,6 +50,12 @@ class LocalVlm:
         self.identity = settings.identity(str(find_checkpoint(name) or name), self.frames)
         tokens = self._processor.tokenizer.get_added_vocab()
         self._control_token = re.compile("|".join(map(re.escape, tokens)) or "(?!)")
+        # Marks of reasoning may be special tokens, and without them it would pass for the answer.
+        self._silent = {
+            number
+            for number, token in self._processor.tokenizer.added_tokens_decoder.items()
+            if token.special and not MARK.fullmatch(token.content)
+        }
         self._video: tuple[object, Any, Any] = (None, None, None)
 
     def reply(
@@ -59,17 +66,18 @@ class LocalVlm:
         pattern: str | None = None,
     ) -> Reply:
         try:
-            inputs = self.encode(pictures, prompt).to(self._model.device, self._model.dtype)
+            inputs = self.encode(pictures, prompt)
             asked = inputs["input_ids"][0]
             thinking = self._processor.decode(asked[-8:]).rstrip().endswith("<think>")
             with inference(self._name):
+                inputs = inputs.to(self._model.device, self._model.dtype)
                 ready = self._with_cached_video(pictures, inputs) if self._reuse else inputs
                 output = self._model.generate(**ready, **self._sampling(schema, thinking))
         except (IndexError, ValueError) as error:
             raise CrossgateError(f"The model {self._name} failed. ({first_line(error)})") from error
         said = output[0, len(asked) :]
         reply = Reply.parse(
-            self._processor.decode(said, skip_special_tokens=True),
+            self._processor.decode([one for one in said.tolist() if one not in self._silent]),
             cut_off=said[-1].item() not in self._ends(),
             thinking=thinking,
         )

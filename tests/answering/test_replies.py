@@ -60,6 +60,33 @@ CHAIRS = Form(numeric=True, counted=["chair"])
         ("It is front-left.", None),
         ("left or right", None),
         ("E", None),
+        ("[THINK]The answer is A. No, see frame 3.[/THINK]B", "B"),
+        ("◁think▷The answer is D.◁/think▷ C", "C"),
+        ("<Reasoning>The answer is A.</Reasoning>\nB", "B"),
+        ("<|begin_of_thought|>Answer: A<|end_of_thought|>D", "D"),
+        ("<|channel|>analysis<|message|>Answer: A<|end|><|channel|>final<|message|>C", "C"),
+        ("B <reasoning>At first the answer is A.</reasoning>", "B"),
+        ("<thinking>The answer is A, unless", None),
+        ("We get \\boxed{\\alpha > B}.\nAnswer: C", "C"),
+        ("Right", "B"),
+        ("To the left.", "A"),
+        ("Left. The door hides it at first.", "A"),
+        ("The lamp is to the right of the sofa.", "B"),
+        ("It's on your left side.", "A"),
+        ("It is in front of me.", "D"),
+        ("You should turn back.", "C"),
+        ("All right, I have no idea.", None),
+        ("All right.", None),
+        ("Right, let me look at the frames.", None),
+        ("You are right.", None),
+        ("That's right.", None),
+        ("Nothing is left.", None),
+        ("I'll be right back.", None),
+        ("I have to go back and look again.", None),
+        ("The camera left the room too soon.", None),
+        ("The front door hides it.", None),
+        ("It is right there in the video.", None),
+        ("Is it on the left?", None),
         ("", None),
     ],
 )
@@ -129,6 +156,23 @@ def test_reading_a_letter(reply, letter):
         ("more than 2 m", METRES, None),
         ("The TV is 55 inches, and the distance cannot be determined.", METRES, None),
         ("I cannot tell.", COUNT, None),
+        ("[THINK]The answer is 3 meters.[/THINK]1.5", METRES, "1.5"),
+        ("In metres, it is 1.5.", METRES, "1.5"),
+        ('{"answer": 1.5}', METRES, "1.5"),
+        ('{"answer": "1.5"}', METRES, "1.5"),
+        ("About 1.5 (from the door's width)", METRES, "1.5"),
+        ("Etwa 150 Zentimeter.", METRES, None),
+        ("Unos 150 centímetros", METRES, None),
+        ("In Zentimetern: 150", METRES, None),
+        ("大约 150 厘米。", METRES, None),
+        ("厘米: 150", METRES, None),
+        ("The distance in centimetres is 150.", METRES, None),
+        ("150 (cm)", METRES, None),
+        ("The answer is 3 steps.", METRES, None),
+        ("About 60 in.", METRES, None),
+        ("About 5'", METRES, None),
+        ('55"', METRES, None),
+        ("40%", METRES, None),
     ],
 )
 def test_reading_a_number(reply, form, number):
@@ -139,6 +183,24 @@ def test_a_count_is_read_as_one_of_what_was_asked_about():
     question = "How many sofas are in this room?"
     form = Form.of(question, (), default_skills().parse(question))
     assert read_reply("I see 2 couches and 3 chairs.", form) == "2"
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "reply", "letter"),
+    [
+        ("Which is closest to the tv?", ["chair", "bed"], "The chair is closer to the TV.", "A"),
+        ("Which is closest to the tv?", ["chair", "bed"], "The bed is the nearest.", "B"),
+        ("Which is closest to the tv?", ["chair", "bed"], "The closest one is the bed.", "B"),
+        ("Which is closest to the tv?", ["chair", "bed"], "The chair is far away.", None),
+        ("Which is closest to the tv?", ["chair", "bed"], "I only see a blurred chair.", None),
+        ("Is the door open?", ["yes", "no"], "Yes, it is.", "A"),
+        ("Is the door open?", ["yes", "no"], "No, the door is shut.", "B"),
+        ("Is the door open?", ["yes", "no"], "There is no frame that shows it.", None),
+        ("Is the door open?", ["yes", "no"], "No idea.", None),
+    ],
+)
+def test_an_option_that_is_only_mentioned_is_not_chosen(question, options, reply, letter):
+    assert read_reply(reply, Form.of(question, label_options(options), None)) == letter
 
 
 def test_free_text_is_kept_but_for_its_tags():
