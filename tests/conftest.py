@@ -120,7 +120,8 @@ def da3_folder(saved_da3, monkeypatch):
 def vllm(monkeypatch):
     from tests.strict_vllm import StrictVllm
 
-    for name in ("VLLM_API_KEY", "OPENAI_API_KEY"):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.startswith(("VLLM_", "OPENAI_", "GEMINI_")):
+            monkeypatch.delenv(name)
     with StrictVllm() as server:
         yield server

@@ -15,7 +15,7 @@ _CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "shutil.rmtree"}
 _processes = multiprocessing.get_context("forkserver")
 # Each run starts with these imported, which is most of what a short one costs.
 _processes.set_forkserver_preload(
-    ["prefect.flow_engine", "openai", "crossgate._api", "crossgate.flows.launch", __name__]
+    ["prefect.flow_engine", "crossgate._api", "crossgate.flows.launch", __name__]
 )
 
 

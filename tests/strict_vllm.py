@@ -73,6 +73,7 @@ class StrictVllm(ThreadingHTTPServer):
         self.write = lambda form, prompt: '{"quantity": "none", "objects": []}'
         self.structured, self.owner, self.max_images, self.media_path = [], "vllm", 999, None
         self.faults, self.seen, self.closing = [], [], threading.Event()
+        self.heard, self.sent_headers = [], {"Retry-After": "0.01"}
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -187,11 +188,13 @@ class Handler(BaseHTTPRequestHandler):
                 self.send(rejected.code, rejected.body)
 
     def send(self, code, body, share=1):
+        self.server.heard.append(self.headers)
         data = json.dumps(body).encode().replace(b"BAD BYTE", b"\xff")
         self.send_response(code)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
-        self.send_header("Retry-After", "0.01")
+        for header in self.server.sent_headers.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(data[: int(share * len(data))])
 

@@ -163,10 +163,9 @@ def _server(vlm: VlmSettings) -> str:
         try:
             model.reply(pictures, "Is one more than two? Answer with 0 or 1.", pattern="[01]")
         except CrossgateError as error:
-            raise CrossgateError(
-                f"With {sent}: {error} Raise the server's limits, or lower --vlm-frames or "
-                "--vlm-max-tokens."
-            ) from error
+            advice = " Raise the server's limits, or lower --vlm-frames or --vlm-max-tokens."
+            has_advice = "--vlm-frames" in str(error)
+            raise CrossgateError(f"With {sent}: {error}{'' if has_advice else advice}") from error
         return f"The server answered a request with {sent}."
 
 

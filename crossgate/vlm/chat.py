@@ -68,6 +68,13 @@ def request_body(
     return {**body, "messages": [{"role": "user", "content": content}]}
 
 
+def without_first_frame(body: dict[str, Any]) -> dict[str, Any]:
+    (message,) = body["messages"]
+    parts = list(message["content"])
+    parts.remove(next(part for part in parts if part["type"] != "text"))
+    return body | {"messages": [message | {"content": parts}]}
+
+
 def _encoded(picture: Picture) -> str:
     return base64.b64encode(picture.read()).decode()
 
@@ -94,7 +101,7 @@ def read_response(body: Any) -> Reply:
         reasoning = message.get("reasoning") or message.get("reasoning_content")
         if finish in ("abort", "error"):
             raise UnfinishedError(f"The VLM's reply ended in '{finish}'.")
-        if message.get("content") is None and finish != "length":
+        if message.get("content") is None and finish in ("stop", None):
             raise UnfinishedError("The VLM's reply has no content.")
         reply = Reply.parse(
             message.get("content") or "",
@@ -111,7 +118,8 @@ def read_response(body: Any) -> Reply:
 
 
 def error_text(error: Any) -> str:
-    """The message inside any of the shapes that vLLM gives an error."""
+    """The message inside any of the shapes that servers give an error."""
+    error = error[0] if isinstance(error, list) and error else error
     while isinstance(error, dict) and (inner := error.get("message") or error.get("error")):
         error = inner
     return " ".join(str(error).split())

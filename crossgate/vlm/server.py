@@ -1,23 +1,18 @@
-"""A model behind an OpenAI-compatible server, such as vLLM."""
+"""A model behind an OpenAI-compatible server: vLLM, llama.cpp, Ollama or a hosted API."""
 
-import json
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Sequence
+from http import HTTPStatus
+from threading import Lock
 from typing import Any
-from urllib.parse import urlsplit
-
-import openai
 
 from crossgate._errors import CrossgateError
 from crossgate.vlm import chat
+from crossgate.vlm.connection import Connection, ServerError
+from crossgate.vlm.dialect import Dialect
 from crossgate.vlm.interface import Picture, Reply, Schema
 from crossgate.vlm.settings import VlmSettings
 
-_RETRIES = 3
-_CONNECT_SECONDS = 10.0
-_MAX_ERROR_LENGTH = 400
+_MAX_OFFER_LENGTH = 400
 
 
 class ServerVlm:
@@ -27,17 +22,17 @@ class ServerVlm:
         self.frames = settings.frames or chat.DEFAULT_FRAMES
         self.concurrency = settings.concurrency
         self._settings = settings
-        self._url = _base_url(settings.vlm.strip())
-        self._key = (os.environ.get("VLLM_API_KEY") or os.environ.get("OPENAI_API_KEY", "")).strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise CrossgateError("The API key holds a character that no key can.")
-        self._client = openai.OpenAI(
-            base_url=self._url,
-            api_key=self._key or "none",
-            timeout=openai.Timeout(settings.timeout, connect=_CONNECT_SECONDS),
-            max_retries=_RETRIES,
+        self._connection = Connection(settings.vlm.strip(), settings.timeout)
+        owners = self._owners()
+        # It takes every field that we send, and refuses a request that it cannot read whole.
+        self._is_vllm = set(owners.values()) == {"vllm"}
+        dialect = Dialect(self._connection, may_raise_limit=settings.max_tokens is None)
+        self._complete: Callable[[dict[str, Any]], Reply] = (
+            self._connection.complete if self._is_vllm else dialect.complete
         )
-        self.model = self._choose_model()
+        self._sees_all: dict[Hashable, bool] = {}
+        self._checking = Lock()
+        self.model = self._choose_model(list(owners))
         # Its address is left out, as a server that is started again often gets another.
         self.identity = settings.identity(self.model, self.frames)
 
@@ -50,71 +45,55 @@ class ServerVlm:
     ) -> Reply:
         pattern = pattern if self._is_vllm else None
         body = chat.request_body(pictures, prompt, self.model, self._settings, schema, pattern)
-        for _ in range(_RETRIES):
-            # These come with status 200, so the client does not try them again.
-            with suppress(chat.UnfinishedError):
-                return self._complete(body)
-        return self._complete(body)
+        reply = self._complete(body)
+        if pictures and reply.prompt_tokens and not self._is_vllm:
+            # Requests of about one length fare alike, so one of them is checked.
+            length = len(pictures), pictures[0].open().size, len(prompt).bit_length()
+            if not self._saw_every_frame(body, reply.prompt_tokens, length):
+                raise CrossgateError(
+                    f"The VLM server at {self._connection.url} did not see all {len(pictures)} "
+                    f"frames: it counted {reply.prompt_tokens} tokens, and no fewer with one frame "
+                    "less. Lower --vlm-frames, or give the server a longer context (for Ollama, "
+                    "OLLAMA_CONTEXT_LENGTH) and a model that takes pictures."
+                )
+        return reply
 
-    def _complete(self, body: dict[str, Any]) -> Reply:
-        with self._reporting_errors(self._settings.timeout):
-            content = self._client.post("/chat/completions", body=body, cast_to=bytes)
-            reply = chat.read_response(json.loads(content.decode(errors="replace")))
-        reasoning = reply.reasoning and self._without_key(reply.reasoning)
-        return replace(reply, text=self._without_key(reply.text), reasoning=reasoning)
+    def _saw_every_frame(self, body: dict[str, Any], tokens: int, length: Hashable) -> bool:
+        """A frame's tokens differ by model. But a frame that was seen takes some."""
+        with self._checking:
+            if length not in self._sees_all:
+                fewer = self._complete(chat.without_first_frame(body)).prompt_tokens or 0
+                self._sees_all[length] = fewer < tokens
+            return self._sees_all[length]
 
-    def _choose_model(self) -> str:
-        """Asking now also shows, before any long work, that the server is up and takes our key."""
-        patience = min(_CONNECT_SECONDS, self._settings.timeout)
-        with self._reporting_errors(patience):
-            listing: Any = self._client.with_options(timeout=patience).get(
-                "/models", cast_to=object
-            )
+    def _owners(self) -> dict[str, object]:
+        """By model. Asking now shows, before any long work, that the server takes our key."""
         try:
-            served = [str(card["id"]) for card in listing["data"]]
-            # Other servers refuse vLLM's own fields.
-            self._is_vllm = all(card.get("owned_by") == "vllm" for card in listing["data"])
+            listing = self._connection.models()
+            return {str(card["id"]): card.get("owned_by") for card in listing["data"] or ()}
+        except ServerError as error:
+            # Some servers have no list, and some keys may not read it.
+            is_unlisted = error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+            if is_unlisted and self._settings.model:
+                return {}
+            raise
         except (LookupError, TypeError) as error:
-            raise CrossgateError(f"{self._url} is not an OpenAI-compatible server.") from error
+            url = self._connection.url
+            raise CrossgateError(f"{url} is not an OpenAI-compatible server.") from error
+
+    def _choose_model(self, served: list[str]) -> str:
         asked = self._settings.model
         if asked in served or (asked is None and len(served) == 1):
             return asked or served[0]
-        offer = self._without_key(", ".join(served))[:_MAX_ERROR_LENGTH] or "no model"
-        raise CrossgateError(f"The server at {self._url} has {offer}. Name one with --vlm-model.")
-
-    @contextmanager
-    def _reporting_errors(self, patience: float) -> Iterator[None]:
-        try:
-            yield
-            return
-        except openai.APITimeoutError:
-            problem = f"did not answer within {patience:g} s, {_RETRIES + 1} times over."
-        except openai.APIConnectionError:
-            problem = "cannot be reached. Is it running, and done loading its model?"
-        except openai.AuthenticationError:
-            problem = "refused the API key. Set VLLM_API_KEY to the server's."
-        except openai.APIStatusError as error:
-            words = self._without_key(chat.error_text(error.body))[:_MAX_ERROR_LENGTH]
-            problem = f"answered {error.status_code}: {words}"
-        except (openai.APIError, json.JSONDecodeError, UnicodeDecodeError):
-            problem = "sent a response that cannot be read."
-        # The library's own error holds the request, key and all, so it is not chained.
-        raise CrossgateError(f"The VLM server at {self._url} {problem}") from None
-
-    def _without_key(self, text: str) -> str:
-        # A placeholder as short as "x" or "EMPTY" is no secret, and may be part of an answer.
-        return text.replace(self._key, "[API key]") if len(self._key) > len("EMPTY") else text
-
-
-def _base_url(text: str) -> str:
-    try:
-        url = urlsplit(text)
-        valid = bool(url.hostname) and url.port != 0 and text.isprintable()
-    except ValueError:
-        valid = False
-    if not valid:
-        raise CrossgateError("--vlm is not a valid URL. Write it as http://HOST:PORT/v1.")
-    if "@" in url.netloc or url.query or url.fragment:
-        raise CrossgateError("The --vlm URL must hold no key or query. Set VLLM_API_KEY instead.")
-    path = url.path.rstrip("/").removesuffix("/chat/completions")
-    return url._replace(path=path or "/v1").geturl()
+        names = self._connection.credentials.hidden_in(", ".join(served))
+        offer = names[:_MAX_OFFER_LENGTH] or "no model"
+        advice = f"The server at {self._connection.url} has {offer}. Name one with --vlm-model."
+        if asked is None or self._is_vllm:
+            raise CrossgateError(advice)
+        # Gemini lists NAME as models/NAME, Ollama as NAME:latest, and llama.cpp takes any name.
+        if not {f"models/{asked}", f"{asked}:latest"} & {*served}:
+            try:
+                self._complete(chat.request_body([], "Say yes.", asked, self._settings))
+            except ServerError as error:
+                raise CrossgateError(f"{error} {advice}" if served else str(error)) from None
+        return asked
