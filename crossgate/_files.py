@@ -1,5 +1,6 @@
 """Reading users' text files, content keys, and writes that appear whole or not at all."""
 
+import errno
 import hashlib
 import json
 import os
@@ -168,6 +169,39 @@ def sweep(scratch: Path) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
 
 
+def force_to_disk(path: Path) -> None:
+    """A file's bytes, or the names in a folder."""
+    # Windows opens no folder, and flushes only a file that is open for writing.
+    if os.name == "nt" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot do it for a folder.
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def make_folder(folder: Path) -> None:
+    """With any that lead to it, each so that it outlasts a power cut."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        force_to_disk(folder.parent)
+
+
+def put_in_place(draft: Path, target: Path) -> None:
+    """A rename after which a power cut leaves the old content or the new, and never a part."""
+    for path in (*draft.rglob("*"), draft):
+        force_to_disk(path)
+    make_folder(target.parent)
+    draft.replace(target)
+    force_to_disk(target.parent)
+
+
 @contextmanager
 def atomic(target: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a path at which to make a file or folder, which then becomes `target` in one rename.
@@ -179,12 +213,12 @@ def atomic(target: Path, scratch: Path | None = None) -> Iterator[Path]:
     made = [folder for folder in (scratch, *scratch.parents) if not folder.exists()]
     holder = new_partial(scratch)
     try:
+        make_folder(scratch)
         holder.mkdir(parents=True)
         draft = holder / "draft"
         yield draft
-        target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.replace(target)
+            put_in_place(draft, target)
         except OSError:
             # Folders are named by their content, so another run has finished the same work.
             if not (draft.is_dir() and target.is_dir()):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from crossgate._arguments import checked
 from crossgate._errors import BuildError, CrossgateError
-from crossgate._files import PathLike, as_url, is_url, user_path
+from crossgate._files import PathLike, as_typed, user_path
 from crossgate.answering import Answer, Answerer, Mode, Question
 from crossgate.answering.rows import viewer_from
 from crossgate.answering.writing import check_suffix, check_writable
@@ -108,38 +108,42 @@ def answer(
 
 
 @checked
-@with_urls(writes="out")
 def repeat(
     answers: PathLike, *, out: PathLike, vlm: str | None = None, store: PathLike | None = None
 ) -> "Repetition":
     """Run the batch that wrote `answers` again, with its own settings, gate, prompt and contexts.
 
-    `vlm` and `store` say where those now are, if they have moved.
+    If the run asked a server, `vlm` must name it, as a record is not trusted with frames and keys.
+    `store` says where that now is, if it has moved.
     """
     from crossgate.flows.launch import run_batch
     from crossgate.pipeline.batch import open_batch
     from crossgate.pipeline.repeating import PastRun, Repetition
-    from crossgate.remote.copies import fetch, place_for
 
-    target = user_path(out)
-    if is_url(answers):
-        if target == place_for(answers):
-            raise CrossgateError(f"{as_url(answers)} is the run to repeat. Name another file.")
-        fetch(f"{as_url(answers)}.run")
-    past = PastRun(fetch(answers) if is_url(answers) else user_path(answers))
-    check_writable(target, [past.answers])
-    home = Store(store or past.record["store"])
+    with Copies(run := {"answers": answers, "record": _record_of(answers)}, "answers record", ""):
+        past = PastRun(user_path(run["answers"]))
+    model, home = past.vlm(vlm), Store(store or past.record["store"])
     # No video is fetched for a scene of which the run has a copy.
-    past.files["store"] = past.store.root
-    copies = Copies(past.files, "questions videos fallback_answers", "")
+    files = past.files | {"answers": answers, "record": _record_of(answers), "out": out}
+    files["store"] = past.store.root
+    copies = Copies(files, "answers record questions videos fallback_answers", "out")
     with tempfile.TemporaryDirectory(prefix="crossgate-") as scratch, copies:
-        settings, questions = past.settings(vlm, Path(scratch)), user_path(past.files["questions"])
+        target = user_path(files["out"])
+        check_writable(target, [past.answers, *past.folder.glob("*.jsonl")])
+        settings, questions = (
+            past.settings(model, files, Path(scratch)),
+            user_path(files["questions"]),
+        )
         with open_batch(questions, target, home, settings) as batch:
             for scene, (name, _) in past.kept.items():
                 batch.pin(scene, name, past.store)
             changes = tuple(past.changes(batch.record, home))
             rows = run_batch(batch, questions, target, settings, HERE)
     return Repetition(tuple(rows), changes, past.differing(rows))
+
+
+def _record_of(answers: PathLike) -> str:
+    return f"{as_typed(answers)}.run"
 
 
 def _context_to_ask(

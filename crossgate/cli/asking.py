@@ -99,7 +99,7 @@ def answer(
 def repeat(
     answers: Annotated[Path, Argument(help="The file that an earlier `answer` wrote.")],
     out: Annotated[Path, Option(metavar="FILE", help="Another file, for the new answers.")],
-    vlm: Annotated[str | None, Option(metavar="V", help="The VLM, if it has moved.")] = None,
+    vlm: Annotated[str | None, Option(metavar="V", help="The VLM. A server must be named.")] = None,
     store: Annotated[Path | None, Option(metavar="DIR", help="The store, if it has moved.")] = None,
 ) -> None:
     """Run a batch again from its record, and say what has changed."""

@@ -17,6 +17,7 @@ from crossgate.correcting.matching import (
     newcomer_at,
     shift_from,
 )
+from crossgate.correcting.merging import Edit
 from crossgate.correcting.records import Anchor, Record, World
 from crossgate.operators import Box, Cloud, Points, oriented_extent
 from crossgate.vocabulary.names import same_thing
@@ -48,7 +49,8 @@ class Editor:
         self.factor = 1.0
         """What lengths have been multiplied by."""
         self.corrections: list[Correction] = []
-        self._records, self._applied = records, list[Record]()
+        self._records = records
+        self._applied: dict[str, Edit] = {}
         self._shifts: dict[str, Shift] = {}
         self._last_id = max((instance.id for instance in built.instances), default=-1)
         for record in records:
@@ -61,7 +63,8 @@ class Editor:
     def context(self) -> Context:
         made, contract = self.built.provenance, self._context.contract
         if self._applied:
-            made = replace(made, key=key_of(made.key, [r.identity for r in self._applied]))
+            identities = [edit.record.identity for edit in self._applied.values()]
+            made = replace(made, key=key_of(made.key, identities))
         warnings = tuple(f"Correction {one}" for one in self.corrections if one.problem)
         contract = replace(contract, warnings=contract.warnings + warnings)
         return replace(self._context, contract=contract, provenance=made, stretch=self.factor)
@@ -78,8 +81,21 @@ class Editor:
             "scale": self._scale,
             "front": self._front,
         }
-        edits[record.action](record, self._objects(record, shift), shift)
-        self._applied.append(record)
+        unseen = [self._applied[one] for one in record.unaware_of if one in self._applied]
+        present = {one.id: one for one in self._context.instances}
+        # Whoever made it still saw the objects that others have removed since.
+        known = {one.id: one for other in unseen for one in other.objects} | present
+        objects = self._objects(record, shift, list(known.values()))
+        edit = Edit(record, objects, self._place(record, shift) if record.place else None)
+        if not any(map(edit.repeats, unseen)):
+            if rival := next(filter(edit.conflicts_with, unseen), None):
+                raise CrossgateError(
+                    f"It conflicts with correction {rival.record.number}, which was made "
+                    "elsewhere. Undo one of the two."
+                )
+            edits[record.action](record, objects, shift)
+            added = [one for one in self._context.instances if one.id not in present]
+            self._applied[record.id] = edit._replace(objects=objects or added)
         self.corrections.append(Correction(record.number, str(record)))
 
     def _is_rebuilt(self, world: World) -> bool:
@@ -104,20 +120,26 @@ class Editor:
             raise CrossgateError("The scene was replaced, and is not known to be the same room.")
         return shift
 
-    def _objects(self, record: Record, shift: Shift) -> list[Instance]:
+    def _objects(self, record: Record, shift: Shift, among: list[Instance]) -> list[Instance]:
         found: list[Instance] = []
         for anchor in record.objects:
             if self._is_rebuilt(record.world):
-                one = self._found_again(record, anchor, shift)
+                one = self._found_again(record, anchor, shift, among)
+            elif anchor.id > self._last_id:
+                # An added object is numbered after its correction, which a merge may renumber.
+                added = [i for i in among if i.id > self._last_id]
+                one = find_again(anchor, shift, added).get(anchor.id)
             else:
-                one = next((i for i in self._context.instances if i.id == anchor.id), None)
+                one = next((i for i in among if i.id == anchor.id), None)
             if one is None or one in found:
                 raise CrossgateError(f"The {anchor.label} that was number {anchor.id} is gone.")
             found.append(one)
         return found
 
-    def _found_again(self, record: Record, anchor: Anchor, shift: Shift) -> Instance | None:
-        now = find_again(anchor, shift, self._context.instances)
+    def _found_again(
+        self, record: Record, anchor: Anchor, shift: Shift, among: list[Instance]
+    ) -> Instance | None:
+        now = find_again(anchor, shift, among)
         one, is_drop = now.get(anchor.id), record.action == "drop"
         # An open vocabulary's label is only the likeliest of many, and often changes.
         if one and is_drop and not (one.appearance or same_thing(one.label, anchor.label)):

@@ -10,37 +10,37 @@ from crossgate._errors import CrossgateError
 from crossgate._progress import log
 from crossgate.context import Store
 from crossgate.correcting.commands import repair_command
-from crossgate.correcting.records import NewerFormatError, Record, read_records
+from crossgate.correcting.records import History, NewerFormatError, read_history
 
 
-def read_corrections(store: Store, scene: str) -> tuple[Record, ...]:
+def read_corrections(store: Store, scene: str) -> History:
     path = store.corrections_path(scene)
     copies = _copies(path)
     if not copies or _copy_for(path) in copies:
-        return read_records(path)
+        return read_history(path)
     advice = f"Restore it from its copy with: {repair_command(scene, store)}"
     if not path.exists():
         raise CrossgateError(
             f"{path} is missing. To go on without its corrections, delete {copies[0]}. {advice}"
         )
     try:
-        records = read_records(path)
+        history = read_history(path)
     except NewerFormatError:
         raise
     except CrossgateError as error:
         raise CrossgateError(f"{path} is damaged. {advice}") from error
     log.warning("%s was edited or damaged, and is used as it is. %s", path, advice)
-    return records
+    return history
 
 
-def write_corrections(store: Store, scene: str, text: str) -> None:
+def write_corrections(store: Store, scene: str, history: History) -> None:
     """The steps are so ordered that a kill between any two of them looks like no damage."""
-    path, content = store.corrections_path(scene), text.encode()
+    path, content = store.corrections_path(scene), history.as_json().encode()
     old, copy = _copies(path), _named_by(path, content)
     for target in (copy, path) if old else (path, copy):
         _write(store, scene, target, content)
     with store.reporting_write_errors():
-        for stale in {*old, copy} - ({copy} if read_records(path) else set()):
+        for stale in {*old, copy} - ({copy} if history.corrections else set()):
             stale.unlink()
 
 
@@ -48,7 +48,7 @@ def damaged_corrections(store: Store, scene: str) -> list[Path]:
     path = store.corrections_path(scene)
     copies = _copies(path)
     try:
-        read_records(path)
+        read_history(path)
     except CrossgateError:
         return [path]
     if copies and _copy_for(path) not in copies:
@@ -60,7 +60,7 @@ def mend_corrections(store: Store, scene: str) -> None:
     """Restore the file from its copy, or else make the copy from the file."""
     path = store.corrections_path(scene)
     try:
-        is_usable = bool(read_records(path))
+        is_usable = bool(read_history(path).corrections)
     except NewerFormatError:
         return
     except CrossgateError:

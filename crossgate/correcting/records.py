@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from crossgate._errors import CrossgateError
-from crossgate._files import parse_object, read_text, validate
+from crossgate._files import key_of, parse_object, read_text, validate
 
-FORMAT = 2
+FORMAT = 3
 MAX_CORRECTIONS = 1000
 
 Triple = tuple[float, float, float]
@@ -64,6 +64,10 @@ class Record(_Frozen):
     metres: Annotated[float, Field(gt=0)] | None = None
     alike: tuple[Anchor, ...] | None = None
     """The objects of an added one's kind that were already near its place."""
+    id: str = ""
+    """It stays the same in every store. Formats 1 and 2 had none, so theirs is their content's."""
+    unaware_of: tuple[str, ...] = ()
+    """The ids of earlier corrections that were made elsewhere, unseen by whoever made this one."""
 
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
@@ -77,13 +81,15 @@ class Record(_Frozen):
         }
         if not all(needed[self.action]):
             raise ValueError(f"this {self.action} is not complete")
+        if not self.id:
+            object.__setattr__(self, "id", key_of(self.identity))
         return self
 
     @property
     def identity(self) -> str:
         """As format 1 wrote it, so that answers made under that format still fit their scene."""
         later: dict[str, Any] = {
-            "alike": True,
+            **dict.fromkeys(("alike", "id", "unaware_of"), True),
             "world": {"input", "landmarks"},
             "objects": {"__all__": {"neighbours", "twins"}},
         }
@@ -99,29 +105,41 @@ class Record(_Frozen):
         }.get(self.action, f"{self.action} {objects}")
 
 
-class _File(_Frozen):
-    format: Literal[1, 2]
-    corrections: Annotated[tuple[Record, ...], Field(max_length=MAX_CORRECTIONS)]
+class History(_Frozen):
+    corrections: tuple[Record, ...] = ()
+    undone: tuple[str, ...] = ()
+    """The ids of those that were undone, so that no other store's copy brings one back."""
 
+    def as_json(self) -> str:
+        if len(self.corrections) > MAX_CORRECTIONS:
+            raise CrossgateError(f"A scene can have at most {MAX_CORRECTIONS:,} corrections.")
+        return _File(format=3, **vars(self)).model_dump_json(exclude_none=True) + "\n"
 
-def read_records(path: Path) -> tuple[Record, ...]:
-    if not path.exists():
-        return ()
-    try:
-        fields = parse_object(read_text(path), str(path))
+    @classmethod
+    def from_json(cls, text: str, where: str) -> Self:
+        fields = parse_object(text, where)
         version = fields.get("format")
-        if not (isinstance(version, int) and version > FORMAT):
-            return validate(_File, fields, str(path)).corrections
+        if isinstance(version, int) and version > FORMAT:
+            raise NewerFormatError(
+                f"{where} has format {version}, and this crossgate reads up to {FORMAT}. "
+                "Upgrade crossgate."
+            )
+        file = validate(_File, fields, where)
+        return cls(corrections=file.corrections, undone=file.undone)
+
+
+class _File(_Frozen):
+    format: Literal[1, 2, 3]
+    corrections: Annotated[tuple[Record, ...], Field(max_length=MAX_CORRECTIONS)]
+    undone: tuple[str, ...] = ()
+
+
+def read_history(path: Path) -> History:
+    try:
+        return History.from_json(read_text(path), str(path)) if path.exists() else History()
+    except NewerFormatError:
+        raise
     except CrossgateError as error:
         raise CrossgateError(
             f"{error} Restore this file of corrections, or delete it to go on without them."
         ) from error
-    raise NewerFormatError(
-        f"{path} has format {version}, and this crossgate reads up to {FORMAT}. Upgrade crossgate."
-    )
-
-
-def as_json(records: tuple[Record, ...]) -> str:
-    if len(records) > MAX_CORRECTIONS:
-        raise CrossgateError(f"A scene can have at most {MAX_CORRECTIONS:,} corrections.")
-    return _File(format=2, corrections=records).model_dump_json(exclude_none=True) + "\n"

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from secrets import token_hex
 from typing import Any
 
 import numpy as np
@@ -76,10 +77,8 @@ def make_record(
     if "place" in parts:
         parts["place"] = [value / factor for value in parts["place"]]
     anchors = [anchor_among(one, context.instances, factor) for one in objects]
-    return Record.model_validate(
-        {"number": number, "action": action, "world": world_of(editor.built), "objects": anchors}
-        | parts
-    )
+    parts |= {"world": world_of(editor.built), "objects": anchors}
+    return Record.model_validate({"id": token_hex(12), "number": number, "action": action} | parts)
 
 
 def _numbered(context: Context, name: str) -> list[Instance]:

@@ -9,13 +9,13 @@ from crossgate.context import Context, Store
 from crossgate.correcting.applying import Correction, Editor
 from crossgate.correcting.commands import command
 from crossgate.correcting.copies import read_corrections, write_corrections
-from crossgate.correcting.records import Record, as_json
+from crossgate.correcting.records import History
 from crossgate.correcting.requests import UnknownObjectError, make_record, misuse
 
 
 def corrected(built: Context, store: Store) -> Context:
     """One that cannot be applied is logged, and is among the contract's warnings."""
-    records = read_corrections(store, built.scene)
+    records = read_corrections(store, built.scene).corrections
     if not records:
         return built
     editor = Editor(built, records)
@@ -37,13 +37,14 @@ def correct(
     if scene not in store:
         raise store.unknown(scene)
     if action == "list" and not (words or options):
-        return Editor(store.load(scene), read_corrections(store, scene)).corrections
+        return Editor(store.load(scene), read_corrections(store, scene).corrections).corrections
     with store.working_on(scene):
-        built, records = store.load(scene), read_corrections(store, scene)
+        built, history = store.load(scene), read_corrections(store, scene)
         if action == "undo" and len(words) < 2 and not options:
-            records = _without(records, words)
-            editor = Editor(built, records)
+            history = _with_undone(history, words)
+            editor = Editor(built, history.corrections)
         else:
+            records = history.corrections
             editor = Editor(built, records)
             before, number = editor.context.contract.scale, records[-1].number + 1 if records else 1
             try:
@@ -52,6 +53,7 @@ def correct(
                 listing = command("show", scene, store=store)
                 raise CrossgateError(f"{error} To list them: {listing}") from error
             editor.apply(records[-1])
+            history = History(corrections=records, undone=history.undone)
             after = editor.context.contract.scale
             if before.error is not None and (after.error or 0) > before.error:
                 log.warning(
@@ -60,11 +62,12 @@ def correct(
                     100 * (after.error or 0),
                     100 * before.error,
                 )
-        write_corrections(store, scene, as_json(records))
+        write_corrections(store, scene, history)
     return editor.corrections
 
 
-def _without(records: tuple[Record, ...], words: Sequence[str]) -> tuple[Record, ...]:
+def _with_undone(history: History, words: Sequence[str]) -> History:
+    records = history.corrections
     if not records:
         raise CrossgateError("There is no correction to undo.")
     number = words[0].strip("#. ") if words else str(records[-1].number)
@@ -73,4 +76,5 @@ def _without(records: tuple[Record, ...], words: Sequence[str]) -> tuple[Record,
     kept = tuple(record for record in records if str(record.number) != number)
     if len(kept) == len(records):
         raise CrossgateError(f"There is no correction {number}.")
-    return kept
+    undone = tuple(record.id for record in records if str(record.number) == number)
+    return History(corrections=kept, undone=history.undone + undone)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from crossgate.correcting import corrected
 from crossgate.pipeline.answering import AnswerSettings
 from crossgate.pipeline.journal import journal_folder
 from crossgate.pipeline.keeping import kept_store
-from crossgate.vlm import VlmSettings
+from crossgate.vlm import VlmSettings, split_spec
 
 _NAMES = {"crossgate": "crossgate's version", "code": "crossgate's code", "vlm": "The VLM"}
 _NAMES |= {"skills": "The plug-in skills", "gate": "The gate", "prompt": "The prompt"}
@@ -53,13 +53,25 @@ class PastRun:
     def _lines(self, name: str) -> list[dict[str, Any]]:
         return [json.loads(line) for _, line in numbered_lines(self.folder / f"{name}.jsonl")]
 
-    def settings(self, vlm: str | None, scratch: Path) -> AnswerSettings:
+    def vlm(self, named: str | None) -> VlmSettings:
+        """Anyone may have written the record, so it does not say where the frames go."""
+        recorded = VlmSettings(**self._asked["vlm"])
+        if named:
+            return replace(recorded, vlm=named)
+        kind, argument = split_spec(recorded)
+        if kind in ("http", "https", "requests") or "://" in argument:
+            raise CrossgateError(
+                f"This run sent its frames to {recorded.vlm[:200]!r}. To send them there again, or "
+                "elsewhere, name the place with --vlm."
+            )
+        return recorded
+
+    def settings(self, vlm: VlmSettings, files: Mapping[str, Any], scratch: Path) -> AnswerSettings:
         """The gate and the prompt are those on record, whatever their files now hold."""
         (scratch / "gate").write_text(json.dumps(self.record["gate"]))
         (scratch / "prompt").write_text(self.record["prompt"], encoding="utf-8")
-        model = VlmSettings(**self._asked["vlm"] | ({"vlm": vlm} if vlm else {}))
-        files = {"gate": scratch / "gate", "prompt": scratch / "prompt"}
-        return AnswerSettings.asked(self._asked | self.files | files | {"vlm": model})
+        recorded = {"gate": scratch / "gate", "prompt": scratch / "prompt", "vlm": vlm}
+        return AnswerSettings.asked({**self._asked, **files, **recorded})
 
     def changes(self, now: Mapping[str, Any], store: Store) -> Iterator[str]:
         old = self.record

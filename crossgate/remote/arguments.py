@@ -1,9 +1,10 @@
 """Letting a function that reads and writes local files take URLs for them."""
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from crossgate._errors import CrossgateError
@@ -64,11 +65,11 @@ class Copies:
         from crossgate.remote import copies
 
         url, store = as_url(value), Store(self._arguments.get("store"))
+        if url.startswith("file://"):
+            # As itself, it meets the checks that keep a local input from being overwritten.
+            return Path(url.removeprefix("file://"))
         if name in self._writes:
-            if url in self._urls.values():
-                raise CrossgateError(
-                    f"{url} is also an input or another output. Name another file."
-                )
+            self._check_distinct(url)
             self._written.append(file := copies.place_for(url))
         elif name == "videos":
             file = copies.fetch_videos(url, user_path(self._arguments["questions"]), store)
@@ -76,3 +77,19 @@ class Copies:
             file = copies.fetch(url)
         self._urls[file] = url
         return file
+
+    def _check_distinct(self, url: str) -> None:
+        """From every file that was fetched, by itself or in a folder, and from other outputs."""
+        for file, other in self._urls.items():
+            inner = PurePosixPath(_one_spelling(url))
+            outer = PurePosixPath(_one_spelling(other))
+            # A folder of videos may well hold the last run's answers too.
+            is_read = file != self._arguments.get("videos") and inner.is_relative_to(outer)
+            if inner == outer or (is_read and (file / inner.relative_to(outer)).exists()):
+                raise CrossgateError(
+                    f"{url} is also an input or another output. Name another file."
+                )
+
+
+def _one_spelling(url: str) -> str:
+    return re.sub("^abfs://", "az://", url)

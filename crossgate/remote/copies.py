@@ -85,6 +85,11 @@ def deliver(file: Path, url: str) -> None:
         beside = {one for one in beside if sent.get(one) != one.stat().st_size}
     each(lambda one: bucket.upload(one, one.relative_to(folder).as_posix()), beside)
     bucket.upload(file, file.name)
+    # What an earlier run left there, such as its corrections, would pass for this one's.
+    for scenes in folder.glob("*/store/scenes"):
+        place = scenes.relative_to(folder).as_posix()
+        stale = [name for name in bucket.list(place) if not (scenes / name).is_file()]
+        each(bucket.remove, [f"{place}/{name}" for name in stale])
 
 
 def _cache() -> Path:

@@ -4,38 +4,40 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from crossgate._errors import CrossgateError, DamagedContextError
 from crossgate._files import PathLike, key_of
-from crossgate.context import Store
+from crossgate._progress import log
+from crossgate.context import Context, Store
 from crossgate.context.checksums import LISTING, damaged_file, seal
 from crossgate.context.store import POINTER, STAGE_KINDS, kind_of, stages_of
 from crossgate.context.tables import read_context
+from crossgate.correcting.applying import Editor
 from crossgate.correcting.copies import read_corrections, write_corrections
-from crossgate.correcting.records import read_records
+from crossgate.correcting.merging import merged
+from crossgate.correcting.records import History, NewerFormatError
 from crossgate.remote.bucket import Bucket, RemoteError
 from crossgate.remote.folders import download_folder, upload_folder
 from crossgate.remote.records import (
     SceneRecord,
     check_context,
     read_record,
+    record_version,
     stage_of,
     write_record,
 )
 
 
 class _Version(NamedTuple):
-    """The parts of a scene that can change apart from each other."""
+    """The parts of a scene that can change apart from each other, and that cannot be merged."""
 
     key: str | None = None
-    corrections: str | None = None
     manifest: str | None = None
 
     @classmethod
     def of(cls, record: SceneRecord | None) -> "_Version":
-        return cls(record.key, record.corrections, record.manifest) if record else cls()
+        return cls(record.key, record.manifest) if record else cls()
 
 
 class Mirror:
@@ -52,9 +54,11 @@ class Mirror:
     ) -> int:
         store = self.store
         with store.working_on(scene):
-            stages = stages_of(store.load(scene).provenance.settings)
-            read_corrections(store, scene)
+            built = store.load(scene)
+            stages = stages_of(built.provenance.settings)
+            version = record_version(self.bucket, scene)
             mine, old = self._local(scene), read_record(self.bucket, scene)
+            corrections = self._pushed_corrections(scene, old, replace=replace)
             new, sent = self._merged(scene, mine, _Version.of(old), replace), 0
             tables, folders = (old.tables, dict(old.stages)) if old else ("", {})
             if new.key == mine.key:
@@ -65,15 +69,15 @@ class Mirror:
                     if path not in folders or replace:
                         folders[path], size = upload_folder(store.root / path, self.bucket)
                         sent += size
-            record = SceneRecord.model_validate(
-                {**new._asdict(), "tables": tables, "stages": folders}
-            )
+            parts = {"tables": tables, "stages": folders, "corrections": corrections}
+            record = SceneRecord.model_validate(new._asdict() | parts)
             if record != old:
-                # Another machine may have pushed during the upload.
-                if sent and read_record(self.bucket, scene) != old:
+                if not write_record(self.bucket, scene, record, version):
+                    # Another machine has pushed meanwhile.
                     return sent + self.push(scene, kinds, replace=replace)
-                write_record(self.bucket, scene, record)
                 sent += len(record.model_dump_json())
+                if old and corrections != old.corrections:
+                    _tell_of_conflicts(built, _history_in(record, scene))
             self._note_agreement(scene, mine, new)
         return sent
 
@@ -90,15 +94,14 @@ class Mirror:
             mine = self._local(scene)
             new = self._merged(scene, theirs, mine, replace)
             pointer = store.manifest_path(scene).with_name(POINTER)
-            corrections = new.corrections if new.corrections != mine.corrections else None
-            if corrections is not None:
-                _check_corrections(corrections, scene)
+            own = read_corrections(store, scene)
+            history = merged(_history_in(record, scene), own)
             if new.key == record.key:
                 received += self._pull_folders(scene, record, kinds)
                 self._mark_frames(scene, record, kinds, is_new=new.key != mine.key)
-            if corrections is not None:
-                write_corrections(store, scene, corrections)
-                received += len(corrections)
+            if history != own:
+                write_corrections(store, scene, history)
+                received += len(history.as_json())
             # The pointer makes the scene appear, so all that it needs has come before.
             for target, old, text in (
                 (pointer, mine.key, new.key),
@@ -111,7 +114,24 @@ class Mirror:
                 store.manifest_path(scene).unlink(missing_ok=True)
             store.drop_old_tables(scene)
             self._note_agreement(scene, theirs, new)
+            if own.corrections and history != own:
+                _tell_of_conflicts(store.load(scene), history)
         return received
+
+    def _pushed_corrections(
+        self, scene: str, old: SceneRecord | None, *, replace: bool
+    ) -> str | None:
+        own = read_corrections(self.store, scene)
+        try:
+            theirs = _history_in(old, scene)
+        except RemoteError as error:
+            if not replace or isinstance(error.__cause__, NewerFormatError):
+                raise
+            return own.as_json()
+        history = merged(own, theirs) if replace else merged(theirs, own)
+        if history == theirs:
+            return old.corrections if old else None
+        return history.as_json()
 
     def _pull_folders(self, scene: str, record: SceneRecord, kinds: Collection[str]) -> int:
         store, received = self.store, 0
@@ -153,30 +173,27 @@ class Mirror:
 
     def _local(self, scene: str) -> _Version:
         store, tables = self.store, self.store.tables(scene)
-        texts = (
-            path.read_text(encoding="utf-8", errors="replace") if path.is_file() else None
-            for path in (store.corrections_path(scene), store.manifest_path(scene))
-        )
-        return _Version(tables.name if tables.is_dir() else None, *texts)
+        path = store.manifest_path(scene)
+        manifest = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else None
+        return _Version(tables.name if tables.is_dir() else None, manifest)
 
     def _merged(self, scene: str, source: _Version, target: _Version, replace: bool) -> _Version:
         """What the target is to become. Raises rather than lose a change that only it has."""
-        agreed, merged = self._agreed(scene), target._asdict()
+        agreed, parts = self._agreed(scene), target._asdict()
         for part, new, old in zip(_Version._fields, source, target, strict=True):
             if new is None or new == old:
                 continue
             if replace or old is None or key_of(old) == agreed.get(part):
-                merged[part] = new
+                parts[part] = new
             elif key_of(new) != agreed.get(part) and part != "manifest":
-                what = "contexts" if part == "key" else part
                 raise RemoteError(
-                    f"The store and {self.bucket.url} have different {what} for {scene!r}, and "
+                    f"The store and {self.bucket.url} have different contexts for {scene!r}, and "
                     "neither came from the other. Choose one with `store push --replace` or "
                     "`store pull --replace`."
                 )
         if source.key != target.key:
-            merged["manifest"] = (source if merged["key"] == source.key else target).manifest
-        return _Version(**merged)
+            parts["manifest"] = (source if parts["key"] == source.key else target).manifest
+        return _Version(**parts)
 
     def _agreed(self, scene: str) -> dict[str, str]:
         with suppress(OSError, TypeError, ValueError):
@@ -204,12 +221,19 @@ def _check_tables(draft: Path, scene: str, record: SceneRecord) -> None:
     check_context(context, scene, record)
 
 
-def _check_corrections(text: str, scene: str) -> None:
+def _history_in(record: SceneRecord | None, scene: str) -> History:
+    if record is None or record.corrections is None:
+        return History()
     try:
-        with TemporaryDirectory(prefix="crossgate-") as folder:
-            (file := Path(folder, "corrections.json")).write_bytes(text.encode(errors="replace"))
-            read_records(file)
+        return History.from_json(record.corrections, "The bucket's file")
     except CrossgateError as error:
         raise RemoteError(
             f"The bucket's corrections for {scene!r} are damaged, or of a newer format."
         ) from error
+
+
+def _tell_of_conflicts(built: Context, history: History) -> None:
+    made_apart = {record.number for record in history.corrections if record.unaware_of}
+    for one in Editor(built, history.corrections).corrections if made_apart else ():
+        if one.problem and one.number in made_apart:
+            log.warning("%s: as merged, correction %s", built.scene, one)

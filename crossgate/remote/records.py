@@ -34,13 +34,13 @@ class SceneRecord(BaseModel):
 
 def scenes_in(bucket: Bucket) -> list[str]:
     names = (name for name in bucket.list("scenes") if name.endswith(".json"))
-    return sorted(name.removesuffix(".json") for name in names)
+    return sorted(name.removesuffix(".json").replace("?/", "?") for name in names)
 
 
 def read_record(bucket: Bucket, scene: str) -> SceneRecord | None:
-    if (content := bucket.read(_name(scene), _MOST_BYTES)) is None:
+    if (content := bucket.read(_name(bucket, scene), _MOST_BYTES)) is None:
         return None
-    where = bucket.url_of(_name(scene))
+    where = bucket.url_of(_name(bucket, scene))
     try:
         fields = parse_object(content.decode(errors="replace"), where)
         if isinstance(version := fields.get("format"), int) and version > 1:
@@ -50,8 +50,15 @@ def read_record(bucket: Bucket, scene: str) -> SceneRecord | None:
         raise RemoteError(str(error)) from error
 
 
-def write_record(bucket: Bucket, scene: str, record: SceneRecord) -> None:
-    bucket.write(_name(scene), record.model_dump_json().encode())
+def record_version(bucket: Bucket, scene: str) -> str | None:
+    return bucket.version_of(_name(bucket, scene))
+
+
+def write_record(bucket: Bucket, scene: str, record: SceneRecord, version: str | None) -> bool:
+    """False, with nothing written, if the record is no longer at that `version`."""
+    return bucket.write_if_unchanged(
+        _name(bucket, scene), record.model_dump_json().encode(), version
+    )
 
 
 def stage_of(folder: str) -> str:
@@ -73,5 +80,9 @@ def check_context(context: Context, scene: str, record: SceneRecord) -> None:
         raise RemoteError(f"The bucket's {scene!r} names files that are not its own stages.")
 
 
-def _name(scene: str) -> str:
-    return f"scenes/{check_scene_name(scene)}.json"
+def _name(bucket: Bucket, scene: str) -> str:
+    name = check_scene_name(scene)
+    if mark := bucket.version_mark:
+        # A slash, which no scene's name has, breaks up what would be taken for a version.
+        name = name.replace(mark, mark.replace("?", "?/"))
+    return f"scenes/{name}.json"

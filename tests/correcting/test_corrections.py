@@ -207,7 +207,7 @@ def test_a_bad_correction_is_refused_and_stores_nothing(words, options, cause):
 
 
 @pytest.mark.usefixtures("flat")
-@pytest.mark.parametrize(("text", "cause"), [('{"format": 3}', "Upgrade"), ('{"form', "Restore")])
+@pytest.mark.parametrize(("text", "cause"), [('{"format": 4}', "Upgrade"), ('{"form', "Restore")])
 def test_a_file_that_cannot_be_read_is_named_and_kept(text, cause):
     (path := Store().corrections_path("flat")).write_text(text)
     for use in (lambda: measured(COUNT), lambda: correct("flat", "drop", 0)):

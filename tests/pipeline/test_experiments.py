@@ -54,14 +54,14 @@ def test_a_run_is_repeated_from_its_own_contexts_and_says_what_changed(
     assert all(row.seconds > 0 for row in rows)
     record = json.loads((runs := tmp_path / "a.parquet.run/runs.jsonl").read_text())
     assert record["dependencies"]["numpy"] and record["digests"].keys() == {"questions", "prompt"}
-    assert crossgate.repeat(out, out=tmp_path / "b.csv").changes == ()
+    assert crossgate.repeat(out, out=tmp_path / "b.csv", vlm=vllm.url).changes == ()
 
     template.unlink()
     crossgate.build(room_capture, store=store, labels="sofa", frames=4)
     assert cli("store", "prune", "--store", store).returncode == 0
     record["dependencies"]["numpy"] = "1.0"
     runs.write_text(json.dumps(record) + "\n")
-    again = crossgate.repeat(out, out=tmp_path / "c.jsonl")
+    again = crossgate.repeat(out, out=tmp_path / "c.jsonl", vlm=vllm.url)
     assert (list(again.answers), again.differing) == (rows, ())
     assert vllm.seen[-1]["body"] in [seen["body"] for seen in vllm.seen[:2]]
     assert [change.split(",")[0] for change in again.changes] == ["numpy changed", "1 scene(s)"]
@@ -71,9 +71,18 @@ def test_a_run_is_repeated_from_its_own_contexts_and_says_what_changed(
     for words in ("The VLM changed", "The file of questions changed", "2 of 2 answers differ"):
         assert words in done.stdout
     with pytest.raises(CrossgateError, match="also an input"):
-        crossgate.repeat(out, out=out)
+        crossgate.repeat(out, out=out, vlm="none")
     with pytest.raises(CrossgateError, match="no full record"):
         crossgate.repeat(questions, out=tmp_path / "e.jsonl")
+
+
+def test_a_server_that_only_a_record_names_is_sent_nothing(vllm, questions, room_store, tmp_path):
+    out = tmp_path / "a.jsonl"
+    crossgate.answer(questions, out=out, vlm=VlmSettings(vllm.url, frames=1), store=room_store)
+    vllm.seen.clear()
+    with pytest.raises(CrossgateError, match=f"{vllm.url}.*--vlm"):
+        crossgate.repeat(out, out=tmp_path / "b.jsonl")
+    assert not vllm.seen
 
 
 def test_a_run_in_which_nothing_could_answer_says_so(vllm, questions, tmp_path):

@@ -206,10 +206,10 @@ def test_changed_corrections_are_told_of_and_a_repair_keeps_them_aside(released,
 
 def test_corrections_of_a_newer_format_are_not_replaced(released):
     crossgate.correct("flat", "drop", 0, store=released.root)
-    released.corrections_path("flat").write_text('{"format": 3}')
+    released.corrections_path("flat").write_text('{"format": 4}')
     with pytest.raises(CrossgateError, match="1 scene"):
         repair(released)
-    assert released.corrections_path("flat").read_text() == '{"format": 3}'
+    assert released.corrections_path("flat").read_text() == '{"format": 4}'
 
 
 def test_released_corrections_are_sound_and_a_repair_gives_them_a_copy(released):

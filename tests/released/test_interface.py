@@ -1,4 +1,4 @@
-"""`ac9359d.json` is what `interface.py` printed for that release. It is never made again."""
+"""Each JSON file is what `interface.py` printed for that release. None is ever made again."""
 
 import json
 from pathlib import Path
@@ -12,8 +12,13 @@ from tests.released.interface import interface
 from tests.support import cli, scene
 
 
-def test_every_released_name_argument_and_flag_is_as_it_was():
-    released, now = json.loads(Path(__file__).with_name("ac9359d.json").read_text()), interface()
+@pytest.fixture(params=["ac9359d", "11ec70a"])
+def released(request):
+    return json.loads(Path(__file__).with_name(f"{request.param}.json").read_text())
+
+
+def test_every_released_name_argument_and_flag_is_as_it_was(released):
+    now = interface()
     # One `--against` means what it did, and more may now follow it.
     released["crossgate score --against"] = released["crossgate score --against"].replace(
         "repeats False", "repeats True"
@@ -21,8 +26,8 @@ def test_every_released_name_argument_and_flag_is_as_it_was():
     assert {name: now.get(name) for name in released} == released
 
 
-def test_nothing_new_is_required_of_a_released_call():
-    released, now = json.loads(Path(__file__).with_name("ac9359d.json").read_text()), interface()
+def test_nothing_new_is_required_of_a_released_call(released):
+    now = interface()
     for name in now.keys() - released.keys():
         owner = name.split("(")[0].split(" -")[0].split(" argument")[0]
         is_required = now[name].endswith(" required") or "required True" in now[name]

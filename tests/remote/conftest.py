@@ -3,10 +3,13 @@
 import logging
 import threading
 import uuid
+from urllib.parse import parse_qs
 
 import boto3
 import pytest
 import typer
+from moto.core import DEFAULT_ACCOUNT_ID
+from moto.s3.models import s3_backends
 from moto.server import create_backend_app
 from werkzeug.serving import make_server
 
@@ -18,6 +21,7 @@ class Storage:
 
     def __init__(self):
         self.requests, self.before, self._app = [], None, create_backend_app("s3")
+        self.only_under = None
         self.server = make_server("127.0.0.1", 0, self._serve, threaded=True)
         self.endpoint = f"http://127.0.0.1:{self.server.port}"
         self.client = boto3.client(
@@ -30,13 +34,27 @@ class Storage:
 
     def _serve(self, environ, respond):
         self.requests.append(request := (environ["REQUEST_METHOD"], environ["PATH_INFO"]))
-        if self.before and self.before(*request):
+        if (self.before and self.before(*request)) or self._is_outside_prefix(environ):
             respond("403 Forbidden", [("Content-Length", "0")])
             return []
         return self._app(environ, respond)
 
+    def _is_outside_prefix(self, environ):
+        """As S3 treats a policy that allows the objects under a prefix, and listing them."""
+        if self.only_under is None:
+            return False
+        key = environ["PATH_INFO"].removeprefix(f"/{self.bucket}").removeprefix("/")
+        listed = parse_qs(environ["QUERY_STRING"]).get("prefix", [""])[0]
+        if key and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
+            # Whoever may not list the whole bucket is not told that a key is absent.
+            keys = s3_backends[DEFAULT_ACCOUNT_ID]["aws"].get_bucket(self.bucket).keys
+            if key not in keys:
+                return True
+        return not (key or listed).startswith(self.only_under)
+
     def new_bucket(self):
         self.requests, self.before, self.bucket = [], None, uuid.uuid4().hex
+        self.only_under = None
         self.client.create_bucket(Bucket=self.bucket)
         self.url = f"s3://{self.bucket}"
 

@@ -71,9 +71,32 @@ def test_another_machine_repeats_a_run_from_the_bucket(s3, run, vllm, room_store
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("elsewhere").absolute()))
     s3.put("q.jsonl", f"{asked}\n")
 
-    said = run("repeat", out, "--out", f"{s3.url}/again.jsonl")
+    said = run("repeat", out, "--out", f"{s3.url}/again.jsonl", "--vlm", vllm.url)
     assert "0 of 1 answers differ" in said and "The file of questions changed" in said
     again = json.loads(s3.get("again.jsonl"))
     assert (again["prediction"], again["vlm_outcome"]) == ("1", "answered")
-    with pytest.raises(CrossgateError, match="Name another file"):
-        crossgate.repeat(out, out=out)
+
+
+@pytest.mark.parametrize("name", ["q.jsonl", "answers.jsonl", "answers.jsonl.run/rows.jsonl"])
+@pytest.mark.parametrize("kind", ["s3", "file"])
+def test_a_repeat_overwrites_nothing_that_it_reads(s3, room_store, tmp_path, kind, name):
+    url = s3.url if kind == "s3" else tmp_path.as_uri()
+    s3.put("q.jsonl", asking("room"))
+    Path("q.jsonl").write_text(asking("room"))
+    crossgate.answer(f"{url}/q.jsonl", out=f"{url}/answers.jsonl", store=room_store)
+    with pytest.raises(CrossgateError, match="also an input"):
+        crossgate.repeat(f"{url}/answers.jsonl", out=f"{url}/{name}")
+    assert s3.get("q.jsonl").decode() == Path("q.jsonl").read_text() == asking("room")
+
+
+def test_a_runs_record_holds_no_corrections_of_an_earlier_run(s3, store):
+    s3.put("q.jsonl", asking("room", question="How many chairs are there?"))
+    questions, out = f"{s3.url}/q.jsonl", f"{s3.url}/answers.jsonl"
+    crossgate.correct("room", "rename", "sofa", "chair", store=store)
+    crossgate.answer(questions, out=out, store=store)
+    for file in store.glob("scenes/room/corrections.*"):
+        file.unlink()
+    crossgate.answer(questions, out=out, store=store)
+    shutil.rmtree("cache")
+    again = crossgate.repeat(out, out="again.jsonl")
+    assert (again.answers[0].skill_answer, again.differing) == ("3", ())

@@ -81,13 +81,8 @@ def test_corrections_travel_both_ways_and_none_is_lost(s3, run, here, there, tmp
     assert "bed" in labels(here)
 
     crossgate.correct("den", "undo", store=here)
-    crossgate.correct("den", "rename", "bed", "desk", store=there)
     move("push", here)
-    for way in ("push", "pull"):
-        with pytest.raises(CrossgateError, match="different corrections"):
-            move(way, there)
-    assert "desk" in labels(there)
-    move("pull", there, "--replace")
+    move("pull", there)
     assert "sofa" in labels(there) and not damaged_corrections(Store(there), "den")
 
 
@@ -194,3 +189,23 @@ def test_a_bucket_that_is_absent_or_refuses_gets_a_clear_error(s3, run, here):
     s3.before = lambda method, path: method == "PUT"
     with pytest.raises(CrossgateError, match=f"Cannot write {s3.url}"):
         run("store", "push", s3.url, "--store", here)
+
+
+@pytest.mark.parametrize("name", ["a?versionId=1", "a?b", "a#b", "[a]*", "a%2Fb", "a+b c"])
+def test_a_scene_of_any_name_comes_back(s3, run, there, name):
+    Store("first").save(scene(thing("lamp", (0, 0, 0)), name=name))
+    run("store", "push", s3.url, "--store", "first")
+    run("store", "pull", s3.url, "--store", there)
+    assert crossgate.scenes(store=there) == [name]
+
+
+def test_credentials_that_are_limited_to_a_prefix_are_enough(s3, run, here, there):
+    s3.put("team/q.jsonl", json.dumps({"scene": "den", "question": "How many sofas?"}))
+    s3.only_under = "team/"
+    for url in (f"{s3.url}/team", f"{s3.url}/team/store"):
+        assert run("store", "push", url, "--stages", "none", "--store", here) == "den\n"
+        run("store", "pull", url, "--store", there)
+    crossgate.answer(f"{s3.url}/team/q.jsonl", out=f"{s3.url}/team/a.jsonl", store=there)
+    assert json.loads(s3.get("team/a.jsonl"))["prediction"] == "1"
+    with pytest.raises(CrossgateError, match=r"Forbidden|denied"):
+        run("store", "push", f"{s3.url}/others", "--store", here)
