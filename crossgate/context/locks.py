@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossgate._errors import CrossgateError
-from crossgate._files import leftovers, new_partial, sweep
+from crossgate._files import leftovers, make_folder, new_partial, sweep
 from crossgate._progress import log
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ def holding_scene(
     Work that is done in one step needs no `mark` to show that a crash cut it short.
     """
     scratch = scratch_of(root, scene)
+    make_folder(root)
     scratch.mkdir(parents=True, exist_ok=True)
     lock = _lock(scratch / "lock")
     with ExitStack() as held:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from crossgate.context.read_only import ReadOnlyDict, freeze
 from crossgate.operators import Box, Cloud, Frame, Points, Unit
 
 LIKELY = 0.5
@@ -103,6 +104,9 @@ class Provenance:
     input_digest: str
     settings: dict[str, str]
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", ReadOnlyDict(self.settings))
+
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
@@ -110,6 +114,9 @@ class Appearance:
     """A unit vector, in the space that SigLIP 2 shares between pictures and words."""
     objectness: float
     """The chance that there is an object here at all, whatever its name."""
+
+    def __post_init__(self) -> None:
+        freeze(self.embedding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +127,9 @@ class Half:
     seen: NDArray[np.bool_]
     """Which of the object's points they show."""
     embedding: Points | None = None
+
+    def __post_init__(self) -> None:
+        freeze(self.box.center, self.box.size, self.box.R_world_box, self.seen, self.embedding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +158,9 @@ class Instance:
     """With it, the object can be found by other names than its label."""
     halves: tuple[Half, ...] = ()
     """Of its earlier and of its later views, if it stood still and was detected in several."""
+
+    def __post_init__(self) -> None:
+        freeze(self.box.center, self.box.size, self.box.R_world_box, self.points)
 
     @property
     def surface(self) -> Cloud | Box:
@@ -182,6 +195,9 @@ class Sighting:
     track: int | None = None
     embedding: Points | None = None
 
+    def __post_init__(self) -> None:
+        freeze(self.embedding)
+
 
 @dataclass(frozen=True, eq=False)
 class Viewpoint:
@@ -197,10 +213,13 @@ class Viewpoint:
     intrinsics: tuple[float, float, float, float] | None
     """fx, fy, cx, cy as shares of the frame's width and height, from its top-left corner."""
 
+    def __post_init__(self) -> None:
+        freeze(self.T_world_camera)
+
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """Everything measured in one scene."""
+    """Everything measured in one scene. It is read-only, and so are its arrays."""
 
     scene: str
     contract: Contract
@@ -216,6 +235,7 @@ class Context:
     """Those of all key frames, if the geometry failed or leaves many of them out."""
 
     def __post_init__(self) -> None:
+        freeze(self.cloud)
         frame = self.frame
         owned = (
             i if i.box.frame == frame else replace(i, box=replace(i.box, frame=frame))

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from crossgate._errors import CrossgateError, DamagedContextError, SetupError
-from crossgate._files import atomic, new_partial, user_path
+from crossgate._files import atomic, new_partial, put_in_place, user_path
 from crossgate.context.checksums import damaged_file, seal
 from crossgate.context.hints import NameIndex
 from crossgate.context.locks import holding_scene, scratch_of
@@ -166,8 +166,7 @@ class Store:
                 draft.mkdir()
                 write_context(context, draft / key)
                 (draft / POINTER).write_text(key)
-                home.parent.mkdir(exist_ok=True)
-                draft.rename(home)
+                put_in_place(draft, home)
             except BaseException:
                 shutil.rmtree(draft, ignore_errors=True)
                 raise

@@ -46,6 +46,11 @@ class Frame:
 WORLD = Frame("world")
 
 
+def _read_only(cached: Points) -> Points:
+    cached.setflags(write=False)
+    return cached
+
+
 class _Framed(Protocol):
     @property
     def frame(self) -> Frame: ...
@@ -132,7 +137,7 @@ class Box:
     @cached_property
     def corners(self) -> Points:
         """(8, 3)"""
-        return np.asarray(self.center + (_UNIT_CORNERS * self.size) @ self.R_world_box.T)
+        return _read_only(self.center + (_UNIT_CORNERS * self.size) @ self.R_world_box.T)
 
     @cached_property
     def sides(self) -> Points:
@@ -140,7 +145,7 @@ class Box:
         upright = np.abs(self.R_world_box[2]).argmax()
         axes = np.delete(self.R_world_box, upright, axis=1)[:2].T
         axes = axes / np.linalg.norm(axes, axis=1, keepdims=True)
-        return np.vstack([axes, -axes])
+        return _read_only(np.vstack([axes, -axes]))
 
     def to_local(self, points: Points) -> Points:
         """(N, 3) points of its frame along the box's axes, from its centre."""

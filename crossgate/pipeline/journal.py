@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from crossgate._errors import CrossgateError
-from crossgate._files import key_of, sweep
+from crossgate._files import force_to_disk, key_of, make_folder, sweep
 from crossgate._version import code_digest, dependencies, version
 from crossgate.answering import Answer, Answerer, Question
 from crossgate.answering.rows import Trace
@@ -137,7 +137,11 @@ class Journal:
         path = self._folder / f"{name}.jsonl"
         try:
             with self._writing, path.open("a") as file:
+                is_new = not file.tell()
                 file.writelines(json.dumps(line) + "\n" for line in lines)
+            force_to_disk(path)
+            if is_new:
+                force_to_disk(self._folder)
         except OSError as error:
             raise CrossgateError(f"Cannot write {path}: {error.strerror}.") from error
 
@@ -168,7 +172,7 @@ def open_journal(answerer: Answerer, out: Path | None) -> Iterator[Journal]:
         return
     folder = journal_folder(out)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         held = FileLock(folder / "lock").acquire(blocking=False)
     except Timeout as error:
         raise CrossgateError(

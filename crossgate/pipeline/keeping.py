@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from crossgate._files import atomic, new_partial
+from crossgate._files import atomic, new_partial, put_in_place
 from crossgate.context import Context, Store
 from crossgate.context.store import stages_of
 from crossgate.correcting import load_corrected
@@ -30,8 +30,7 @@ def keep(context: Context, source: Store, kept: Store, *, with_frames: bool) -> 
         # It lists every file, each with the same cause.
         except shutil.Error as error:
             raise OSError(error.args[0][0][2]) from error
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.rename(target)
+        put_in_place(draft, target)
     for stage in stages_of(context.provenance.settings)[: int(with_frames)]:
         # Frames are too large to copy to another disk, and stay in the store until it is pruned.
         if not (kept.root / stage).exists():

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate.context import LIKELY, Basis, Context, Given, Instance, Kind
+from crossgate.context.read_only import freeze
 from crossgate.operators import Points, deduplicate
 from crossgate.operators.recording import recording, replay
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
@@ -113,10 +114,10 @@ class Role:
     @cached_property
     def weights(self) -> Points:
         """For each candidate, the chance that it is the one, if only one is meant."""
-        if len(self.candidates) == 1:
-            return np.ones(1)
-        odds = self._chances / (1 - self._chances)
-        return np.asarray(odds / odds.sum())
+        odds = self._chances / (1 - self._chances) if len(self.candidates) > 1 else np.ones(1)
+        weights = np.asarray(odds / odds.sum())
+        freeze(weights)
+        return weights
 
     def worlds(self, *, definite: bool) -> NDArray[np.bool_]:
         """Monte Carlo samples of which candidates are real, a row each. With no doubt, one row.
