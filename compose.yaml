@@ -1,5 +1,5 @@
 # A nightly build of data/videos, Prefect to watch it, and vLLM to answer. See docs/install.md.
-# Neither server asks who is calling, so their ports are open to this machine only.
+# The ports are open to this machine only, and no other web page may call them.
 services:
   prefect:
     build: .
@@ -7,6 +7,8 @@ services:
     environment:
       DO_NOT_TRACK: "1"
       PREFECT_SERVER_ANALYTICS_ENABLED: "false"
+      PREFECT_SERVER_API_AUTH_STRING: &password ${PREFECT_API_AUTH_STRING:?Set it to USER:PASSWORD, as docs/install.md shows}
+      PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS: http://127.0.0.1:4200
       PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
       PREFECT_SERVER_UI_STATIC_DIRECTORY: /tmp/prefect-ui
     ports: ["127.0.0.1:4200:4200"]
@@ -26,6 +28,7 @@ services:
     command: [schedule, videos, --cron, "0 2 * * *"]
     environment:
       PREFECT_API_URL: http://prefect:4200/api
+      PREFECT_API_AUTH_STRING: *password
       HF_TOKEN:
       VLLM_API_KEY:
     volumes:
@@ -41,7 +44,10 @@ services:
     image: vllm/vllm-openai:v0.35.0
     entrypoint: [vllm, serve]
     command:
-      [Qwen/Qwen3-VL-32B-Thinking-FP8, --max-model-len, "65536", --reasoning-parser, qwen3]
+      - Qwen/Qwen3-VL-32B-Thinking-FP8
+      - --max-model-len=65536
+      - --reasoning-parser=qwen3
+      - --allowed-origins=[]
     environment:
       VLLM_NO_USAGE_STATS: "1"
       HF_TOKEN:

@@ -90,3 +90,13 @@ def test_compose_opens_ports_to_this_machine_only():
     services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"].values()
     ports = [port for service in services for port in service.get("ports", ())]
     assert sorted(ports) == ["127.0.0.1:4200:4200", "127.0.0.1:8000:8000"]
+
+
+def test_compose_lets_no_other_web_page_call_its_servers():
+    services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+    server, client = (services[name]["environment"] for name in ("prefect", "crossgate"))
+    assert server["PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"] == "http://127.0.0.1:4200"
+    # Compose refuses to start if a variable that is marked with `:?` is empty.
+    assert ":?" in server["PREFECT_SERVER_API_AUTH_STRING"]
+    assert client["PREFECT_API_AUTH_STRING"] == server["PREFECT_SERVER_API_AUTH_STRING"]
+    assert "--allowed-origins=[]" in services["vllm"]["command"]

@@ -4,6 +4,7 @@ import atexit
 import importlib.util
 import logging
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -15,10 +16,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from crossgate._addresses import is_same_server
 from crossgate._errors import CrossgateError, SetupError, first_line
 
 _SERVER = Path(__file__).with_name("private_server.py")
 _STARTUP_SECONDS = 180
+_WANTS_A_PASSWORD = (
+    "it wants its password. Set PREFECT_API_AUTH_STRING, and if PREFECT_API_URL is set, "
+    "make it this server's."
+)
+_CLOUD = "https://api.prefect.cloud"
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,22 @@ def _home() -> Path:
 
 
 @cache
+def _password() -> str:
+    """Without one, any program or web page on this machine could read the private server's runs."""
+    return f"crossgate:{secrets.token_urlsafe()}"
+
+
+def _credentials_for(server: str | None) -> dict[str, object]:
+    """Prefect settings that keep the environment's secrets from a server they are not meant for."""
+    none: dict[str, object] = {"api.auth_string": "", "api.key": "", "client.custom_headers": {}}
+    if server is None:
+        return none | {"api.auth_string": _password()}
+    if own := os.environ.get("PREFECT_API_URL"):
+        return {} if is_same_server(server, own) else none
+    return {} if is_same_server(server, _CLOUD) else {"api.key": ""}
+
+
+@cache
 def _private_server() -> str:
     """Prefect's own temporary server would be left running by a killed run."""
     server = subprocess.Popen(
@@ -75,6 +98,8 @@ def _private_server() -> str:
             "PREFECT_HOME": str(_home()),
             "PREFECT_LOGGING_LEVEL": "CRITICAL",
             "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+            "PREFECT_SERVER_API_AUTH_STRING": _password(),
+            "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
             "PREFECT_SERVER_UI_ENABLED": "false",
         },
         start_new_session=True,
@@ -138,6 +163,7 @@ def prefect_session(server: str | None = None, *, quiet: bool = True) -> Iterato
             "results.persist_by_default": False,
             "server.ephemeral.enabled": False,
             "telemetry.enable_resource_metrics": False,
+            **_credentials_for(server),
         }
         with temporary_settings(settings), _reporting_server_errors(is_private=not server):
             if server:
@@ -147,7 +173,7 @@ def prefect_session(server: str | None = None, *, quiet: bool = True) -> Iterato
 
 @contextmanager
 def _reporting_server_errors(*, is_private: bool) -> Iterator[None]:
-    from httpx import HTTPError
+    from httpx import HTTPError, HTTPStatusError
 
     try:
         yield
@@ -156,7 +182,9 @@ def _reporting_server_errors(*, is_private: bool) -> Iterator[None]:
         if isinstance(error, CrossgateError) or not isinstance(cause, HTTPError):
             raise
         if not is_private:
-            raise SetupError(f"The Prefect server failed: {first_line(error)}") from error
+            is_locked = isinstance(cause, HTTPStatusError) and cause.response.status_code == 401
+            why = _WANTS_A_PASSWORD if is_locked else first_line(error)
+            raise SetupError(f"The Prefect server failed: {why}") from error
         # Its own error is out of reach, and it needs nothing but room for its database.
         folder = _home().parent
         raise SetupError(
