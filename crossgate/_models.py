@@ -1,67 +1,20 @@
-"""What every model needs around it: weights, a device, quiet loading and one clear error."""
+"""What every model needs around it: weights, quiet loading and one clear error."""
 
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from crossgate._devices import device, import_torch, precision, reporting_gpu_errors, require
 from crossgate._errors import CrossgateError, OutOfGpuMemoryError, SetupError, first_line
 from crossgate._files import key_of, user_path
 from crossgate._progress import log
 
 # Repositories often hold the same weights again as a pickle.
 _WANTED_FILES = ["*.json", "*.safetensors", "*.txt"]
-
-
-def require(package: str) -> None:
-    """An install that only asks about stored scenes has none of the packages that run models."""
-    if find_spec(package) is None:
-        raise SetupError(
-            f"This runs a model, and {package} is not installed. Build on another machine and use "
-            "a served --vlm, or run `pip install .` in crossgate's checkout."
-        )
-
-
-def _torch() -> Any:
-    require("torch")
-    import torch
-
-    return torch
-
-
-def device() -> str:
-    return "cuda" if _torch().cuda.is_available() else "cpu"
-
-
-def precision() -> Any:
-    """Half precision on CUDA. Most CPUs only emulate it, slowly."""
-    torch = _torch()
-    if device() == "cpu":
-        return torch.float32
-    native = torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if native else torch.float16
-
-
-def fastest_precision() -> Any:
-    """For models that bear 16 bits anywhere. Some CPUs have instructions for bfloat16."""
-    torch = _torch()
-    is_native = device() == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if is_native else precision()
-
-
-def free_gpu_memory() -> int | None:
-    """In bytes, or None without a GPU."""
-    release_gpu_memory()
-    return int(_torch().cuda.mem_get_info()[0]) if device() == "cuda" else None
-
-
-def release_gpu_memory() -> None:
-    """torch keeps what it once needed, which a server on the same GPU could use."""
-    _torch().cuda.empty_cache()
 
 
 def in_even_batches(run: Callable[[Any], Any], rows: Any, size: int) -> list[Any]:
@@ -75,16 +28,12 @@ def in_even_batches(run: Callable[[Any], Any], rows: Any, size: int) -> list[Any
 
 @contextmanager
 def inference(name: str, *, autocast: bool = False) -> Iterator[None]:
-    torch = _torch()
-    halved = autocast and device() == "cuda"
+    torch = import_torch()
+    kind = device().partition(":")[0]
+    halving = torch.autocast(kind, precision(), enabled=autocast and kind == "cuda")
     try:
-        with torch.inference_mode(), torch.autocast(device(), precision(), enabled=halved):
+        with reporting_gpu_errors(name), torch.inference_mode(), halving:
             yield
-    except torch.OutOfMemoryError as error:
-        raise OutOfGpuMemoryError(
-            f"{name} ran out of GPU memory. Free the GPU (vLLM takes all of one), or choose "
-            "another with CUDA_VISIBLE_DEVICES."
-        ) from error
     # A full main memory and a broken driver both come as this.
     except RuntimeError as error:
         raise CrossgateError(f"The model {name} failed. ({first_line(error)})") from error
@@ -100,8 +49,10 @@ def loading(name: str) -> Iterator[None]:
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         # What a model's code finds deprecated is nothing that our users can act on.
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), reporting_gpu_errors(f"Loading {name}"):
             yield
+    except (OutOfGpuMemoryError, SetupError):
+        raise
     # The hub, the weight formats and each architecture raise errors with no common base.
     except Exception as error:
         raise SetupError(

@@ -8,6 +8,8 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
+from crossgate._devices import DEVICE_VARIABLE, asked_device
+from crossgate.flows.runtime import environment
 from crossgate.vlm import VlmSettings
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -89,6 +91,7 @@ _VLM_OPTIONS = {
     ),
     "solver": _option(bool, None, "Let the VLM write code, run in a sandbox.", "--solver"),
 }
+_DEVICE = _option(_TEXT, None, f"For models: auto, cpu, cuda or cuda:N. Or ${DEVICE_VARIABLE}.")
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
@@ -116,12 +119,20 @@ def options_of(
                 for name, kind in _VLM_OPTIONS.items()
             ]
 
+        # A command that has a profile may run models.
+        if has_device := any(one.name == "profile" for one in more):
+            more.append(more[0].replace(name="device", annotation=_DEVICE, default=None))
+
         @wraps(command)
         def run(**given: Any) -> None:
+            device = given.pop("device") if has_device else None
             if has_vlm:
                 named = {name: given.pop(f"vlm_{name}") for name in _VLM_OPTIONS}
                 given["vlm"] = VlmSettings(given["vlm"], **named)
-            command(**given)
+            # Workers and scheduled runs inherit it.
+            with environment({DEVICE_VARIABLE: device} if device else {}):
+                asked_device()
+                command(**given)
 
         run.__signature__ = inspect.Signature([*own, *more])  # type: ignore[attr-defined]
         run.__annotations__ = {one.name: one.annotation for one in (*own, *more)}

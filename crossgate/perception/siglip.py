@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate._models import fastest_precision, in_even_batches, inference, pretrained, require
+from crossgate._devices import fastest_precision, require
+from crossgate._models import in_even_batches, inference, pretrained
 from crossgate.vocabulary.colours import COLOUR_NAMES
 from crossgate.vocabulary.matching import VOCABULARY
 from crossgate.vocabulary.name_vectors import (

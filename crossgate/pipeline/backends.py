@@ -1,11 +1,11 @@
 """The backends that settings mean for one input on this machine."""
 
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from crossgate._devices import asked_device, device, may_use_gpu
 from crossgate._errors import CrossgateError
-from crossgate._models import device, find_checkpoint
+from crossgate._models import find_checkpoint
 from crossgate._registry import Loaded
 from crossgate.perception.conforming import conform_labels
 from crossgate.perception.geometry import GEOMETRY, da3
@@ -19,16 +19,13 @@ from crossgate.vocabulary.names import worth_searching
 _GPU_CHUNK, _CPU_CHUNK = 120, 16
 
 
-def has_gpu_driver() -> bool:
-    """Asked before torch is, which spares a machine without one that import."""
-    return shutil.which("nvidia-smi") is not None
-
-
 def choose_profile(asked: str) -> tuple[str, str]:
     """The profile, and why if it was left to `auto`. That never starts a large download."""
     if asked != "auto":
         return asked, ""
-    if not has_gpu_driver():
+    if asked_device() == "cpu":
+        return "cpu", ", as that device was asked for"
+    if not may_use_gpu():
         return "cpu", ", as there is no CUDA GPU"
     if not find_checkpoint(sam3.DEFAULT_MODEL):
         return "cpu", ", as SAM3 is not downloaded (--profile paper does that)"
@@ -36,7 +33,7 @@ def choose_profile(asked: str) -> tuple[str, str]:
         da3.check_installed()
     except CrossgateError:
         return "cpu", ", as Depth Anything 3 is not installed (see crossgate doctor)"
-    if device() != "cuda":
+    if device() == "cpu":
         return "cpu", ", as torch finds no CUDA GPU"
     return "paper", ", as a CUDA GPU, SAM3 and Depth Anything 3 are all here"
 
@@ -74,7 +71,7 @@ def resolve(settings: BuildSettings, source: Source | None) -> tuple[BuildSettin
 
 def geometry_for(source: Source | None, resolved: BuildSettings) -> Loaded[Geometry]:
     """Without a `source` it serves only to tell its identity."""
-    chunk = resolved.chunk or (_GPU_CHUNK if has_gpu_driver() else _CPU_CHUNK)
+    chunk = resolved.chunk or (_GPU_CHUNK if may_use_gpu() else _CPU_CHUNK)
     return GEOMETRY.create(resolved.geometry, source=source, chunk=chunk)
 
 

@@ -15,13 +15,14 @@ from typing import Any, Literal
 from PIL import Image
 
 from crossgate import _version
+from crossgate._devices import device, free_gpu_memory, may_use_gpu, try_an_operation
 from crossgate._errors import CrossgateError, first_line
 from crossgate._models import check_access, find_checkpoint
 from crossgate._registry import Registry
 from crossgate.context import Store
 from crossgate.perception.geometry import da3, loops
 from crossgate.perception.masks import OPEN_SEGMENTER, detr_sam2, sam2_siglip
-from crossgate.pipeline.backends import has_gpu_driver, resolve
+from crossgate.pipeline.backends import resolve
 from crossgate.pipeline.settings import PARTS, BuildSettings, split_choice
 from crossgate.skills.catalog import SKILLS
 from crossgate.vlm import Picture, VlmSettings, open_vlm, split_spec
@@ -108,17 +109,23 @@ def _device(*, heavy: bool) -> str:
     _import("torch")
     import torch
 
-    if torch.cuda.is_available():
-        free = torch.cuda.mem_get_info()[0]
-        found = f"{torch.cuda.get_device_name()} with {free / _GIB:.0f} GiB free."
+    try:
+        try_an_operation()
+    except RuntimeError as error:
+        raise CrossgateError(
+            f"A small operation failed on {device()} ({first_line(error)}). Mend torch or its "
+            "driver, or pass --device cpu."
+        ) from error
+    if (free := free_gpu_memory()) is not None:
+        found = f"{torch.cuda.get_device_name(device())} with {free / _GIB:.0f} GiB free."
         if heavy and free < _PAPER_GPU_MEMORY:
             raise _Doubt(f"{found} DA3 will take smaller chunks, and drift more. Free the GPU.")
         return found
-    if has_gpu_driver():
+    if may_use_gpu():
         raise _Doubt("torch sees no GPU. Check CUDA_VISIBLE_DEVICES, and that torch has CUDA.")
     if heavy:
-        raise _Doubt("No CUDA GPU, so SAM3 and DA3 will be very slow. Use --profile cpu.")
-    return f"{os.cpu_count()} CPU cores and no CUDA GPU."
+        raise _Doubt("On a CPU, SAM3 and DA3 will be very slow. Use --profile cpu.")
+    return f"{os.cpu_count()} CPU cores, and no GPU in use."
 
 
 def _packages() -> str:

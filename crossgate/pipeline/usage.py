@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import Event, Thread
+from typing import Any
 
 import psutil
+
+from crossgate._devices import device
 
 _EVERY = 0.05
 
@@ -36,8 +39,8 @@ def measuring_usage() -> Iterator[Usage]:
             if done.wait(_EVERY):
                 return
 
-    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-        torch.cuda.reset_peak_memory_stats()
+    if cuda := _cuda_in_use():
+        cuda.reset_peak_memory_stats(device())
     start = time.perf_counter()
     (watcher := Thread(target=watch, daemon=True)).start()
     try:
@@ -46,5 +49,10 @@ def measuring_usage() -> Iterator[Usage]:
         usage.seconds = time.perf_counter() - start
         done.set()
         watcher.join()
-        if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-            usage.gpu_memory = torch.cuda.max_memory_allocated()
+        if cuda := _cuda_in_use():
+            usage.gpu_memory = cuda.max_memory_allocated(device())
+
+
+def _cuda_in_use() -> Any:
+    torch = sys.modules.get("torch")
+    return torch.cuda if torch and torch.cuda.is_initialized() and device() != "cpu" else None

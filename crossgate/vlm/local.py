@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from crossgate._devices import device, precision
 from crossgate._errors import CrossgateError, first_line
 from crossgate._files import user_path
-from crossgate._models import device, find_checkpoint, inference, loading, precision
+from crossgate._models import find_checkpoint, inference, loading
 from crossgate.vlm.interface import Picture, Reply, Schema
 from crossgate.vlm.reasoning import MARK
 from crossgate.vlm.settings import VlmSettings

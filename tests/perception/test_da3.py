@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from crossgate import CrossgateError
-from crossgate._models import device
+from crossgate._devices import device
 from crossgate.context import Basis
 from crossgate.perception.geometry import da3
 from crossgate.perception.geometry.da3 import Da3Geometry

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from crossgate._models import require
+from crossgate._devices import require
 from crossgate._progress import track
 from crossgate.context import Basis, Estimate
 from crossgate.perception.colmap_process import ask_colmap

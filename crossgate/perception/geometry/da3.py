@@ -15,16 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crossgate._devices import device, free_gpu_memory, release_gpu_memory
 from crossgate._errors import CrossgateError, SetupError
-from crossgate._models import (
-    Checkpoint,
-    device,
-    fetch_checkpoint,
-    free_gpu_memory,
-    inference,
-    loading,
-    release_gpu_memory,
-)
+from crossgate._models import Checkpoint, fetch_checkpoint, inference, loading
 from crossgate._progress import log
 from crossgate.perception.geometry import loops
 from crossgate.perception.geometry.chunks import MIN_CHUNK, ChunkAligner
@@ -232,11 +225,11 @@ def _run(net: Any, images: Any, *cameras: NDArray[Any], reference: str = "first"
     """The network's outputs for (N, 3, H, W) images, as arrays that start with N."""
     import torch
 
-    inputs = [torch.as_tensor(one)[None].float().to(device()) for one in (images, *cameras)]
-    with inference("Depth Anything 3", autocast=True):
-        output = net(*inputs, ref_view_strategy=reference)
     names = ("depth", "depth_conf", "extrinsics", "intrinsics", "sky")
-    arrays = {name: output[name][0].float().cpu().numpy() for name in names if name in output}
+    with inference("Depth Anything 3", autocast=True):
+        inputs = [torch.as_tensor(one)[None].float().to(device()) for one in (images, *cameras)]
+        output = net(*inputs, ref_view_strategy=reference)
+        arrays = {name: output[name][0].cpu().float().numpy() for name in names if name in output}
     return {**arrays, "is_metric": bool(output.get("is_metric"))}
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgate._models import require
+from crossgate._devices import require
 from crossgate.perception.images import pixel_centers
 from crossgate.perception.interfaces import FrameGeometry
 

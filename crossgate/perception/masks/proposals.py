@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from crossgate._models import device, fastest_precision, in_even_batches, loading
+from crossgate._devices import device, fastest_precision
+from crossgate._models import in_even_batches, loading
 from crossgate.perception.masks.detr_sam2 import SAM2
 
 SIDE, ROUNDS = 512, 4

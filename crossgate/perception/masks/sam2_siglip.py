@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from crossgate._models import device, fastest_precision, inference
+from crossgate._devices import device, fastest_precision
+from crossgate._models import inference
 from crossgate.perception.images import DEPTH_SIDE, fit_within
 from crossgate.perception.interfaces import UNNAMED, Frame, FrameMasks, Region
 from crossgate.perception.masks import detr_sam2, proposals

@@ -5,8 +5,9 @@ from contextlib import nullcontext
 from functools import cached_property, lru_cache
 from typing import Any
 
+from crossgate._devices import device, precision
 from crossgate._errors import CrossgateError
-from crossgate._models import Checkpoint, device, fetch_checkpoint, inference, loading, precision
+from crossgate._models import Checkpoint, fetch_checkpoint, inference, loading
 from crossgate.perception.images import DEPTH_SIDE, fit_within
 from crossgate.perception.interfaces import Frame, FrameMasks, Mask
 from crossgate.perception.masks import sam3_kernels
