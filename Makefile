@@ -7,6 +7,7 @@ INSTALLED := $(VENV)/.installed
 COMPILED := $(VENV)/.compiled
 DA3 := build/da3/.installed
 LMMS := build/lmms/.installed
+TRL := build/trl/.installed
 
 .PHONY: install demo lint programs pytest test test-all benchmark gate api names
 
@@ -47,8 +48,8 @@ $(DA3): tests/da3-requirements.txt | $(INSTALLED)
 		--require-hashes --requirement $< --target $(@D)
 	touch $@
 
-# Its own pins conflict with crossgate's.
-$(LMMS): tests/lmms-requirements.txt | $(INSTALLED)
+# Their own pins conflict with crossgate's.
+$(LMMS) $(TRL): build/%/.installed: tests/%-requirements.txt | $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --no-compile --requirement $< --target $(@D)
 	touch $@
 
@@ -64,7 +65,7 @@ pytest: programs $(DA3) $(LMMS)
 test:
 	$(MAKE) --jobs 2 pytest lint MARKS="not slow"
 
-test-all:
+test-all: $(TRL)
 	$(MAKE) --jobs 2 pytest lint
 
 benchmark: $(INSTALLED)

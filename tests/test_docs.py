@@ -19,7 +19,7 @@ from crossgate.simulation.render import trace, walk
 from tests.support import SMALL_VLM, python, small_capture, write_jsonl
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 # These serve for ever, or need a GPU, a cluster or vLLM's own program. Their options are checked
 # here, and other tests run them.
 ONLY_PARSED = re.compile(

@@ -3,24 +3,24 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from crossgate._errors import CrossgateError, DamagedContextError
-from crossgate._files import output
+from crossgate._files import output, sha256_of
 from crossgate._progress import log, track
 from crossgate._version import version
 from crossgate.answering import Answerer
 from crossgate.context import Store
 from crossgate.correcting import load_corrected
 from crossgate.generating.examples import Examiner, Example
-from crossgate.generating.formats import SplitWriter, dataset_info, file_names
+from crossgate.generating.formats import SplitWriter
 from crossgate.generating.settings import Settings
+from crossgate.generating.trainers import settings_files
 
-_RECORD, _INFO = "generated.json", "dataset_info.json"
+_RECORD = "generated.json"
 _NOT_PULLED = "It was pulled without its frames. Pull it again with --stages frames."
-_OWN_FILES = {_RECORD, _INFO, *file_names("train"), *file_names("test")}
 
 
 @dataclass
@@ -64,9 +64,11 @@ def write_dataset(
             advice = "Lower --confidence, raise --doubt, or check a scene with `crossgate show`."
             why = next(iter(summary.failures.values()), advice)
             raise CrossgateError(f"No question had an answer that can be trusted. {why}")
+        for name, text in settings_files(out, writers).items():
+            (draft / name).write_text(text, encoding="utf-8")
+        written = {file.name: sha256_of(file) for file in sorted(draft.iterdir())}
         record = {"version": version(), "settings": asdict(settings), **vars(summary)}
-        for name, content in ((_RECORD, record), (_INFO, dataset_info(sorted(writers)))):
-            (draft / name).write_text(json.dumps(content, indent=2) + "\n")
+        (draft / _RECORD).write_text(json.dumps(record | {"files": written}, indent=2) + "\n")
         _check_replaceable(out)
         if out.exists():
             # One folder cannot replace another, so the old one goes with the scratch.
@@ -98,6 +100,17 @@ def _examples(
 def _check_replaceable(out: Path) -> None:
     if out.is_file():
         raise CrossgateError(f"{out} is a file. Name a folder for the training set.")
-    names = {path.name for path in out.glob("*")}
-    if names and not (_RECORD in names and names <= _OWN_FILES):
-        raise CrossgateError(f"{out} holds files that `generate` did not write. Name a new folder.")
+    written = _checksums_on_record(out)
+    for path in sorted(out.glob("*")):
+        is_own = path.name in written and path.is_file() and sha256_of(path) == written[path.name]
+        if not (is_own or (written and path.name == _RECORD)):
+            raise CrossgateError(
+                f"{path} would be lost, and `generate` did not write it as it is now, or has no "
+                "record that it did. Move it away, or name a new folder."
+            )
+
+
+def _checksums_on_record(out: Path) -> dict[str, str]:
+    with suppress(OSError, LookupError, TypeError, ValueError):
+        return dict(json.loads((out / _RECORD).read_bytes())["files"])
+    return {}

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow.parquet as pq
 import pytest
 import typer
+import yaml
 from PIL import Image
 
 import crossgate
@@ -96,7 +97,7 @@ def test_the_chats_have_each_trainers_form(boxes):
     assert summary.without_frames == sum(not row["frames"] for row in rows)
     files = chats(out / "train.trl.jsonl"), chats(out / info["file_name"])
     for row, trl, factory in zip(rows, *files, strict=True):
-        asked, reply = trl["messages"]
+        (asked,), (reply,) = trl["prompt"], trl["completion"]
         assert (asked["role"], reply) == (
             "user",
             {"role": "assistant", "content": row["ground_truth"]},
@@ -151,9 +152,24 @@ def test_a_failure_midway_leaves_the_earlier_set(boxes, monkeypatch, tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_a_folder_with_other_files_is_left_alone(boxes):
+def test_each_trainers_settings_keep_a_row_whole_and_learn_the_answer_alone(boxes):
     crossgate.generate(**boxes)
-    (boxes["out"] / "notes.txt").write_text("mine")
+    trl, factory = (
+        yaml.safe_load((boxes["out"] / f"{name}.yaml").read_text())
+        for name in ("trl", "llamafactory")
+    )
+    assert (trl["max_length"], trl["completion_only_loss"]) == (None, True)
+    assert "messages" not in chats(Path(trl["datasets"][0]["data_files"]))[0]
+    assert factory["cutoff_len"] > 999 * 768 and not factory["train_on_prompt"]
+    assert factory["dataset"] in json.loads(
+        Path(factory["dataset_dir"], "dataset_info.json").read_text()
+    )
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "test.parquet", "dataset_info.json", "trl.yaml"])
+def test_a_folder_with_other_or_edited_files_is_left_alone(boxes, name):
+    crossgate.generate(**boxes)
+    (boxes["out"] / name).write_text("mine")
     before = contents(boxes["out"])
     with pytest.raises(CrossgateError, match="did not write"):
         crossgate.generate(**boxes)
@@ -169,7 +185,7 @@ def test_the_command_names_a_scene_whose_frames_are_lost_and_writes_the_rest(box
     assert "distance" in capsys.readouterr().out
     assert {row["scene"] for row in table(boxes["out"])} == {"007", "den"}
     chat = chats(boxes["out"] / "train.trl.jsonl")[0]
-    assert chat["messages"][1]["content"] == chat["solution"]
+    assert chat["completion"][0]["content"] == chat["solution"]
 
 
 @pytest.mark.parametrize(
