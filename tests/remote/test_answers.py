@@ -100,3 +100,18 @@ def test_a_runs_record_holds_no_corrections_of_an_earlier_run(s3, store):
     shutil.rmtree("cache")
     again = crossgate.repeat(out, out="again.jsonl")
     assert (again.answers[0].skill_answer, again.differing) == ("3", ())
+
+
+def test_one_file_is_read_from_a_client_that_lists_it_as_adlfs_does(s3, room_store, monkeypatch):
+    from s3fs import S3FileSystem
+
+    find = S3FileSystem._find
+
+    async def only_its_name(self, path, **options):
+        found = await find(self, path, **options)
+        return [path] if path in found else found
+
+    monkeypatch.setattr(S3FileSystem, "_find", only_its_name)
+    monkeypatch.setattr(S3FileSystem, "cachable", False)
+    s3.put("q.jsonl", asking("room"))
+    assert crossgate.answer(f"{s3.url}/q.jsonl", store=room_store)[0].prediction == "1"
