@@ -3,6 +3,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import fsspec
 import pytest
 import typer
 
@@ -103,15 +104,14 @@ def test_a_runs_record_holds_no_corrections_of_an_earlier_run(s3, store):
 
 
 def test_one_file_is_read_from_a_client_that_lists_it_as_adlfs_does(s3, room_store, monkeypatch):
-    from s3fs import S3FileSystem
+    url_to_fs = fsspec.url_to_fs
 
-    find = S3FileSystem._find
+    def like_adlfs(url, **options):
+        client, root = url_to_fs(url, skip_instance_cache=True, **options)
+        find = client.find
+        client.find = lambda path, **more: [path] if client.isfile(path) else find(path, **more)
+        return client, root
 
-    async def only_its_name(self, path, **options):
-        found = await find(self, path, **options)
-        return [path] if path in found else found
-
-    monkeypatch.setattr(S3FileSystem, "_find", only_its_name)
-    monkeypatch.setattr(S3FileSystem, "cachable", False)
+    monkeypatch.setattr(fsspec, "url_to_fs", like_adlfs)
     s3.put("q.jsonl", asking("room"))
     assert crossgate.answer(f"{s3.url}/q.jsonl", store=room_store)[0].prediction == "1"
