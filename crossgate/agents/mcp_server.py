@@ -19,10 +19,10 @@ from crossgate.gating import warnings_of
 from crossgate.query.selection import Viewer
 from crossgate.reporting.pages import as_png
 from crossgate.reporting.plan import floor_plan as draw_plan
-from crossgate.skills.binding import inventory
 from crossgate.skills.catalog import default_skills
 from crossgate.skills.fronts import sure_front
-from crossgate.skills.spec import spec_for, spec_manual
+from crossgate.skills.inventory import inventory
+from crossgate.skills.spec import quantities_of, spec_for, spec_manual
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -37,7 +37,7 @@ _INSTRUCTIONS = (
 def make_server(store: Path) -> MCPServer:
     server = MCPServer("crossgate", instructions=_INSTRUCTIONS, log_level="WARNING")
     skills = default_skills()
-    spec: Any = spec_for(*skills)
+    spec: Any = spec_for(*quantities_of(skills))
 
     def tool(more: str = "") -> Callable[[Callable[_Arguments, _Result]], None]:
         def register(function: Callable[_Arguments, _Result]) -> None:

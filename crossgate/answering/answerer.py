@@ -306,8 +306,8 @@ class Answerer:
         shown = [view for view in context.trajectory if view.image]
         numbered = len(context.trajectory) == len(shown) <= self.vlm.frames
         chosen = evenly_spaced(shown, self.vlm.frames)
-        name = focus.constraint.objective.all_things[0].name if focus else None
-        meant = focus.bindings.get(name or "object", ()) if focus else ()
+        name = focus.constraint.objective.roles[0] if focus else ""
+        meant = focus.bindings.get(name, ()) if focus else ()
         marks = {seen.frame: seen for n in meant for seen in best_views(context, n)[:_MARKED]}
         for view in (view for view in shown if view.frame in marks):
             chosen[int(np.argmin([abs(one.frame - view.frame) for one in chosen]))] = view

@@ -9,9 +9,8 @@ from crossgate.context import Context
 from crossgate.operators.recording import recording
 from crossgate.perception.siglip import learn_names
 from crossgate.query.constraint import REFERENT, Constraint
-from crossgate.query.grammar import situated
 from crossgate.query.options import Choice
-from crossgate.query.parser import plain_text
+from crossgate.query.reading import situated
 from crossgate.query.selection import Viewer
 from crossgate.skills.catalog import Skills
 from crossgate.skills.choosing import choose_option
@@ -19,8 +18,6 @@ from crossgate.skills.descriptions import kinds_to_search
 from crossgate.skills.evidence import Evidence, Obstacle, Refusal
 from crossgate.skills.open_vocabulary import names_to_encode
 from crossgate.vocabulary.names import describes
-
-_MAY_BE_SELECTED = (Obstacle.NOT_TOLD_APART, Obstacle.NOT_SEARCHED)
 
 
 @dataclass(frozen=True)
@@ -84,8 +81,8 @@ def measure_question(
     def run(constraint: Constraint | Refusal, *, by_vlm: bool) -> Measured:
         if isinstance(constraint, Refusal):
             return Measured(None, refusal=constraint)
-        if not constraint.asker and (by_vlm or given):
-            constraint = situated(constraint, plain_text(text), viewer)
+        if by_vlm or given:
+            constraint = situated(constraint, "" if given else text, viewer)
         try:
             _encode_new_names(constraint, context)
             with recording() as ran:
@@ -106,12 +103,6 @@ def measure_question(
             return Measured(constraint, refusal=refusal, by_vlm=by_vlm)
 
     by_rules = run(given or read_question(text, choices, skills, viewer=viewer), by_vlm=False)
-    is_open = by_rules.refusal and by_rules.refusal.obstacle in _MAY_BE_SELECTED and not given
-    if is_open and (first := by_rules.constraint) and not skills[first.objective.quantity].selects:
-        # The answer may be the same whichever of them is meant, or a colour may select.
-        other = skills.grammar.read(plain_text(text), options, viewer)
-        if other and skills[other.objective.quantity].selects:
-            by_rules = again if (again := run(other, by_vlm=False)).evidence else by_rules
     # A rule takes words that it does not know for part of a name, as in "the fridge reach".
     unknown = by_rules.refusal and by_rules.refusal.name
     misread = unknown and describes(unknown, context.contract.searched)

@@ -8,7 +8,7 @@ from pathlib import Path
 from crossgate._errors import CrossgateError
 from crossgate._files import read_text
 from crossgate.operators import Unit
-from crossgate.query.constraint import COUNT, TALLY, Constraint
+from crossgate.query.constraint import COUNT, Constraint
 from crossgate.query.options import Choice
 from crossgate.query.units import UNIT_PATTERN, plural
 
@@ -37,7 +37,7 @@ class Form:
             numeric = bool(_ASKS_FOR_NUMBER.search(question.casefold()))
             return cls(choices, numeric, question=question)
         objective = constraint.objective
-        counted = objective.roles if objective.quantity in (COUNT, TALLY) else ()
+        counted = objective.roles if objective.quantity == COUNT and objective.is_amount else ()
         return cls(choices, objective.is_amount, objective.unit, counted, question)
 
     @property

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crossgate.operators import Amount, Unit
-from crossgate.query.options import NUMBER_WORDS
+from crossgate.query.lengths import NUMBER_WORDS
 from crossgate.query.units import UNIT_PATTERN, unit_spelled, write
 from crossgate.vocabulary.names import is_known, labels_mentioned
 
@@ -15,14 +15,10 @@ AMOUNT = re.compile(
     rf"(?<![\w.,^])((?:(?<!\w)-)?(?:{_DIGITS}))(?![.,]?\d|e-?\d|(?:d|st|nd|rd|th)\b)"
     rf"(?:[ -]?((?!in\b)(?:{UNIT_PATTERN}))(?![\w/]))?"
 )
-_TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: int(digits) for word, digits in NUMBER_WORDS.items()}
-_WORDS |= zip(_TEENS.split(), range(13, 20), strict=True)
-_WORDS |= zip(_TENS.split(), range(20, 100, 10), strict=True)
+_ONES = "|".join(word for word, number in NUMBER_WORDS.items() if 0 < number < 10)
+_TENS = "|".join(word for word, number in NUMBER_WORDS.items() if number >= 20)
 _NUMBER_WORD = re.compile(
-    rf"(?<![\w-])(?:({_TENS.replace(' ', '|')})[ -](?={'|'.join(list(_WORDS)[1:10])}))?"
-    rf"({'|'.join(_WORDS)})(?![\w-])"
+    rf"(?<![\w-])(?:({_TENS})[ -](?={_ONES}))?({'|'.join(NUMBER_WORDS)})(?![\w-])"
 )
 _ONE_AS_PRONOUN = re.compile(
     r"\b(?:no|the|this|that|which|any|each|other) one\b"
@@ -86,7 +82,9 @@ def read_number(text: str, asked: Unit | None, counted: Sequence[str] = ()) -> s
 
 def _in_digits(text: str) -> str:
     text = _ONE_AS_PRONOUN.sub("", text)
-    text = _NUMBER_WORD.sub(lambda word: str(_WORDS.get(word[1], 0) + _WORDS[word[2]]), text)
+    text = _NUMBER_WORD.sub(
+        lambda word: str(NUMBER_WORDS.get(word[1], 0) + NUMBER_WORDS[word[2]]), text
+    )
     return _FEET_AND_INCHES.sub(lambda both: f"{12 * int(both[1]) + int(both[2])} inches", text)
 
 

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from crossgate._errors import CrossgateError
 from crossgate._files import encodable, key_of, parse_object, validate
+from crossgate.answering.migration import migrated
 from crossgate.query.constraint import Constraint
 from crossgate.query.options import MAX_OPTIONS
 from crossgate.query.selection import Viewer
@@ -101,6 +102,12 @@ class Trace(BaseModel):
     """Those that ran for it, in order of first use."""
     cause: str | None = None
     """Why it fell back, in words that rows with one kind of cause share."""
+
+    @field_validator("constraint", mode="before")
+    @classmethod
+    def _migrate(cls, constraint: Any) -> Any:
+        is_stored = isinstance(constraint, dict) and "objective" in constraint
+        return migrated(constraint) if is_stored else constraint
 
     @classmethod
     def of(cls, row: "Answer") -> "Trace":

@@ -11,8 +11,7 @@ from crossgate.gating import warnings_of
 from crossgate.query.options import spelled_out
 from crossgate.query.units import interval_text
 from crossgate.reporting.records import floor_of, learn_own_names
-from crossgate.skills.binding import inventory
-from crossgate.skills.builtin.count import left_out
+from crossgate.skills.inventory import inventory, left_out
 
 
 def say(line: str = "") -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 # No model's scores are known for a task in time.
 _OTHER_TASKS = 0.5
 # A guess scores 0.5 where there are two answers, and a VLM is taken to do better.
-_TWO_WAYS = dict.fromkeys(("whether", "visible", "comparison", "parity", "fit", "open way"), 0.65)
+_TWO_WAYS = dict.fromkeys(("whether", "visible", "comparison", "fit", "open way"), 0.65)
 _ASSUMED_MODEL = "Qwen3-VL-32B-Thinking"
 
 

@@ -11,10 +11,10 @@ from crossgate.gating.plausibility import contradiction_in, is_absurd
 from crossgate.gating.published import published_spread
 from crossgate.gating.stacks import Stack, stack_of
 from crossgate.operators import Amount, Unit
-from crossgate.query.constraint import COUNT, REFERENT, TALLY, Constraint, Objective
+from crossgate.query.constraint import COUNT, REFERENT, Constraint, Objective
+from crossgate.query.selection import ME
 from crossgate.skills.binding import once_a_context
-from crossgate.skills.evidence import Evidence, QualityFlag
-from crossgate.skills.hypotheses import TOLERANCES
+from crossgate.skills.evidence import TOLERANCES, Evidence, QualityFlag
 
 REASONED = "reasoned"
 SUPPORTS = (REASONED, "precision", "belief", "agreement")
@@ -40,12 +40,19 @@ DOUBTS = {
 }
 """From 0 up. A higher one may only lower the expected score. So may each flag."""
 
-_SAME_TASK = {"farthest": "closest", "main room area": "area", "dimensions": "size"}
-_SAME_TASK |= {"gap": "distance", "footprint": "face area", "room dimensions": "room size"}
-_SAME_TASK |= {
+COUNT_BY_RELATIONS, CLOSEST = "count by relations", "closest"
+DIRECTION_FROM_ASKER, DISTANCE_FROM_ASKER = "direction from asker", "distance from asker"
+SPECIAL_TASKS = (COUNT_BY_RELATIONS, CLOSEST, DIRECTION_FROM_ASKER, DISTANCE_FROM_ASKER)
+"""Uses of a skill that succeed at another rate than the rest, and so have a fit of their own."""
+
+_SAME_TASK = {
+    "main room area": "area",
+    "dimensions": "size",
+    "footprint": "face area",
+    "room dimensions": "room size",
     "covered floor": "free floor",
     "same size": "comparison",
-    "seats": TALLY,
+    "seats": COUNT_BY_RELATIONS,
     REFERENT: "which",
 }
 _WITH_OPTIONS = " with options"
@@ -78,7 +85,15 @@ def task_of(constraint: Constraint, *, has_options: bool) -> str:
     """Picking among amounts is another task than giving one, and is scored in another way."""
     objective = constraint.objective
     task = _SAME_TASK.get(objective.quantity, objective.quantity)
-    return task + _WITH_OPTIONS * (has_options and objective.is_amount)
+    if objective.quantity == COUNT and not all(thing.is_bare for thing in objective.things):
+        task = COUNT_BY_RELATIONS
+    elif task == "direction" and constraint.asker:
+        task = DIRECTION_FROM_ASKER
+    elif task == "distance" and ME in objective.things:
+        task = DISTANCE_FROM_ASKER
+    elif task == "comparison" and objective.ranking and objective.ranking.to not in (None, ME):
+        task = CLOSEST
+    return task + _WITH_OPTIONS if has_options and objective.is_amount else task
 
 
 def without_options(task: str) -> str:
@@ -95,7 +110,7 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
     features = _features(evidence, context, precision)
     if stack is Stack.MODEL_DEPTH and (published := published_spread(evidence)):
         precision, interval = min(precision, published.precision), published.interval
-    is_count = objective.quantity in (COUNT, TALLY)
+    is_count = objective.quantity == COUNT
     has_options = number is not None and evidence.margin is not None
     return Facts(
         stack,
@@ -112,7 +127,11 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
 
 def _bound(evidence: Evidence, context: Context) -> list[tuple[str, Instance]]:
     by_id = _by_id(context)
-    return [(name, by_id[number]) for name, ids in evidence.bindings.items() for number in ids]
+    kinds = {one.phrase: one.name or "object" for one in evidence.constraint.objective.mentioned}
+    bindings = evidence.bindings.items()
+    return [
+        (kinds.get(phrase, phrase), by_id[number]) for phrase, ids in bindings for number in ids
+    ]
 
 
 def _features(evidence: Evidence, context: Context, precision: float) -> dict[str, float]:
@@ -133,8 +152,6 @@ def _features(evidence: Evidence, context: Context, precision: float) -> dict[st
             # With no metres, no size is odd.
             features = {name: x for name, x in features.items() if name not in _ODD_SIZES}
         features |= scene_doubts(context) | {"unrepeated": 2 * (1 - evidence.repeatability)}
-        if objective.quantity == COUNT and evidence.number:
-            features |= {"only_one": evidence.number == 1, "many": math.log(evidence.number)}
         if contract.kind is Kind.DENSE_DEPTH:
             features |= _by_scene_weakness(features)
     if objective.unit:

@@ -6,19 +6,28 @@ from collections.abc import Collection
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from crossgate._errors import CrossgateError
 from crossgate._files import parse_object, read_text, validate
 from crossgate.gating.baselines import assumed_score, scores_of
-from crossgate.gating.features import DOUBTS, SUPPORTS, Facts, feature_name, without_options
+from crossgate.gating.features import (
+    COUNT_BY_RELATIONS,
+    DIRECTION_FROM_ASKER,
+    DOUBTS,
+    SPECIAL_TASKS,
+    SUPPORTS,
+    Facts,
+    feature_name,
+    without_options,
+)
 from crossgate.gating.stacks import Stack
 from crossgate.skills.evidence import QualityFlag
 
 DEFAULTS = Path(__file__).with_name("defaults.json")
-GATE_FORMAT = 2
+GATE_FORMAT = 3
 
 _FEATURES = {*SUPPORTS, *DOUBTS, *map(feature_name, QualityFlag)}
 
@@ -29,6 +38,9 @@ def _known_feature(name: str) -> str:
     return name
 
 
+# Where a gate has two that are now one task, the later here is kept.
+_RENAMED = {"parity": COUNT_BY_RELATIONS, "tally": COUNT_BY_RELATIONS, "side": DIRECTION_FROM_ASKER}
+_Of = TypeVar("_Of")
 _Weight = Annotated[float, Field(ge=-100, le=100)]
 
 
@@ -58,7 +70,7 @@ class KindFit(_Frozen):
 
 
 class Gate(_Frozen):
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     video_only: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     kinds: dict[Stack, KindFit] = {}
 
@@ -100,7 +112,7 @@ def default_gate() -> Gate:
 def read_gate(path: Path, quantities: Collection[str]) -> Gate:
     gate = _read(path)
     for task in chain(gate.video_only, *(kind.tasks for kind in gate.kinds.values())):
-        if without_options(task) not in quantities:
+        if without_options(task) not in (*quantities, *SPECIAL_TASKS):
             raise CrossgateError(f"{path}: {task}: no task has this name. Is a --skill missing?")
     return gate.over(default_gate())
 
@@ -116,7 +128,9 @@ def _read(path: Path) -> Gate:
             f"{GATE_FORMAT}. Upgrade crossgate."
         )
     gate = validate(Gate, fields, str(path))
-    return _from_format_1(gate) if gate.format == 1 else gate
+    if gate.format == 1:
+        gate = _from_format_1(gate)
+    return gate if version == GATE_FORMAT else _from_format_2(gate)
 
 
 def _from_format_1(gate: Gate) -> Gate:
@@ -124,3 +138,23 @@ def _from_format_1(gate: Gate) -> Gate:
     dense = gate.kinds.get(Stack.DENSE_DEPTH)
     split = dict.fromkeys((Stack.SAM3, Stack.MODEL_DEPTH), dense) if dense else {}
     return Gate(video_only=gate.video_only, kinds=split | gate.kinds)
+
+
+def _from_format_2(gate: Gate) -> Gate:
+    """Its tasks had the names of skills that have since become one."""
+    kinds = {
+        stack: fit.model_copy(update={"tasks": _renamed(fit.tasks)})
+        for stack, fit in gate.kinds.items()
+    }
+    return Gate(video_only=_renamed(gate.video_only), kinds=kinds)
+
+
+def _renamed(by_task: dict[str, _Of]) -> dict[str, _Of]:
+    kept = {task: one for task, one in by_task.items() if without_options(task) not in _RENAMED}
+    for old, new in _RENAMED.items():
+        kept |= {
+            new + task.removeprefix(old): one
+            for task, one in by_task.items()
+            if without_options(task) == old
+        }
+    return kept

@@ -7,8 +7,7 @@ import numpy as np
 
 from crossgate.gating.intervals import COVERAGE
 from crossgate.operators import Unit
-from crossgate.skills.evidence import Evidence
-from crossgate.skills.hypotheses import TOLERANCES
+from crossgate.skills.evidence import TOLERANCES, Evidence
 
 # Measure Twice's 90% interval for a distance from video, with Depth Anything 3 and its like.
 _FACTOR = 2.1

@@ -6,7 +6,7 @@ The gate weighs this little, as a person who asks about the sofa vouches for the
 from crossgate.context import LIKELY, Context, Instance, Kind
 from crossgate.gating.doubts import object_doubts
 from crossgate.skills.binding import Role
-from crossgate.skills.selecting.layout import SURFACES
+from crossgate.skills.worlds.layout import SURFACES
 from crossgate.vocabulary.priors import is_furniture
 
 # At one score, a thing with no usual height, which most furniture has, is more often a mistake.

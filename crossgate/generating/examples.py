@@ -20,6 +20,7 @@ from crossgate.generating.slots import Draft, Slots
 from crossgate.generating.solutions import worked_solution
 from crossgate.generating.wordings import Wording, wordings
 from crossgate.query.options import label_options
+from crossgate.skills.spec import skill_named
 from crossgate.vocabulary.names import labels_meant
 
 _TRIES = 4
@@ -123,7 +124,7 @@ class Examiner:
             value=str(trace.value),
             unit=row.unit,
             confidence=row.confidence,
-            solution=worked_solution(trace, self._context, str(row.prediction)),
+            solution=worked_solution(trace, self._context, skill, str(row.prediction)),
             frames=self._frames.paths,
             times=self._frames.times,
             trace=str(row.trace),
@@ -146,7 +147,7 @@ def _is_read_as_meant(trace: Trace, skill: str, draft: Draft) -> bool:
     read = trace.constraint
     return bool(
         read
-        and read.objective.quantity == skill
+        and read.objective.quantity == skill_named(skill)
         and all(labels_meant([name], read.names) for name in draft.names)
     )
 

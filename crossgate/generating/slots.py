@@ -16,8 +16,8 @@ from crossgate.generating.frames import Frames
 from crossgate.generating.wordings import Wording
 from crossgate.skills.binding import Role, bind_among
 from crossgate.skills.evidence import Refusal
-from crossgate.skills.selecting.layout import SURFACES
 from crossgate.skills.tracks import camera_of, travelled
+from crossgate.skills.worlds.layout import SURFACES
 from crossgate.vocabulary.names import distinct_labels, is_name, is_plural, labels_meant
 
 _UNITS = {
@@ -93,7 +93,7 @@ def _roles(context: Context) -> Iterator[Role]:
     for name in distinct_labels(likely):
         if _PLAIN.fullmatch(name) and is_name(name) and name not in SURFACES:
             with suppress(Refusal):
-                yield bind_among(context, name, [name])
+                yield bind_among(context, name, (name,))
 
 
 def _is_single(role: Role) -> bool:

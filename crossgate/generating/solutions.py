@@ -14,22 +14,19 @@ from crossgate.skills.tracks import camera_of
 
 STEPS = tomllib.loads(Path(__file__).with_name("steps.toml").read_text(encoding="utf-8"))
 _MOST_DESCRIBED = 4
-_OUTLINING = ("aggregate_geometry", "clean_geometry", "floor_polygon", "polygon_area")
 
 
-def worked_solution(trace: Trace, context: Context, answer: str) -> str:
+def worked_solution(trace: Trace, context: Context, question_type: str, answer: str) -> str:
     """Where things are, the operators that ran, and the result."""
     assert trace.constraint and trace.sentence
     sentence, ran = trace.sentence, trace.operators or ()
-    own = STEPS["skills"].get(trace.constraint.objective.quantity)
-    # Every relation has the floor outlined first, whether or not its answer rests on that.
-    skipped = ("deduplicate", *_OUTLINING) if own else ("deduplicate",)
+    own = STEPS["skills"].get(question_type)
     steps = [
         *(STEPS["operators"][name] for name in ran if name == "deduplicate"),
         *_objects(trace, context),
         *_camera(trace, context),
         *filter(None, [own]),
-        *(STEPS["operators"][name] for name in ran if name not in skipped),
+        *(STEPS["operators"][name] for name in ran if name != "deduplicate"),
         sentence[0].upper() + sentence[1:],
     ]
     return "\n".join([*(f"{n}. {step}." for n, step in enumerate(steps, 1)), f"Answer: {answer}"])

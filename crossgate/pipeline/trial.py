@@ -28,8 +28,7 @@ from crossgate.pipeline.request import BuildRequest
 from crossgate.pipeline.settings import BuildSettings
 from crossgate.pipeline.usage import measuring_usage
 from crossgate.simulation import living_room, write_capture
-from crossgate.skills.binding import inventory
-from crossgate.skills.builtin.count import counts
+from crossgate.skills.inventory import counts, inventory
 from crossgate.vlm import VlmSettings
 
 _FRAMES, _KEY_FRAMES = 40, 16

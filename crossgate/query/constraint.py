@@ -2,15 +2,15 @@
 
 from enum import StrEnum
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, computed_field, model_validator
 
 from crossgate.operators import Axes, Sectors, Unit
-from crossgate.query.selection import ME, Asker, Condition, Frozen, Ranking, Thing
+from crossgate.query.selection import ME, Condition, Cue, Frozen, Move, Ranking, Thing, Viewer
 
 MAX_ROLES = 26
-COUNT, TALLY, REFERENT = "count", "tally", "referent"
+COUNT, REFERENT = "count", "referent"
 
 
 class Compass(StrEnum):
@@ -116,17 +116,32 @@ class ObjectFrame(_Frame):
         return (self.of,)
 
 
-ReferenceFrame = WorldFrame | FacingFrame | CameraFrame | ObjectFrame
+class AskerFrame(_Frame):
+    """Where a `viewer` is given to be, or else wherever the `cues` allow, after any `moves`."""
+
+    kind: Literal["asker"] = "asker"
+    viewer: Viewer | None = None
+    cues: tuple[Cue, ...] = ()
+    moves: tuple[Move, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(cue.name for cue in self.cues)
+
+
+ReferenceFrame = WorldFrame | FacingFrame | CameraFrame | ObjectFrame | AskerFrame
+
+
+def is_placed(frame: ReferenceFrame) -> bool:
+    """Whether it says where "I" am."""
+    return bool(frame.viewer or frame.cues) if frame.kind == "asker" else frame.kind != "world"
 
 
 class Objective(Frozen):
     quantity: str
     """The name of the skill that measures it."""
-    roles: tuple[str, ...] = ()
-    """The objects, by the question's names. A motion with none is the camera's.
-
-    What others are ranked or placed against comes first, and so does a route's goal.
-    """
+    things: tuple[Thing, ...] = ()
+    """What it is of. A motion with none is the camera's. What another is seen from comes first."""
     unit: Unit | None = None
     dimension: Dimension | None = None
     sectors: Sectors | None = None
@@ -139,10 +154,12 @@ class Objective(Frozen):
     """A route: each landmark to walk to, and None for each turn that is asked for."""
     offered: tuple[str, ...] | None = None
     """The descriptions to choose among."""
-    things: tuple[Thing, ...] | None = None
-    """What each role selects, where the grammar has read that."""
+    answers: tuple[str, ...] | None = None
+    """The words for its outcomes, in the skill's own order of those, such as "yes" and "no"."""
     tested: tuple[Condition, ...] | None = None
-    """What is asked of the first of them."""
+    """What is asked of the first thing."""
+    extent: Literal["all", "only"] | None = None
+    """Whether it is asked of all such things together, or of them and nothing else."""
     ranking: Ranking | None = None
     """What they are compared by."""
     divisor: Annotated[int, Field(ge=2, le=1000)] | None = None
@@ -150,8 +167,17 @@ class Objective(Frozen):
     """The length of something that is to fit."""
     across: Annotated[float, Field(gt=0, le=1000)] | None = None
     """Its width, if it is to stand on the floor."""
-    from_asker: Literal[True] | None = None
-    """Whether the quantity itself starts at the asker."""
+    bearing: float | None = None
+    """Which way free floor is looked for, in degrees to the left of forward."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_roles(cls, fields: Any) -> Any:
+        """`roles` may stand for things that are only named. Beside those, they say nothing new."""
+        if not isinstance(fields, dict) or "roles" not in fields:
+            return fields
+        named = [Thing(name=name, definite=True) for name in fields["roles"]]
+        return {"things": named} | {key: one for key, one in fields.items() if key != "roles"}
 
     @model_validator(mode="after")
     def _check_steps(self) -> Self:
@@ -161,25 +187,31 @@ class Objective(Frozen):
             raise ValueError("a route needs a turn, and a landmark between any two")
         return self
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Each thing's phrase."""
+        return tuple(thing.phrase for thing in self.things)
+
     @property
     def is_amount(self) -> bool:
-        return self.unit is not None or self.quantity in (COUNT, TALLY)
+        return self.unit is not None or (self.quantity == COUNT and not self.answers)
 
     @property
-    def all_things(self) -> tuple[Thing, ...]:
-        """Those of the roles first, and then whatever they are set against."""
+    def mentioned(self) -> tuple[Thing, ...]:
+        """Its things, whatever they are set against, and every thing that describes one."""
         against = [one for condition in self.tested or () for one in condition.to]
         against += [self.ranking.to] if self.ranking and self.ranking.to else []
-        return (*(self.things or ()), *against)
-
-    @property
-    def parts(self) -> tuple[Thing, ...]:
-        """Those, and every thing that describes one."""
-        return tuple(part for thing in self.all_things for part in thing.parts())
+        return tuple(one for thing in (*self.things, *against) for one in thing.mentioned())
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        return (*(self.tested or ()), *(one for part in self.parts for one in part.where))
+        return (*(self.tested or ()), *(one for thing in self.mentioned for one in thing.where))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        kinds = (thing.name for thing in self.mentioned if thing != ME)
+        return tuple(filter(None, (*kinds, *(self.steps or ()))))
 
     @property
     def walk(self) -> tuple[str | None, ...]:
@@ -193,28 +225,28 @@ class Constraint(Frozen):
 
     frame: Annotated[ReferenceFrame, Field(discriminator="kind")] = WorldFrame()
     objective: Objective
-    asker: Asker | None = None
-    """Only if the objective depends on their place."""
     room: str | None = None
     """What the question calls the whole scene, such as "bedroom"."""
 
     @property
     def names(self) -> tuple[str, ...]:
         """Every object that the question names, once."""
-        objective = self.objective
-        kinds = (
-            [part.name for part in objective.parts if part != ME]
-            if objective.things
-            else objective.roles
-        )
-        cued = [cue.name for cue in self.asker.cues] if self.asker else []
-        named = (*self.frame.names, *kinds, *(objective.steps or ()), *cued)
-        return tuple(dict.fromkeys(filter(None, named)))
+        return tuple(dict.fromkeys((*self.frame.names, *self.objective.names)))
 
-    def asked_by(self, asker: Asker) -> "Constraint":
-        """The side of an object is as the asker sees it, if their place is known."""
-        objective = self.objective
-        has_side = any(one.bearing is not None for one in objective.conditions)
-        is_needed = objective.from_asker or ME in objective.parts
-        is_used = is_needed or (has_side and asker.is_placed)
-        return self.model_copy(update={"asker": asker}) if is_used else self
+    @property
+    def asker(self) -> AskerFrame | None:
+        """The frame, if that is the asker's own."""
+        return self.frame if isinstance(self.frame, AskerFrame) else None
+
+    @property
+    def is_by_relations(self) -> bool:
+        """Whether it rests on vague words, or on where the asker is."""
+        return bool(self.asker or self.objective.conditions)
+
+    def asked_by(self, asker: ReferenceFrame) -> "Constraint":
+        """In that frame if it speaks of "me", or of an object's side and the frame has a place."""
+        is_open = self.frame.kind == "world" or self.frame == AskerFrame()
+        is_needed = self.asker or ME in self.objective.mentioned
+        has_side = any(one.bearing is not None for one in self.objective.conditions)
+        is_used = is_open and (is_needed or (has_side and is_placed(asker)))
+        return self.model_copy(update={"frame": asker}) if is_used else self

@@ -1,58 +1,93 @@
-"""Questions that select objects by relations, read by an Earley parser.
+"""The forms of question, read by an Earley parser.
 
-The noun phrases are defined here, and each skill declares the questions that it makes of them.
+The noun phrases are common to all, and each skill declares the questions that it makes of them.
 """
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from crossgate.operators import Unit
-from crossgate.query.constraint import Constraint
+from crossgate.query.constraint import Constraint, ReferenceFrame
+from crossgate.query.lexicon import Word, words_of
 from crossgate.query.noun_phrases import BUILDERS, NOUN_PHRASES
-from crossgate.query.parser import is_answered_by
-from crossgate.query.selection import Asker, Condition, Ranking, Thing, Viewer
+from crossgate.query.selection import Condition, Ranking, Thing
 from crossgate.query.signature import Signature
-from crossgate.query.situation import Situation, situations
-from crossgate.query.tokens import Word, bearing_in, unit_in, words_of
+from crossgate.query.times import Interval
+from crossgate.vocabulary.names import bare
 
 if TYPE_CHECKING:
     from lark import Lark
 
-MAX_LENGTH, _MAX_WORDS = 600, 32
-_ASIDES = ("TURN", "STAY", "UNIT", "FILLER", "POLITE", "COMMA")
+FUNCTION_WORDS = "WHAT WHICH IS DOES THERE IT EXISTS HOW_MUCH CHOICES FILM"
+"""Where other words say what is asked for, these may stand in any order, or be left out."""
+HOW_MEASURED = "SURFACES CENTRES CENTRE STRAIGHT"
+
+_MAX_WORDS = 40
+_ASIDES = ("POLITE", "FILLER", "COMMA", "UNIT", "HERE", "STAY", "POSTURE", "HUNG")
 _SYMBOL = r"\b[A-Z_]+\b"
 _OF_NOUN_PHRASES = frozenset(re.findall(_SYMBOL, NOUN_PHRASES))
-_ASKING = ("DIMENSION", "WHERE", "HOW_FAR", "HOW_BIG", "WHICH_SIDE")
+_AFTER_AN_ARTICLE = {"NAME", "LOOK", "DEGREE", "ORDINAL", "OTHER", "ANYTHING", "THINGS", "NUMBER"}
+_AFTER_AN_ARTICLE |= {"LENGTH", "TWO_LENGTHS"}
 
 
 @dataclass(frozen=True)
-class Parts:
-    """What a production matched, each kind in the order said."""
+class Parsed:
+    """What a form matched, each kind in the order said, and what was said around it."""
 
     things: list[Thing]
     conditions: list[Condition]
     rankings: list[Ranking]
     words: list[Word]
-    options: Sequence[str] = ()
-    unit: Unit | None = None
-    has_asker: bool = False
-    """Whether anything is known of the asker's place."""
+    """Those outside its noun phrases, skipped or not."""
+    options: Sequence[str]
+    unit: Unit | None
+    interval: Interval | None
+    frame: ReferenceFrame
+    standing_at: Sequence[str]
+    """The things that the asker says they are at."""
 
-    def said(self, symbol: str) -> list[str]:
-        return [word.text for word in self.words if word.symbol == symbol]
+    def with_parts(self, parts: Sequence[object]) -> "Parsed":
+        return replace(
+            self,
+            things=[one for one in parts if isinstance(one, Thing)],
+            conditions=[one for one in parts if isinstance(one, Condition)],
+            rankings=[one for one in parts if isinstance(one, Ranking)],
+            words=[one for one in parts if isinstance(one, Word)],
+        )
+
+    def said(self, *symbols: str) -> list[str]:
+        return [word.text for word in self.words if word.symbol in symbols]
+
+    def amount(
+        self, skill: Signature, things: Sequence[Thing | str] = (), **settings: Any
+    ) -> Constraint:
+        return skill.constraint(things, self.options, self.interval, unit=self.unit, **settings)
+
+    def has_list_of(self, things: Sequence[Thing]) -> bool:
+        """Whether something parts each of them from the next."""
+        return len(self.said("AND", "OR")) + self.said("COMMA").count(",") >= len(things) - 1
+
+    def centres(self, ends: int = 2) -> bool | None:
+        """True if every end of a distance is a centre, and None if none is."""
+        count = len(self.said("CENTRE")) + ends * len(self.said("CENTRES"))
+        if count and (count < ends or self.said("SURFACES")):
+            raise ValueError("one end is a centre and another is a surface")
+        return bool(count) or None
 
 
 @dataclass(frozen=True)
 class Production:
-    """One form of question, in Lark's notation, over `tokens` and `noun_phrases`."""
+    """One form of question, in Lark's notation, over the lexicon and the noun phrases."""
 
     form: str
-    build: Callable[[Signature, Parts], Constraint] = field(repr=False)
+    build: Callable[[Signature, Parsed], Constraint] = field(repr=False)
     """Raises `ValueError` if the parts make no sense together."""
+    skips: str = ""
+    """Symbols that may stand anywhere, since `build` uses them or they do not matter to it."""
 
 
 class _Parser:
@@ -69,9 +104,9 @@ class _Parser:
 
         def kept(part: re.Match[str]) -> str:
             is_kept = part[0].isupper() and part[0] not in _OF_NOUN_PHRASES
-            return f"(?:{part[0]},)" if is_kept else "(?:)" * bool(part[0].strip())
+            return f"(?:{part[0]},)" if is_kept else "(?:)"
 
-        return re.compile(re.sub(r"\w+| ", kept, self._form))
+        return re.compile(re.sub(r"\w+", kept, self._form).replace(" ", ""))
 
     @cached_property
     def _lark(self) -> "Lark":
@@ -88,27 +123,30 @@ class _Parser:
         declared = " ".join(_OF_NOUN_PHRASES.union(re.findall(_SYMBOL, self._form)))
         return Lark(f"start: {self._form}\n{NOUN_PHRASES}\n%declare {declared}", lexer=Lexed)
 
-    def parse(self, words: list[Word]) -> list[Any] | None:
+    def parse(self, words: Sequence[Word]) -> list[Any] | None:
         """Its parts, if it covers all the words."""
-        if len(words) > _MAX_WORDS:
-            return None
+        # An article belongs to a noun phrase, or else it says nothing.
+        words = [
+            word
+            for word, after in zip(words, [*words[1:], Word("", "")], strict=False)
+            if word.symbol not in ("THE", "A") or after.symbol in _AFTER_AN_ARTICLE
+        ]
         tree = self._tree_of(tuple([word.symbol for word in words]))
         return None if tree is None else [_built(child, words) for child in tree.children]
 
     def _tree(self, symbols: tuple[str, ...]) -> Any:
         """Its leaves are the symbols' places."""
         outline = "".join(f"{one}," for one in symbols if one not in _OF_NOUN_PHRASES)
-        if not self._outline.fullmatch(outline):
+        if len(symbols) > _MAX_WORDS or not self._outline.fullmatch(outline):
             return None
         from lark import LarkError
 
-        try:
+        with suppress(LarkError):
             return self._lark.parse(symbols)
-        except LarkError:
-            return None
+        return None
 
-    def only(self, words: list[Word]) -> Any:
-        if found := self.parse(words):
+    def only(self, phrase: str) -> Any:
+        if found := self.parse([one for one in words_of(phrase) if one.symbol not in _ASIDES]):
             return found[0]
         raise ValueError("a phrase is not understood")
 
@@ -118,99 +156,43 @@ _DEGREE = _Parser("degree | ranked")
 
 
 @lru_cache(maxsize=1024)
-def read_thing(phrase: str) -> Thing:
-    """Raises `ValueError` unless all of it is one noun phrase."""
-    words = [one for one in words_of(phrase.casefold()) if one.symbol not in ("FILLER", "COMMA")]
-    thing: Thing = _PHRASE.only(words)
-    return thing
+def thing_in(phrase: str) -> Thing:
+    """What is no noun phrase is taken for a name, which a context may or may not know."""
+    with suppress(ValueError):
+        thing: Thing = _PHRASE.only(phrase)
+        if not thing.is_bare:
+            return thing
+    return Thing(name=bare(phrase))
 
 
-def read_degree(phrase: str) -> Ranking:
-    ranking: Ranking = _DEGREE.only(words_of(phrase.casefold()))
+def ranking_in(phrase: str) -> Ranking:
+    ranking: Ranking = _DEGREE.only(phrase)
     return ranking
-
-
-def situated(constraint: Constraint, text: str, viewer: Viewer | None) -> Constraint:
-    """With the asker's place, for a constraint that the grammar did not make."""
-    said = list(situations(text, has_viewer=bool(viewer)))[-1:] if len(text) <= MAX_LENGTH else []
-    cues = said[0].cues if said else ()
-    is_given = viewer and not (said and said[0].is_supposed)
-    return constraint.asked_by(Asker(viewer=viewer) if is_given else Asker(cues=cues))
 
 
 class Grammar:
     def __init__(self, productions: Iterable[tuple[Production, Signature]]) -> None:
-        self._productions = [(_Parser(one.form), one, skill) for one, skill in productions]
+        self._productions = [
+            (_Parser(one.form), {*_ASIDES, *one.skips.split()}, one, skill)
+            for one, skill in productions
+        ]
 
-    def _match(self, words: list[Word]) -> tuple[Production, Signature, list[Any]]:
-        for parser, production, skill in self._productions:
-            if (found := parser.parse(words)) is not None:
-                return production, skill, found
-        raise ValueError("no form covers all the words")
-
-    def read(self, text: str, options: Sequence[str], viewer: Viewer | None) -> Constraint | None:
-        """`text` is in lower case."""
-        for situation in (
-            situations(text, has_viewer=bool(viewer)) if len(text) <= MAX_LENGTH else ()
-        ):
+    def constraints(self, words: Sequence[Word], around: Parsed) -> Iterable[Constraint]:
+        """Those of each form that covers all the words."""
+        for parser, skipped, production, skill in self._productions:
+            kept: list[Word] = []
+            passed = list(around.words)
+            for word in words:
+                is_object = word.symbol == "IT" and kept and kept[-1].symbol == "RELATION"
+                (passed if word.symbol in skipped and not is_object else kept).append(word)
+            if not skipped.issuperset(one.symbol for one in passed):
+                continue
             with suppress(ValueError):
-                return self._read(situation, options, viewer)
-        return None
-
-    def _read(
-        self, situation: Situation, options: Sequence[str], viewer: Viewer | None
-    ) -> Constraint:
-        words = _with_topic(words_of(situation.question))
-        turns = [bearing_in(word.text) or 0 for word in words if word.symbol == "TURN"]
-        units = {unit_in(word.text) for word in words if word.symbol == "UNIT"}
-        said = _direct([word for word in words if word.symbol not in _ASIDES])
-        production, skill, found = self._match(said)
-        viewer = None if situation.is_supposed else viewer
-        parts = Parts(
-            [one for one in found if isinstance(one, Thing)],
-            [one for one in found if isinstance(one, Condition)],
-            [one for one in found if isinstance(one, Ranking)],
-            [one for one in found if isinstance(one, Word)],
-            options,
-            next(iter(units), None),
-            bool(viewer or situation.cues),
-        )
-        constraint = production.build(skill, parts)
-        if not is_answered_by(situation.question, constraint):
-            raise ValueError("it asks for something else")
-        if units - {constraint.objective.unit} or len(turns) > 1:
-            raise ValueError("a unit or a turn is left over")
-        asker = Asker(viewer=viewer, cues=() if viewer else situation.cues, turn=sum(turns))
-        constraint = constraint.asked_by(asker)
-        if turns and not constraint.asker:
-            raise ValueError("the turn is left over")
-        if any(turns) and any(bearing_in(w.text) in turns for w in words if w.symbol == "SIDE"):
-            raise ValueError("that side may be meant before the turn or after it")
-        return constraint
+                if (found := parser.parse(kept)) is not None:
+                    yield production.build(skill, around.with_parts([*found, *passed]))
 
 
-def _built(node: Any, words: list[Word]) -> Any:
+def _built(node: Any, words: Sequence[Word]) -> Any:
     if isinstance(node, str):
         return words[int(node)]
     return BUILDERS[node.data]([_built(child, words) for child in node.children])
-
-
-def _direct(words: list[Word]) -> list[Word]:
-    """In the order of a direct question, from "whether the lamp is on a table" and the like."""
-    verb = next((n for n, word in enumerate(words) if word.symbol in ("IS", "CAN")), 0)
-    rest = words[1:verb] + words[verb + 1 :]
-    if verb and words[0].symbol == "WHETHER":
-        return [words[verb], *rest]
-    if verb > 2 and words[0].symbol in _ASKING and words[1].symbol == "THE":
-        return [words[0], words[verb], *rest]
-    return words
-
-
-def _with_topic(words: list[Word]) -> list[Word]:
-    """ "Look at the lamp, is it on a table?" asks whether the lamp is."""
-    symbols = [word.symbol for word in words]
-    if symbols[:1] != ["TOPIC"] or not re.search("COMMA.* IT", " ".join(symbols)):
-        return words
-    end, quote = symbols.index("COMMA"), Word("QUOTE", "`")
-    topic = [quote, *(word for word in words[1:end] if word != quote), quote]
-    return [one for word in words[end:] for one in (topic if word.symbol == "IT" else [word])]

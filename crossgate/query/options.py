@@ -7,6 +7,7 @@ from functools import lru_cache
 from string import ascii_uppercase
 
 from crossgate.operators import Amount, Sectors, Unit
+from crossgate.query.lengths import NUMBER_WORDS
 from crossgate.query.units import UNIT_PATTERN, unit_spelled
 from crossgate.vocabulary.names import bare, same_thing
 
@@ -17,10 +18,8 @@ _AMOUNT = re.compile(
     r"(?:about |around |approximately |roughly |~ ?)?"
     rf"([-+]?(?:(?:\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}})(?:\.\d+)?|\.\d+)) ?({UNIT_PATTERN})?"
 )
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
-NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBERS.split())}
 _DIRECTION_FILLER = re.compile(
-    r"\b(?:to|on|in|at|of|the|my|your|their|me|you|its?|side|and|directly|straight|due)\b"
+    r"\b(?:to|on|in|at|of|the|my|your|their|me|you|its?|side|hand|own|them|and|directly|straight|due)\b"
 )
 _RELATION_FILLER = re.compile(
     r"\b(?:gets?|getting|remains?|stays?|directly|to|on|in|from|the|camera|away)\b"
@@ -57,8 +56,10 @@ def spelled_out(answer: str | None, options: Sequence[str], unit: str | None) ->
 
 @lru_cache(maxsize=256)
 def sector_named(text: str) -> str:
-    text = re.sub(r"\b(?:behind|rear)\b", "back", _DIRECTION_FILLER.sub(" ", text.casefold()))
-    words = re.findall(r"\w+", re.sub(r"\b(?:ahead|forward)\b", "front", text))
+    text = re.sub(
+        r"\b(?:behind|rear|backwards?)\b", "back", _DIRECTION_FILLER.sub(" ", text.casefold())
+    )
+    words = re.findall(r"\w+", re.sub(r"\b(?:ahead|forwards?)\b", "front", text))
     words = [part for word in words for part in re.split("(?<=th)(?=east|west)", word)]
     return "-".join(sorted(words, key=lambda word: word in ("left", "right", "east", "west")))
 
@@ -88,7 +89,7 @@ def sequence_in(text: str) -> list[str]:
 def amount_in(text: str) -> tuple[float, Unit | None] | None:
     """The number and unit of an option that is a plain amount."""
     text = text.casefold().rstrip(".").replace("\N{MINUS SIGN}", "-")
-    match = _AMOUNT.fullmatch(NUMBER_WORDS.get(text, text))
+    match = _AMOUNT.fullmatch(str(NUMBER_WORDS.get(text, text)))
     return match and (
         float(match[1].replace(",", "")),
         unit_spelled(match[2]) if match[2] else None,
@@ -104,15 +105,12 @@ def sides_in(text: str, unit: Unit) -> list[float] | None:
     return [Amount(number, own or amounts[-1][1] or unit).to(unit) for number, own in amounts]
 
 
-def listed_candidates(listed: Sequence[str], options: Sequence[str]) -> Sequence[str]:
-    """The things to choose among. If the question and its options both give them, they agree."""
-    if listed and options:
-        offered = list(map(bare, options))
-        if not all(any(same_thing(bare(name), o) for o in offered) for name in listed) or len(
-            listed
-        ) != len(offered):
-            raise ValueError("the options are not the things that the question lists")
-    return listed or options
+def check_listed(listed: Sequence[str], options: Sequence[str]) -> None:
+    """If a question and its options both give the things to choose among, they must agree."""
+    offered = list(map(bare, options))
+    is_each_offered = all(any(same_thing(bare(name), one) for one in offered) for name in listed)
+    if options and not (is_each_offered and len(listed) == len(offered)):
+        raise ValueError("the options are not the things that the question lists")
 
 
 def sectors_of(texts: Sequence[str], *, compass: bool = False) -> Sectors:

@@ -37,9 +37,10 @@ class Relation(StrEnum):
     IN_A_CORNER = "in a corner"
     IN_VIEW = "in view of"
     IN_REACH = "within reach of"
+    OTHER_THAN = "other than"
 
 
-class Scale(StrEnum):
+class Criterion(StrEnum):
     """What objects are ranked or compared by."""
 
     DISTANCE = "distance"
@@ -53,24 +54,24 @@ class Scale(StrEnum):
 
 
 DEGREES = {
-    (Scale.DISTANCE, False): ("closer", "closest", "nearer", "nearest"),
-    (Scale.DISTANCE, True): ("farther", "farthest", "further", "furthest"),
-    (Scale.HEIGHT, True): ("taller", "tallest"),
-    (Scale.HEIGHT, False): ("shorter", "shortest"),
-    (Scale.SIZE, True): ("larger", "largest", "bigger", "biggest"),
-    (Scale.SIZE, False): ("smaller", "smallest"),
-    (Scale.LENGTH, True): ("longer", "longest"),
-    (Scale.LENGTH, False): ("less long", "least long"),
-    (Scale.WIDTH, True): ("wider", "widest"),
-    (Scale.WIDTH, False): ("narrower", "narrowest"),
-    (Scale.LEVEL, True): ("higher", "highest", "upper", "topmost"),
-    (Scale.LEVEL, False): ("lower", "lowest"),
-    (Scale.LEFTWARD, True): ("more to the left", "leftmost"),
-    (Scale.LEFTWARD, False): ("more to the right", "rightmost"),
-    (Scale.NUMBER, True): ("more", "most"),
-    (Scale.NUMBER, False): ("fewer", "fewest", "less"),
+    (Criterion.DISTANCE, False): ("closer", "closest", "nearer", "nearest"),
+    (Criterion.DISTANCE, True): ("farther", "farthest", "further", "furthest"),
+    (Criterion.HEIGHT, True): ("taller", "tallest"),
+    (Criterion.HEIGHT, False): ("shorter", "shortest"),
+    (Criterion.SIZE, True): ("larger", "largest", "bigger", "biggest"),
+    (Criterion.SIZE, False): ("smaller", "smallest"),
+    (Criterion.LENGTH, True): ("longer", "longest"),
+    (Criterion.LENGTH, False): ("less long", "least long"),
+    (Criterion.WIDTH, True): ("wider", "widest"),
+    (Criterion.WIDTH, False): ("narrower", "narrowest"),
+    (Criterion.LEVEL, True): ("higher", "highest", "upper", "topmost"),
+    (Criterion.LEVEL, False): ("lower", "lowest"),
+    (Criterion.LEFTWARD, True): ("more to the left", "leftmost"),
+    (Criterion.LEFTWARD, False): ("more to the right", "rightmost"),
+    (Criterion.NUMBER, True): ("more", "most"),
+    (Criterion.NUMBER, False): ("fewer", "fewest", "less"),
 }
-"""The words for more and for less of each scale. A comparative and a superlative come first."""
+"""The words for more and for less of each criterion. A comparative and a superlative come first."""
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
@@ -98,7 +99,7 @@ class Condition(Frozen):
     def __str__(self) -> str:
         others = " and ".join(map(str, self.to))
         words = f"within {self.metres:.3g} m of" if self.metres else self._side() or self.relation
-        return f"{'not ' * self.negated}{words} {others}".strip()
+        return " ".join(filter(None, ["not" if self.negated else "", words, others]))
 
     def _side(self) -> str | None:
         if self.bearing is None:
@@ -107,11 +108,11 @@ class Condition(Frozen):
         if side is None or (self.narrow and self.to != (ME,)):
             return f"at {round(-self.bearing / 30) % 12} o'clock of"
         words = {"front": "in front of", "back": "behind"}.get(side, f"to the {side} of")
-        return "directly " * self.narrow + words
+        return f"directly {words}" if self.narrow else words
 
 
 class Ranking(Frozen):
-    by: Scale
+    by: Criterion
     most: bool
     place: Annotated[int, Field(ge=1, le=len(ORDINALS))] = 1
     to: "Thing | None" = None
@@ -123,17 +124,23 @@ class Ranking(Frozen):
 
     @property
     def measured_from(self) -> str:
-        return f" {'from' if self.most else 'to'} {self.to}" if self.by is Scale.DISTANCE else ""
+        return (
+            f" {'from' if self.most else 'to'} {self.to}" if self.by is Criterion.DISTANCE else ""
+        )
 
 
 class Thing(Frozen):
     """A noun phrase."""
 
-    name: Annotated[str, Field(min_length=1, max_length=80)] | None = None
+    name: Annotated[str, Field(min_length=1, max_length=640)] | None = None
     """Its kind, or None for any object."""
     id: int | None = None
     definite: bool = False
     """Whether it speaks of one object, which it takes to exist."""
+    each: bool = False
+    """Whether it speaks of all of several, as "the lamps" does."""
+    number: int | None = None
+    """How many there are said to be, as in "the two lamps"."""
     other: bool = False
     """Whether it excludes what it is set against, as "another cup" does."""
     looks: tuple[str, ...] = ()
@@ -150,34 +157,40 @@ class Thing(Frozen):
         return self.model_copy(update={"where": (*self.where, *conditions)})
 
     def as_one(self) -> "Thing":
-        return self.model_copy(update={"definite": True})
+        return self.model_copy(update={"definite": True, "each": False})
+
+    def as_another(self) -> "Thing":
+        return self.model_copy(update={"definite": True, "other": True})
 
     def as_any(self) -> "Thing":
-        return self.model_copy(update={"definite": False})
+        return self.model_copy(update={"definite": False, "each": False})
 
-    def parts(self) -> Iterator["Thing"]:
+    def mentioned(self) -> Iterator["Thing"]:
         """Itself, and every thing that it is described by."""
         yield self
         ranked_by = [self.ranking.to] if self.ranking and self.ranking.to else []
         for other in (*(one for condition in self.where for one in condition.to), *ranked_by):
-            yield from other.parts()
+            yield from other.mentioned()
 
     @property
     def phrase(self) -> str:
         """Without an article."""
-        rank, words = self.ranking, ["other"] * self.other
-        if rank:
-            words += [ORDINALS[rank.place - 1]] * (rank.place > 1) + [
-                DEGREES[rank.by, rank.most][1]
-            ]
-        words += [*self.looks, self.name or "object", *[str(self.id)] * (self.id is not None)]
-        return " ".join(words) + (rank.measured_from if rank else "") + self._conditions()
-
-    def _conditions(self) -> str:
-        return " and".join(f" {condition}" for condition in self.where)
+        rank = self.ranking
+        words = [
+            "other" if self.other else "",
+            ORDINALS[rank.place - 1] if rank and rank.place > 1 else "",
+            DEGREES[rank.by, rank.most][1] if rank else "",
+            *self.looks,
+            self.name or "object",
+            "" if self.id is None else str(self.id),
+            rank.measured_from.strip() if rank else "",
+            " and ".join(map(str, self.where)),
+        ]
+        return " ".join(filter(None, words))
 
     def __str__(self) -> str:
-        return "me" if self == ME else "the " * (self.definite and self.id is None) + self.phrase
+        has_article = self.definite and self.id is None and self != ME
+        return f"the {self.phrase}" if has_article else self.phrase
 
 
 ME = Thing(name="me", definite=True)
@@ -218,14 +231,9 @@ class Cue(Frozen):
     close: bool = False
 
 
-class Asker(Frozen):
-    """What "I" and "my left" mean: a given `viewer`, or else what the `cues` allow."""
+class Move(Frozen):
+    """A step of some `metres` at a `bearing`, or a `turn`. Both are in degrees to the left."""
 
-    viewer: Viewer | None = None
-    cues: tuple[Cue, ...] = ()
     turn: float = 0
-    """Degrees that they then turn to the left."""
-
-    @property
-    def is_placed(self) -> bool:
-        return bool(self.viewer or self.cues)
+    metres: Annotated[float, Field(ge=0, le=1000)] = 0
+    bearing: float = 0

@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 from crossgate.operators import Unit
 from crossgate.query.constraint import (
+    COUNT,
     END,
     START,
+    AskerFrame,
     CameraFrame,
     Constraint,
     ObjectFrame,
@@ -28,7 +30,7 @@ class Signature:
     roles: tuple[int, int] = (1, 1)
     """The least and the most objects that it takes."""
     frames: tuple[str, ...] = ("world",)
-    """Of world, facing, object and camera. The first is the usual one."""
+    """Of world, facing, object, camera and asker. The first is the usual one."""
     unit: Unit | None = None
     """The SI unit of an amount. A question may ask for any unit of that kind."""
     needs: tuple[str, ...] = ()
@@ -37,9 +39,6 @@ class Signature:
     """Settings that it may have: those, or centres, compass, offered and unit."""
     spelling: Callable[[str], str | None] | None = None
     """For an answer in words: the value that an option's text means, or None if unknown."""
-    selects: bool = False
-    """Whether it takes its objects as the typed phrases in `Objective.things`."""
-    needs_asker: bool = False
 
     @property
     def takes_time(self) -> bool:
@@ -47,7 +46,7 @@ class Signature:
 
     def constraint(
         self,
-        roles: Iterable[str] = (),
+        things: Iterable[Thing | str] = (),
         options: Sequence[str] = (),
         interval: Interval | None = None,
         *,
@@ -59,44 +58,42 @@ class Signature:
 
         The unit defaults to the options' or to SI, and a needed interval to the whole video.
         """
-        names = tuple(map(bare, roles))
+        own = tuple(
+            one if isinstance(one, Thing) else Thing(name=bare(one), definite=self.name != COUNT)
+            for one in things
+        )
         if "interval" in self.needs:
             interval = interval or (START, END)
         elif self.frames[0] == "camera" and (interval is None or interval[0] != interval[1]):
             raise ValueError("this needs one instant")
         if interval and ("interval" in self.needs or self.frames[0] != "camera"):
             settings["start"], settings["end"] = interval
-        if (frame or self.frames[0]) == "object" and names:
-            frame = ObjectFrame(of=names[0])
+        if (frame or self.frames[0]) == "object" and own:
+            frame = ObjectFrame(of=own[0].phrase)
+        elif not frame and self.frames[0] == "asker":
+            frame = AskerFrame()
         elif not frame and interval and self.frames[0] == "camera":
             frame = CameraFrame(at=interval[0])
-        if options and self.spelling and "offered" in self.allows:
+        if options and self.spelling and "offered" in self.allows and "offered" not in settings:
             if None in (offered := list(map(self.spelling, options))):
                 raise ValueError("an option that is not understood might be the right one")
             settings["offered"] = tuple(dict.fromkeys(offered))
         if unit is None and (unit := self.unit) and options:
             amount = amount_in(options[0])
             unit = amount[1] if amount and amount[1] and amount[1].base is unit else unit
-        if self.needs_asker:
-            settings["from_asker"] = True
-        objective = Objective(quantity=self.name, roles=names, unit=unit, **settings)
+        objective = Objective(quantity=self.name, things=own, unit=unit, **settings)
         return self.check(Constraint(frame=frame or _WORLD, objective=objective))  # type: ignore[arg-type]
-
-    def about(self, things: Sequence[Thing], **settings: Any) -> Constraint:
-        """A constraint on objects that the grammar has read."""
-        roles = [thing.phrase for thing in things]
-        return self.constraint(roles, things=tuple(things) or None, **settings)
 
     def check(self, constraint: Constraint) -> Constraint:
         frame, objective, (least, most) = constraint.frame, constraint.objective, self.roles
-        needed = {"quantity", "roles", *self.needs, *(["unit"] if self.unit else [])}
+        needed = {"quantity", "things", *self.needs, *(["unit"] if self.unit else [])}
         given = {name for name, value in vars(objective).items() if value is not None}
         if given >= {"start", "end"}:
             given = given - {"start", "end"} | {"interval"}
         if not (
             frame.kind in self.frames
-            and least <= len(objective.roles) <= most
-            and needed <= given <= needed.union(self.allows, ["things", "from_asker"])
+            and least <= len(objective.things) <= most
+            and needed <= given <= needed.union(self.allows)
             and ((objective.unit and objective.unit.base) is self.unit or "unit" in self.allows)
         ):
             raise ValueError(

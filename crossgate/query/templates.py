@@ -5,12 +5,11 @@ Any `|` in one must be inside brackets.
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from crossgate.operators import Unit
 from crossgate.query.constraint import END, START, Constraint
-from crossgate.query.parser import Rule, Utterance
 from crossgate.query.signature import Signature
 from crossgate.query.times import MOMENT, Interval, moment_in, take_interval
 from crossgate.query.units import UNIT_PATTERN, unit_spelled
@@ -36,13 +35,14 @@ _PLAIN_START = re.compile(r"^(?:[a-z ,'](?![?*{]))*")
 Reading = Callable[[Signature, re.Match[str], Sequence[str]], Constraint | None]
 
 
-class Template(Rule):
+class Template:
     """A whole question. `<list>` is names between commas, which follow the other objects.
 
     `reading` makes the constraint where `settings` and the names do not say enough.
     """
 
     rank, _slot = 1, _LABEL
+    """Those of a lower rank are tried first."""
 
     def __init__(self, text: str, reading: Reading | None = None, **settings: Any) -> None:
         self._text, self._reading, self._settings = text, reading, settings
@@ -58,12 +58,12 @@ class Template(Rule):
         text = self._text.replace("<who>", who).replace("<list>", r"(?P<list>[\w'/, -]{1,800})")
         return re.compile(re.sub("<([abc])>", lambda slot: f"(?P<{slot[1]}>{self._slot})", text))
 
-    def read(self, skill: Signature, question: Utterance) -> Constraint | None:
-        if not (match := self._match(question.text)):
+    def read(self, skill: Signature, question: str, options: Sequence[str]) -> Constraint | None:
+        if not (match := self._match(question)):
             return None
         if self._reading:
-            return self._reading(skill, match, question.options)
-        return skill.constraint(_names(match), question.options, **self._settings)
+            return self._reading(skill, match, options)
+        return skill.constraint(_names(match), options, **self._settings)
 
 
 class Phrase(Template):
@@ -74,12 +74,12 @@ class Phrase(Template):
     def __init__(self, text: str) -> None:
         super().__init__(rf"(?i:{text})(?:\??,? \(?in (?P<unit>{UNIT_PATTERN})\)?)? ?[?.]?")
 
-    def read(self, skill: Signature, question: Utterance) -> Constraint | None:
-        text, interval = take_interval(question.text) if skill.takes_time else (question.text, None)
+    def read(self, skill: Signature, question: str, options: Sequence[str]) -> Constraint | None:
+        text, interval = take_interval(question) if skill.takes_time else (question, None)
         if not (match := self._match(text)):
             return None
         unit = unit_spelled(match["unit"]) if match["unit"] else None
-        return skill.constraint(_names(match), question.options, interval, unit=unit)
+        return skill.constraint(_names(match), options, interval, unit=unit)
 
 
 class TimedTemplate(Template):
@@ -95,12 +95,12 @@ class TimedTemplate(Template):
         super().__init__(*given, **settings)
         self._describable = describable
 
-    def read(self, skill: Signature, question: Utterance) -> Constraint | None:
-        preamble, body, unit, text, interval = question.form(_timed_parts)
+    def read(self, skill: Signature, question: str, options: Sequence[str]) -> Constraint | None:
+        preamble, body, unit, text, interval = _timed_parts(question)
         if not (match := self._match(body if self._reading else text)):
             return None
         if self._reading:
-            return self._reading(skill, match, question.options)
+            return self._reading(skill, match, options)
         names = _names(match)
         # A description can say more of an object than the question does, and all of it counts.
         if preamble["described"] and (names or match.groupdict().get("either")):
@@ -111,7 +111,7 @@ class TimedTemplate(Template):
             if len(names) != count or not self._describable:
                 return None
         when = interval if skill.takes_time else None
-        return skill.constraint(names, question.options, when, unit=unit, **self._settings)
+        return skill.constraint(names, options, when, unit=unit, **self._settings)
 
 
 def _names(match: re.Match[str]) -> list[str]:
@@ -120,13 +120,12 @@ def _names(match: re.Match[str]) -> list[str]:
     return [name for slot in "abc" if (name := found.get(slot))] + listed
 
 
-def _timed_parts(
-    question: Utterance,
-) -> tuple[re.Match[str], str, Unit | None, str, Interval | None]:
+@lru_cache(maxsize=1)
+def _timed_parts(question: str) -> tuple[re.Match[str], str, Unit | None, str, Interval | None]:
     """The preamble, the body, its unit, the body without its time, and that time."""
-    preamble = _PREAMBLE.match(question.text)
+    preamble = _PREAMBLE.match(question)
     assert preamble is not None
-    body, unit = question.text[preamble.end() :], None
+    body, unit = question[preamble.end() :], None
     if spelled := _UNIT.search(body):
         body, unit = body[: spelled.start()], unit_spelled(spelled[1])
     text, interval = take_interval(_SOURCE_FRAME.sub(r"\1", body))

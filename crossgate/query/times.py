@@ -16,7 +16,7 @@ MOMENT = (
     rf"(?:(?:t|time) ?= ?{_NUMBER}(?:{_SECONDS})?|{_CLOCK}|{_NUMBER}{_SECONDS}"
     rf"|{_PICTURE} #?\d{{1,4}}|the (?:{'|'.join(_ORDINALS)}|last) {_PICTURE}"
     r"|frame \d{1,6} of \d{1,6}"
-    rf"|the (?:start|beginning|end|first frame|last frame)(?: of {_VIDEO})?)(?![\w/])"
+    rf"|the (?:start|beginning|end|first frame|last frame)(?: of {_VIDEO}|(?! of )))(?![\w/])"
 )
 _INTERVAL = re.compile(
     rf"\b(?:between|from) (?:source pose timestamps )?(?P<start>{MOMENT}|{_NUMBER}) "

@@ -10,12 +10,13 @@ from crossgate.gating import contradiction_in, decide, default_gate, facts_of
 from crossgate.operators import Unit
 from crossgate.perception.siglip import learn_names
 from crossgate.query.constraint import Constraint, Dimension, Objective
+from crossgate.query.selection import Thing
 from crossgate.query.units import write
 from crossgate.skills.binding import once_a_context
-from crossgate.skills.builtin.count import counts, likely_names
 from crossgate.skills.catalog import default_skills
 from crossgate.skills.evidence import Evidence, QualityFlag, Refusal
 from crossgate.skills.extents import extent_of, height_of
+from crossgate.skills.inventory import counts, likely_names
 from crossgate.skills.open_vocabulary import names_to_encode
 
 SIDES = {
@@ -63,7 +64,8 @@ def _side(context: Context, one: Instance, dimension: Dimension) -> Shown:
 
 
 def _size(context: Context, name: str, dimension: Dimension) -> Evidence | None:
-    asked = Objective(quantity="size", roles=(name,), unit=Unit.METRE, dimension=dimension)
+    thing = Thing(name=name, definite=True)
+    asked = Objective(quantity="size", things=(thing,), unit=Unit.METRE, dimension=dimension)
     try:
         return default_skills().measure(context, Constraint(objective=asked))
     except Refusal:

@@ -18,15 +18,15 @@ from crossgate.reporting.rankings import Ranked, ranking_in
 from crossgate.reporting.sketch import Sketch
 from crossgate.skills.ego_frames import Assignment, ego_frames
 from crossgate.skills.evidence import Refusal
-from crossgate.skills.selecting.askers import places_of
-from crossgate.skills.selecting.layout import layout_of
-from crossgate.skills.tracks import camera_of, placed_at, track_of
+from crossgate.skills.tracks import Track, camera_of, instance_track, placed_at
+from crossgate.skills.worlds.layout import layout_of
+from crossgate.skills.worlds.places import places_of
 
 _SECTOR_SHARE, _ASKERS_SHOWN = 0.15, 12
 
 
-def draw_evidence(context: Context, trace: Trace, under: Sketch) -> Sketch:
-    sketch, constraint = under.blank(), trace.constraint
+def draw_evidence(context: Context, trace: Trace, plan: Sketch) -> Sketch:
+    sketch, constraint = plan.blank(), trace.constraint
     if constraint is None or trace.value is None:
         return sketch
     objective, frame = constraint.objective, constraint.frame
@@ -49,10 +49,12 @@ def draw_evidence(context: Context, trace: Trace, under: Sketch) -> Sketch:
     value = f"{trace.value} {objective.unit or ''}".strip()
     # A trace that was edited by hand may name what is not there.
     with suppress(Refusal, LookupError, AssertionError, ValueError):
-        usual = _selection if objective.things or constraint.asker else _camera_or_track
         if ranking:
-            _ranking(sketch, context, constraint, ranking, value)
+            _ranking(sketch, context, constraint, ranking)
+        elif constraint.asker:
+            _selection(sketch, context, constraint, assignment, value)
         else:
+            usual = _camera_or_track if at else _selection
             _DRAWINGS.get(objective.quantity, usual)(sketch, context, constraint, assignment, value)
     name_objects(sketch, list(instances))
     return sketch
@@ -87,13 +89,12 @@ def _gap(
     _segment(sketch, _ends(context, a, b, bool(asked.objective.centres)), value)
 
 
-def _ranking(
-    sketch: Sketch, context: Context, asked: Constraint, ranking: list[Ranked], value: str
-) -> None:
-    for one in sorted(ranking, key=lambda one: one.name != value):
+def _ranking(sketch: Sketch, context: Context, asked: Constraint, ranking: list[Ranked]) -> None:
+    is_farthest = asked.objective.ranking and asked.objective.ranking.most
+    for place, one in enumerate(ranking[::-1] if is_farthest else ranking):
         ends = _ends(context, *one.pair, bool(asked.objective.centres))
-        if one.name == value:
-            _segment(sketch, ends, f"{asked.objective.quantity}, {one.text}")
+        if place == 0:
+            _segment(sketch, ends, f"{'farthest' if is_farthest else 'closest'}, {one.text}")
         else:
             sketch.line(ends, "alternative")
             sketch.label(ends.mean(axis=0), one.text, "note")
@@ -127,8 +128,9 @@ def _direction(
             origin + share * radius * pose.rotation @ (math.cos(angle), math.sin(angle), 0)
         )
 
-    for sector, (middle, half) in objective.sectors.spans.items():
+    for place, (sector, (middle, half)) in enumerate(objective.sectors.spans.items()):
         name = on_the_compass(sector) if asked.frame.compass else sector
+        name = objective.answers[place] if objective.answers else name
         arc = [toward(angle) for angle in np.linspace(middle - half, middle + half, 9)]
         sketch.polygon([origin, *arc], "chosen" if name == value else "sector")
         if name == value or len(objective.sectors.spans) <= 4:
@@ -162,10 +164,7 @@ def _selection(
     if asked.asker:
         starts, headings = places_of(context, asked.asker)
         if viewer := asked.asker.viewer:
-            starts, headings = (
-                np.array([viewer.position]),
-                np.array([viewer.heading + asked.asker.turn]),
-            )
+            starts, headings = starts.mean(axis=0)[None], headings.mean()[None]
         for start, heading in zip(starts[:_ASKERS_SHOWN], np.radians(headings), strict=False):
             step = np.array([math.cos(heading), math.sin(heading)]) * 30 / sketch.scale
             sketch.arrow(start, start + step)
@@ -199,8 +198,10 @@ def _camera_or_track(
         for one in assignment.values():
             sketch.line([pose.translation, one.box.center], "alternative")
     if objective.start and objective.end:
-        of_camera = objective.quantity in ("range change", "bearing change")
-        track = camera_of(context) if of_camera else track_of(context, objective.roles)
+        track: Track = camera_of(context)
+        if objective.roles and objective.quantity not in ("range change", "bearing change"):
+            (name,), moved = objective.roles, {one.id: one for one in context.instances}
+            track = instance_track(context, moved[assignment[name].id], name)
         places = [track.path.at(time).xyz for time in track.times_in(*track.interval(objective))]
         sketch.line(places[:: 1 + len(places) // 200] + places[-1:], "evidence")
         sketch.dot(places[-1], "tip")

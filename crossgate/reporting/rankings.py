@@ -7,10 +7,9 @@ from crossgate.answering.rows import Trace
 from crossgate.context import Context, Instance
 from crossgate.operators import Unit
 from crossgate.query.units import write
-from crossgate.skills.binding import Role, bind_among
-from crossgate.skills.descriptions import narrowed
+from crossgate.skills.binding import bind_among
 from crossgate.skills.evidence import Refusal
-from crossgate.skills.gaps import least_gap
+from crossgate.skills.gaps import gap_between
 
 
 class Ranked(NamedTuple):
@@ -27,27 +26,21 @@ class Ranked(NamedTuple):
 def ranking_in(context: Context, trace: Trace) -> list[Ranked]:
     """Of the candidates that were found, nearest first, measured as the skill measured them."""
     asked, bound = trace.constraint, trace.objects or {}
-    if asked is None or asked.objective.quantity not in ("closest", "farthest"):
+    ranking = asked and asked.objective.ranking
+    if not (asked and ranking and ranking.to and bound.get(ranking.to.phrase)):
         return []
-    names, by_id = asked.objective.roles, {one.id: one for one in context.instances}
+    by_id = {one.id: one for one in context.instances}
+    origins = [by_id[one] for one in bound[ranking.to.phrase] if one in by_id]
     with suppress(Refusal):
-        context = narrowed(context, asked, None)[0]
-
-    def role(name: str) -> Role:
-        with suppress(Refusal):
-            found = bind_among(context, name, names)
-            if bound[name][0] in (one.id for one in found.candidates):
-                return found
-        # A VLM picked it.
-        return Role(name, (by_id[bound[name][0]],), True)
-
+        # Where a name means several, each candidate was measured from the nearest of them.
+        role = bind_among(context, ranking.to.phrase, asked.names)
+        origins += role.instances if ranking.to.is_bare else ()
     ranked, unit = [], "" if context.contract.scale.error is None else " m"
-    for name in names[1:]:
-        with suppress(Refusal, LookupError):
-            centres = bool(asked.objective.centres)
-            gap = least_gap(context, role(names[0]), role(name), centres, definite=False)
-            start, end = (by_id[gap.bindings[one][0]] for one in (names[0], name))
-            ranked.append(
-                Ranked(name, gap.length, write(gap.length, Unit.METRE) + unit, (start, end))
-            )
+    for name in asked.objective.roles:
+        with suppress(LookupError, ValueError):
+            end, centres = by_id[bound[name][0]], bool(asked.objective.centres)
+            gaps = {one: gap_between(context, one, end, centres) for one in origins}
+            start = min(gaps, key=gaps.__getitem__)
+            text = write(gaps[start], Unit.METRE) + unit
+            ranked.append(Ranked(name, gaps[start], text, (start, end)))
     return sorted(ranked, key=lambda one: one.length)

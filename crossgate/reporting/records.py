@@ -11,9 +11,9 @@ from crossgate._errors import CrossgateError
 from crossgate.context import LIKELY, Context
 from crossgate.gating import warnings_of
 from crossgate.perception.siglip import learn_names
-from crossgate.skills.builtin.count import counts, left_out, likely_names
 from crossgate.skills.evidence import QualityFlag, Refusal
 from crossgate.skills.floor import measure_floor
+from crossgate.skills.inventory import counts, left_out, likely_names
 from crossgate.skills.open_vocabulary import names_to_encode
 
 _FLOATS = pl.List(pl.Float64)

@@ -11,7 +11,7 @@ from crossgate.reporting.amounts import SIDES, counts_of, sides_of
 from crossgate.reporting.frames import shots_of
 from crossgate.reporting.pages import render
 from crossgate.reporting.plan import floor_plan, number_doubtful
-from crossgate.skills.builtin.count import counts, left_out
+from crossgate.skills.inventory import counts, left_out
 from crossgate.vocabulary.names import bare
 
 _WIDTHS = {"wide": 620, "narrow": 350}

@@ -2,10 +2,10 @@
 
 import math
 import zlib
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from itertools import product
 from typing import Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -26,24 +26,28 @@ from crossgate.skills.open_vocabulary import (
 )
 from crossgate.vocabulary.names import (
     describes,
+    has_kinds,
     is_kind_of,
     is_known,
     labels_meant,
     lookalikes,
     plain_label,
 )
+from crossgate.vocabulary.priors import size_prior
 
 _MIN_SCORE = 0.1
-_MAX_READINGS = 2000
-_DRAWS, _TRIALS = 200, 2000
+WORLDS, _TRIALS, _SORTED_BY = 256, 4000, 6
 # No detector is as sure as its highest scores say.
 _SUREST = 0.97
 # "The sofa" is this much less likely to be said of a room with several.
 _SEVERAL = 0.1
-_LEAST_WEIGHT = 0.02
 _SAME_SIZE = 0.25
 # That a "gaming chair" is a chair, where the vocabulary does not say.
 _KIND_BY_NAME = 0.9
+# That people who say "door" mean a closet door too, and that a "lamp" is the floor lamp.
+_KIND_IN_SPEECH, _GENERAL_LABEL = 0.6, 0.8
+# As "doorway" is to "door".
+_ALL_BUT_SAME = 0.9
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -127,28 +131,20 @@ class Role:
         if self.is_certain:
             return np.ones((1, len(self.candidates)), bool)
         # Seeded by the name, so that a question always gets one answer and roles are independent.
-        random = np.random.default_rng(zlib.crc32(self.name.encode()))
+        random = np.random.default_rng(zlib.crc32(plain_label(self.name).encode()))
         real = random.random((_TRIALS, len(self.candidates))) < self._chances
         counts = real.sum(axis=1)
         weights = (counts > 0) * np.where(definite & (counts > 1), _SEVERAL, 1)
-        return np.asarray(real[random.choice(_TRIALS, _DRAWS, p=weights / weights.sum())])
+        # Systematic resampling, with like rows side by side, adds next to no noise of its own.
+        order = np.lexsort(real.T[:_SORTED_BY][::-1])
+        marks = (random.permutation(WORLDS) + 0.5) / WORLDS * weights.sum()
+        return np.asarray(real[order[np.searchsorted(weights[order].cumsum(), marks)]])
 
     @cached_property
     def _chances(self) -> Points:
         """The question says that there is one, which raises weak candidates alike."""
         scores = np.array([candidate.score for candidate in self.candidates]) + 1e-6
         return np.asarray(_SUREST * scores * max(1, LIKELY / scores.max()))
-
-
-def inventory(context: Context) -> str:
-    """What is likely there, as in "3 chair, 1 sofa", counted as a question would count it."""
-    # The skill that decides every count is itself built on this module.
-    from crossgate.skills.builtin.count import counts
-
-    return ", ".join(
-        f"{'at least ' * (QualityFlag.AT_LEAST in counted.flags)}{counted.text} {name}"
-        for name, counted in counts(context).items()
-    )
 
 
 def require_geometry(context: Context) -> None:
@@ -161,21 +157,70 @@ def bind(context: Context, name: str) -> Role:
     return _bind(context, name, (), True)
 
 
-def bind_among(context: Context, name: str, names: Sequence[str], *, exists: bool = True) -> Role:
-    """A detector's word for a similar thing will do, unless the question `names` that thing too.
+@once_a_context
+def bind_among(
+    context: Context,
+    name: str,
+    names: tuple[str, ...],
+    *,
+    exists: bool = True,
+    loosely: bool = False,
+) -> Role:
+    """The label of a similar thing will do, unless the question `names` that thing too.
 
-    `exists` is whether the question takes for granted that there is one.
+    `exists` is whether the question takes for granted that there is one. A name is used `loosely`
+    where something else, such as its place, helps to pick the thing out.
     """
-    if context.contract.kind.is_labelled:
-        return bind(context, name)
-    similar = lookalikes(name, context.contract.searched)
-    if context.contract.kind is not Kind.DETECTED_BOXES:
+    kind, searched = context.contract.kind, context.contract.searched
+    similar = lookalikes(name, searched)
+    kinds = [label for label in searched if is_kind_of(label, name)]
+    if kind.is_labelled:
+        similar = {label: chance / 2 for label, chance in similar.items()}
+        similar = dict.fromkeys(kinds, _KIND_IN_SPEECH) | similar if loosely else {}
+    elif kind is not Kind.DETECTED_BOXES:
         # A detector that is asked for both gives each object only one of the two labels.
-        kinds = (label for label in context.contract.searched if is_kind_of(label, name))
         similar = {label: _KIND_BY_NAME for label in kinds if not is_known(label)} | similar
     taken = labels_meant(names, similar)
-    free = tuple(item for item in similar.items() if item[0] not in taken)
-    return _bind(context, name, free, exists)
+    try:
+        return _bind(context, name, tuple(x for x in similar.items() if x[0] not in taken), exists)
+    except Refusal:
+        if exists and (role := _under_a_general_label(context, name, loosely)):
+            return role
+        raise
+
+
+def _under_a_general_label(context: Context, name: str, loosely: bool) -> Role | None:
+    """Annotators may have called "the coffee table", or "the desk", a table."""
+    searched, words = context.contract.searched, name.split()
+    nouns = [" ".join(words[n:]) for n in range(1, len(words))]
+    general = [noun for noun in nouns if labels_meant([noun], [name])]
+    similar = lookalikes(name, searched)
+    general += [label for label in similar if has_kinds(label) or similar[label] >= _ALL_BUT_SAME]
+    if not (loosely or context.contract.kind.is_labelled):
+        return None
+    for noun in nouns if loosely and not is_known(name) else general:
+        with suppress(Refusal):
+            found = bind_among(context, noun, (), loosely=loosely).candidates
+            fits = _GENERAL_LABEL * _as_usual(context, name, found)
+            scored = (
+                replace(one, score=one.score * fit)
+                for one, fit in zip(found, fits.tolist(), strict=True)
+            )
+            return Role(name, tuple(sorted(scored, key=lambda one: -one.score)), labelled=False)
+    return None
+
+
+def _as_usual(context: Context, name: str, found: Sequence[Instance]) -> Points:
+    """How well each has the size that the name suggests, against the one that has it best."""
+    misfit = np.zeros(len(found))
+    lengths = {
+        "longest": [one.box.size.max() for one in found],
+        "top": [one.box.size[2] for one in found],
+    }
+    for of in ("longest", "top"):
+        if (prior := size_prior(name, of)) and context.contract.scale.error is not None:
+            misfit += (np.log(np.maximum(lengths[of], 0.01) / prior.metres) / prior.spread) ** 2
+    return np.asarray(np.exp((misfit.min() - misfit) / 2))
 
 
 @once_a_context
@@ -218,7 +263,15 @@ def _bind(
     elif is_granted and found[0].score < LIKELY and _is_an_object(context, found[0]):
         # No more than that, or a lower score would give a higher chance.
         granted = min(chance_among(context, found), LIKELY)
-    return Role(name, tuple(found), labelled, found[0].label not in labels, by_looks, granted)
+    is_vouched_for = labelled and all(one.label in labels for one in found)
+    return Role(
+        name,
+        tuple(found),
+        is_vouched_for,
+        found[0].label not in labels and not labelled,
+        by_looks,
+        granted,
+    )
 
 
 def _is_an_object(context: Context, instance: Instance) -> bool:
@@ -247,26 +300,3 @@ def identity_flags(roles: Sequence[Role]) -> dict[QualityFlag, object]:
         QualityFlag.UNSURE_NAME: any(role.by_looks for role in doubtful),
         QualityFlag.STAND_IN: any(role.stand_in for role in roles),
     }
-
-
-def readings(roles: Sequence[Role]) -> Iterator[tuple[tuple[Instance, ...], float]]:
-    """Ways to take one instance for each role, surest first, and the weight of each.
-
-    Too many are sampled evenly.
-    """
-    choices = [
-        [
-            (candidate, weight)
-            for candidate, weight in zip(role.candidates, role.weights.tolist(), strict=True)
-            if weight >= _LEAST_WEIGHT * role.weights[0]
-        ]
-        for role in roles
-    ]
-    while math.prod(map(len, choices)) > _MAX_READINGS:
-        most = max(range(len(choices)), key=lambda place: len(choices[place]))
-        choices[most] = choices[most][::2]
-    for assignment in product(*choices):
-        yield (
-            tuple(instance for instance, _ in assignment),
-            math.prod(weight for _, weight in assignment),
-        )

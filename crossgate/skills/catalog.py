@@ -2,9 +2,7 @@
 
 import math
 import pkgutil
-import re
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from importlib import import_module
@@ -16,26 +14,22 @@ import numpy as np
 from crossgate._errors import PluginError, first_line
 from crossgate._progress import log
 from crossgate._registry import Registry
-from crossgate.context import Context
+from crossgate.context import LIKELY, Context
 from crossgate.query.constraint import COUNT, Constraint
-from crossgate.query.grammar import MAX_LENGTH, Grammar
-from crossgate.query.motives import without_motive
+from crossgate.query.grammar import Grammar
 from crossgate.query.options import Choice
-from crossgate.query.parser import parse, plain_text
+from crossgate.query.reading import read
 from crossgate.query.selection import Viewer
 from crossgate.skills import builtin
-from crossgate.skills.descriptions import Picker, narrowed
+from crossgate.skills.descriptions import Picker, with_alias
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.remeasuring import remeasured
-from crossgate.skills.rooms import as_the_room, require_only
 from crossgate.skills.skill import Skill
+from crossgate.vocabulary.names import labels_meant
+from crossgate.vocabulary.tables import ROOMS
 
 SKILLS: Registry[Skill] = Registry("skill", "crossgate.skills", "measure constraint", {})
-_GRAMMAR_WORD = re.compile(
-    r"\b(?:under|underneath|below|above|over|against|opposite|people can)\b|'"
-    r"|\b(?:ceiling|me|top|bottom|sill|mounted|hung|walls?|seats|\d+)$"
-)
-_Measure = Callable[[Context, Constraint], Evidence]
+_Measure = Callable[..., Evidence]
 
 
 class Skills(dict[str, Skill]):
@@ -45,11 +39,11 @@ class Skills(dict[str, Skill]):
         for skill in skills:
             if self.setdefault(skill.name, skill) is not skill:
                 raise PluginError(f"Two skills are called {skill.name!r}. Rename one.")
-        rules = ((rule, skill) for skill in self.values() for rule in skill.rules)
-        self._rules = sorted(rules, key=lambda pair: pair[0].rank)
-        self.grammar = Grammar((one, skill) for skill in self.values() for one in skill.grammar)
+        templates = ((one, skill) for skill in self.values() for one in skill.templates)
+        by_rank = sorted(templates, key=lambda pair: pair[0].rank)
+        grammar = Grammar((one, skill) for skill in self.values() for one in skill.grammar)
         # A data set asks the same of many scenes.
-        self._parsed = lru_cache(maxsize=4096)(self._parse)
+        self._read = lru_cache(maxsize=4096)(partial(read, templates=by_rank, grammar=grammar))
 
     @property
     def identity(self) -> dict[str, str]:
@@ -59,26 +53,10 @@ class Skills(dict[str, Skill]):
     def parse(
         self, question: str, choices: Sequence[Choice] = (), viewer: Viewer | None = None
     ) -> Constraint:
-        """Raises `Refusal` unless a rule or the grammar accounts for every word."""
-        return self._parsed(question, tuple(choices), viewer)
-
-    def _parse(self, question: str, choices: Sequence[Choice], viewer: Viewer | None) -> Constraint:
-        if len(question) <= MAX_LENGTH and (named := as_the_room(plain_text(question))):
-            with suppress(Refusal):
-                return self.parse(named[0], choices, viewer).model_copy(update={"room": named[1]})
-        options = [choice.text for choice in choices]
-        by_rules = parse(question, options, self._rules)
-        if by_rules and not viewer and not _may_be_misread(by_rules):
-            return by_rules
-        by_grammar = self.grammar.read(plain_text(question), options, viewer)
-        if by_rules and not (by_grammar and (by_grammar.asker or _may_be_misread(by_rules))):
-            return by_rules
-        if by_grammar and by_grammar.asker and not by_grammar.asker.is_placed:
-            raise Refusal(Obstacle.NO_ASKER, "it is not known where the asker is")
-        if by_grammar:
-            return by_grammar
-        if len(question) <= MAX_LENGTH and (asked := without_motive(plain_text(question))):
-            return self.parse(asked, choices, viewer)
+        """Raises `Refusal` unless every word is accounted for."""
+        options = tuple(choice.text for choice in choices)
+        if constraint := self._read(question, options, viewer):
+            return constraint
         raise Refusal(Obstacle.NOT_UNDERSTOOD, "no skill covers the whole of this question")
 
     def measure(
@@ -96,15 +74,14 @@ class Skills(dict[str, Skill]):
         if skill.name == "other" and not solve:
             return skill.measure(context, constraint)
         if constraint.room:
-            require_only(context, constraint.room)
-        context, trust = (context, 1.0) if skill.selects else narrowed(context, constraint, pick)
-        if solve and skill.name == "other":
-            evidence = solve(context, constraint)
-        else:
-            run = partial(self._run, skill, constraint=constraint)
-            evidence = remeasured(run(context), context, run)
-        # A count can do without the reconstruction, by keeping to what one frame shows.
-        is_broken = context.contract.is_broken and skill.name != COUNT
+            _require_only(context, constraint.room)
+        run = partial(self._run, skill, constraint=constraint)
+        first = partial(solve, constraint=constraint) if solve and skill.name == "other" else run
+        evidence, context, trust = _with_descriptions(first, context, constraint, pick)
+        evidence = remeasured(evidence, context, run) if first is run else evidence
+        # A count of a whole kind can do without the reconstruction, by keeping to one frame.
+        is_whole_count = skill.name == COUNT and not constraint.is_by_relations
+        is_broken = context.contract.is_broken and not is_whole_count
         return replace(
             evidence,
             trust=trust * evidence.trust,
@@ -123,9 +100,32 @@ class Skills(dict[str, Skill]):
             raise Refusal(Obstacle.SKILL_FAILED, why.rstrip(".")) from error
 
 
-def _may_be_misread(constraint: Constraint) -> bool:
-    """A rule takes any words that it does not know for a name, as in "table top"."""
-    return any(map(_GRAMMAR_WORD.search, constraint.names))
+def _with_descriptions(
+    run: Callable[[Context], Evidence],
+    context: Context,
+    constraint: Constraint,
+    pick: Picker | None,
+) -> tuple[Evidence, Context, float]:
+    """A description that the skill cannot bind becomes its object's alias, and it runs again."""
+    objective, trust = constraint.objective, 1.0
+    described = {one.phrase for one in objective.mentioned if one.definite}
+    described |= {*constraint.frame.names, *filter(None, objective.steps or ())}
+    while True:
+        try:
+            return run(context), context, trust
+        except Refusal as refusal:
+            name = refusal.name or ""
+            if name not in described or not (found := with_alias(context, constraint, name, pick)):
+                raise
+            described.remove(name)
+            context, trust = found[0], trust * found[1]
+
+
+def _require_only(context: Context, room: str) -> None:
+    """ "The bedroom" means the whole scene only if that is no flat."""
+    labels = {one.label for one in context.instances if one.score >= LIKELY}
+    if not labels_meant(ROOMS[room]["has"], labels) or labels_meant(ROOMS[room]["lacks"], labels):
+        raise Refusal(Obstacle.NOT_FOUND, f"it is not known which part of the scene is the {room}")
 
 
 def _conformed(evidence: object, context: Context, constraint: Constraint) -> Evidence:

@@ -60,7 +60,12 @@ def _naming(value: str | tuple[str, ...], skill: Skill, choices: Sequence[Choice
         if isinstance(value, tuple):
             words = sequence_in(text)
             return len(words) == len(value) and all(map(same_thing, words, value))
-        return skill.spelling(text) == value if skill.spelling else same_thing(bare(text), value)
+        if skill.spelling is None:
+            return same_thing(bare(text), value)
+        return (spelled := skill.spelling(text)) is not None and spelled in (
+            value,
+            skill.spelling(value),
+        )
 
     matching = [choice for choice in choices if names_it(choice.text)]
     if len(matching) != 1:

@@ -23,6 +23,9 @@ from crossgate.skills.tracks import camera_of
 Assignment = Mapping[str, Instance]
 """One instance for each name."""
 
+MAX_ARM_ERROR = 25.0
+"""In degrees. Two objects that give a worse heading stand too close together."""
+
 _MIN_ARM = 1e-3
 # A centre stands for a whole object, so even an exact box leaves "by the sofa" a little open.
 _CENTER_ERROR = 0.02

@@ -1,8 +1,11 @@
 """What a skill returns: evidence, or a typed reason why there is none."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
+
+import numpy as np
 
 from crossgate.operators import Unit
 from crossgate.query.constraint import Constraint
@@ -11,6 +14,9 @@ from crossgate.skills.compounds import Compound
 
 MIN_AGREEMENT = 0.8
 """A word as an answer needs this share of the ways that the scene may be."""
+
+TOLERANCES = np.arange(1, 11) / 20
+"""A number scores the share of these relative errors that it stays within (VSI-Bench's metric)."""
 
 _NINETY_PERCENT = 1.645
 _NUMBER = (int, float)
@@ -151,5 +157,5 @@ class Evidence:
         return low if self.is_signed else max(0.0, low), high
 
 
-def flags_raised(conditions: dict[QualityFlag, object]) -> tuple[QualityFlag, ...]:
+def flags_raised(conditions: Mapping[QualityFlag, object]) -> tuple[QualityFlag, ...]:
     return tuple(flag for flag, holds in conditions.items() if holds)

@@ -1,6 +1,7 @@
 """The sides of an object's box, and what everyday words for them mean."""
 
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Amount, Box, reduce_set
 from crossgate.query.constraint import Dimension
+from crossgate.query.selection import Criterion
 from crossgate.skills.binding import once_a_context
 from crossgate.vocabulary.priors import is_lengthwise, is_worktop, size_prior
 
@@ -20,6 +22,22 @@ _ON_THE_FLOOR, _GUESSED_FLOOR_ERROR = 0.15, 0.05
 _LOWEST_WORKTOP = 0.3
 # Of the height that a tilted box's corners add. Measured against ScanNet's upright boxes.
 _TILT_ERROR = 0.3
+
+
+_DIMENSIONS = {
+    Dimension.LONGEST: "longest|largest|biggest|greatest|max",
+    Dimension.SHORTEST: "thick|shortest|smallest|least|minimum",
+    Dimension.DEPTH: "deep|depth|front",
+    Dimension.DIAGONAL: "diagonal",
+    Dimension.HIGH: "high|far|what height",
+    Dimension.HEIGHT: "tall|height|top|vertical",
+    Dimension.LENGTH: "long|length|end",
+    Dimension.WIDTH: "wide|width|side",
+}
+
+
+def dimension_in(text: str) -> Dimension:
+    return next(one for one, words in _DIMENSIONS.items() if re.search(words, text))
 
 
 class Extent(NamedTuple):
@@ -91,6 +109,22 @@ def extent_of(context: Context, instance: Instance, dimension: Dimension) -> Ext
     length = reduce_set(amounts, "max" if most else "min").value
     axis = [axis for axis, side in sides.items() if side == length][-most]
     return Extent(length, instance.size_error[axis], axis)
+
+
+def size_by(context: Context, instance: Instance, criterion: Criterion) -> tuple[float, float]:
+    """The length that it is compared by, as a question on its size gets it, and its error."""
+    if criterion is Criterion.SIZE:
+        return girth_of(instance.box), max(instance.size_error)
+    if criterion is Criterion.LEVEL:
+        return float(instance.box.center[2]) - floor_level(context), instance.size_error[2]
+    return extent_of(
+        context, instance, dimension_meant(context, instance, Dimension(criterion))[0]
+    )[:2]
+
+
+def girth_of(box: Box) -> float:
+    """The root of the area of its largest face, which is how big a thing looks."""
+    return math.sqrt(math.prod(sorted(box.size.tolist())[1:]))
 
 
 def height_of(box: Box) -> float:

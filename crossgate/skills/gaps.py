@@ -1,4 +1,4 @@
-"""The gap between what two names mean, where each may mean several objects."""
+"""The gap between two objects, and between the nearest two of several."""
 
 import heapq
 import math
@@ -7,26 +7,23 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crossgate.context import Context, Instance
-from crossgate.operators import Amount, Points, relative_vector, surface_distance
-from crossgate.skills.binding import Role, once_a_context
-from crossgate.skills.evidence import Obstacle, Refusal
-from crossgate.skills.hypotheses import ONLY_HYPOTHESIS, BestHypothesis, best_hypothesis
+from crossgate.operators import Points, relative_vector, surface_distance
+from crossgate.skills.binding import once_a_context
 
 MAX_RELATIVE_ERROR = 0.25
 _FEW_PAIRS = 400
 
 
-class _Gap(NamedTuple):
-    """Between the nearest pair of two roles' real instances."""
-
-    length: float
-    error: float
-    bindings: dict[str, tuple[int, ...]]
-    best: BestHypothesis
-    by_world: Points
+class Meant(NamedTuple):
+    instances: Sequence[Instance]
+    real: NDArray[np.bool_]
+    """(worlds, instances): which of them each world has."""
+    likely: Sequence[Instance] = ()
+    """Those that a name alone plainly means."""
 
 
 def face_error(instance: Instance, toward: Points) -> float:
@@ -37,57 +34,35 @@ def face_error(instance: Instance, toward: Points) -> float:
     return math.hypot(*local * instance.size_error) / (math.hypot(*local) or 1) / math.sqrt(2)
 
 
+def gap_error(a: Instance, b: Instance) -> float:
+    return math.hypot(face_error(a, b.box.center), face_error(b, a.box.center))
+
+
 @once_a_context
-def least_gap(context: Context, first: Role, second: Role, centres: bool, definite: bool) -> _Gap:
-    """The nearest pair in each possible world, and of those the one that is best to give."""
-    if {i.id for i in first.instances} & {i.id for i in second.instances}:
-        raise Refusal(Obstacle.DEGENERATE, f"'{first.name}' and '{second.name}' can be one object")
-    if first.is_certain and second.is_certain:
-        length, i, j = _nearest_pair(first.candidates, second.candidates, centres)
-        return _between(first, i, second, j, length, ONLY_HYPOTHESIS, np.array([length]))
-    real_first, real_second = first.worlds(definite=True), second.worlds(definite=definite)
-    least = np.full(max(len(real_first), len(real_second)), np.inf)
+def gap_between(context: Context, a: Instance, b: Instance, centres: bool = False) -> float:
+    if centres:
+        return relative_vector(a.box.centroid, b.box.centroid).length.value
+    return surface_distance(a.surface, b.surface).value
+
+
+def nearest_pairs(
+    context: Context, first: Meant, second: Meant, centres: bool
+) -> list[tuple[Instance, Instance] | None]:
+    """For each world, the two different objects that are nearest to each other."""
+    least = np.full(max(len(first.real), len(second.real)), np.inf)
     nearest = np.zeros(len(least), int)
-    pairs: list[tuple[int, int]] = []
-    for bound, i, j in _nearest_first(first.candidates, second.candidates):
+    pairs: list[tuple[Instance, Instance] | None] = [None]
+    for bound, i, j in _nearest_first(first.instances, second.instances):
         if bound >= least.max():
             break
-        if (open_to := real_first[:, i] & real_second[:, j] & (least > bound)).any():
-            gap = _gap(first.candidates[i], second.candidates[j], centres).value
-            closer = open_to & (gap < least)
+        a, b = first.instances[i], second.instances[j]
+        is_open = first.real[:, i] & second.real[:, j] & (least > bound)
+        if a.id != b.id and is_open.any():
+            gap = gap_between(context, a, b, centres)
+            closer = is_open & (gap < least)
             least[closer], nearest[closer] = gap, len(pairs)
-            pairs.append((i, j))
-    places, worlds, counts = np.unique(nearest, return_index=True, return_counts=True)
-    chosen = best_hypothesis(least[worlds], counts / len(least))
-    i, j = pairs[places[chosen.place]]
-    return _between(first, i, second, j, float(least[worlds[chosen.place]]), chosen, least)
-
-
-def _between(
-    first: Role, i: int, second: Role, j: int, length: float, best: BestHypothesis, by_world: Points
-) -> _Gap:
-    a, b = first.candidates[i], second.candidates[j]
-    error = math.hypot(face_error(a, b.box.center), face_error(b, a.box.center))
-    return _Gap(length, error, {first.name: (a.id,), second.name: (b.id,)}, best, by_world)
-
-
-def _nearest_pair(
-    first: Sequence[Instance], second: Sequence[Instance], centres: bool
-) -> tuple[float, int, int]:
-    """Its gap and its places, where all are real and there is only one world."""
-    nearest = math.inf, 0, 0
-    for bound, i, j in _nearest_first(first, second):
-        if bound >= nearest[0]:
-            break
-        if (gap := _gap(first[i], second[j], centres).value) < nearest[0]:
-            nearest = gap, i, j
-    return nearest
-
-
-def _gap(a: Instance, b: Instance, centres: bool) -> Amount:
-    if centres:
-        return relative_vector(a.box.centroid, b.box.centroid).length
-    return surface_distance(a.surface, b.surface)
+            pairs.append((a, b))
+    return [pairs[place] for place in nearest.tolist()]
 
 
 def _nearest_first(

@@ -14,8 +14,7 @@ import numpy as np
 from crossgate.context import Context, Instance
 from crossgate.skills.binding import once_a_context
 from crossgate.skills.compounds import Compound
-from crossgate.skills.evidence import Evidence, Refusal
-from crossgate.skills.hypotheses import TOLERANCES
+from crossgate.skills.evidence import TOLERANCES, Evidence, Refusal
 
 
 def remeasured(

@@ -19,22 +19,24 @@ from crossgate.query.constraint import (
     Objective,
     ReferenceFrame,
 )
-from crossgate.query.everyday import Described, Everyday
 from crossgate.query.grammar import Production
-from crossgate.query.parser import Rule
+from crossgate.query.selection import Move
 from crossgate.query.signature import Signature
-from crossgate.query.templates import Phrase
+from crossgate.query.templates import Phrase, Template
 from crossgate.query.units import is_spelled, plural
 from crossgate.skills.evidence import Evidence
 
 _SETTINGS = {"interval", "dimension", "sectors", "steps", "centres", "compass", "offered", "unit"}
 _FRAMES = {"world", "facing", "object", "camera"}
 
-_TURNS = {
-    180.0: "after turning around, ",
-    90.0: "after turning left, ",
-    -90.0: "after turning right, ",
-}
+CUES_OF_DISTANCE = r"far|distan|gap|apart|away|clos|near|between|separat|clearance"
+CUES_OF_MOTION = r"mov|travel|walk|go\b|goes|went|displace|path|cover"
+CUES_OF_DIRECTION = r"where|direction|way\b|side|left|right|front|behind|back|ahead|position"
+CUES_OF_RELATION = (
+    r"on (?:the|a|my|top)\b|under|below|above|near|clos|next to|beside|between|behind|front|left|"
+    r"right|against|corner|within|opposite|f[au]rth|(?:tall|larg|bigg|small|long|high|low)est"
+)
+COMPASS_POINTS = r"north|south|east|west"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,13 +45,13 @@ class Skill(Signature):
 
     measure: Callable[[Context, Constraint], Evidence]
     """Binds the roles, calls operators and states its error. It may raise `Refusal`."""
-    sentence: str
+    sentence: str | Callable[[Constraint], str]
     """What a VLM reads, with `{value}`, and `{a}` and `{b}` for the first and last objects."""
     description: str
     """Tells a VLM that writes constraints which objects it takes, and what it gives."""
     cues: str
     """A regular expression for the start of a word that any question on it must hold."""
-    wording: Sequence[str | Rule] = ()
+    wording: Sequence[str | Template] = ()
     """Whole questions as regular expressions, in which `<a>`, `<b>` and `<c>` are the objects.
     Leave out any time, which is read separately."""
     grammar: Sequence[Production] = ()
@@ -75,7 +77,7 @@ class Skill(Signature):
         if self.unit and (self.unit.base is not self.unit or not is_spelled(self.unit)):
             raise ValueError("its unit must be an SI one such as Unit.METRE, or None for a ratio")
         least, most = self.roles
-        for pattern in (rule.pattern for rule in self.rules if isinstance(rule, Phrase)):
+        for pattern in (one.pattern for one in self.templates if isinstance(one, Phrase)):
             if not least <= len(pattern.groupindex.keys() & set("abc")) <= most:
                 raise ValueError(f"by its roles, each wording must name {least} to {most} objects")
         self.state(Constraint(objective=Objective(quantity=self.name)), "", ())
@@ -91,9 +93,8 @@ class Skill(Signature):
         return code and f"{code} {key_of(repr([x for x in declared if not callable(x)]))}"
 
     @cached_property
-    def rules(self) -> list[Rule]:
-        rules = [Phrase(rule) if isinstance(rule, str) else rule for rule in self.wording]
-        return rules + [Described(r.reading, r.timed) for r in rules if isinstance(r, Everyday)]
+    def templates(self) -> list[Template]:
+        return [Phrase(one) if isinstance(one, str) else one for one in self.wording]
 
     @property
     def is_of_a_path(self) -> bool:
@@ -108,48 +109,40 @@ class Skill(Signature):
         frame, objective = constraint.frame, constraint.objective
         names, unit = objective.roles or ("camera",), objective.unit
         start, end = objective.start, objective.end
-        return self.sentence.format(
+        sentence = self.sentence(constraint) if callable(self.sentence) else self.sentence
+        return sentence.format(
             value=f"{value} {plural(unit)}" if unit else value,
             quantity=objective.quantity,
             a=names[0],
             b=names[-1],
+            before=names[-2:][0],
             all=" and ".join(names),
             rest=", ".join(name for name in names[1:] if name in found),
+            found=", ".join(name for name in names if name in found),
             ends="centers" if objective.centres else "closest surfaces",
             part="center" if objective.centres else "closest surface",
             dimension=objective.dimension,
             viewpoint=_viewpoint(frame, "starting" if objective.steps else "standing"),
-            of_a=f" of the {names[0]}" * (len(names) > 1),
+            of_a=f" of the {names[0]}" if names[1:] else "",
             viewer="it" if isinstance(frame, ObjectFrame) else "the camera",
             at=frame.at if isinstance(frame, CameraFrame) else None,
             when=f"at {start}" if start == end else f"from {start} to {end}",
             end=end,
-            turned=_TURNS.get(constraint.asker.turn if constraint.asker else 0, ""),
-            fitted=" by ".join(f"{x:.3g} m" for x in (objective.metres, objective.across) if x)
-            if objective.metres
-            else f"the {names[0]}",
-            space=_space(names[not objective.metres :], objective.offered),
-            side="behind" if objective.offered else "in front of",
-            journey=f"from {f'the {names[0]}' if names[1:] else 'my place'} to the {names[-1]}",
-            claim=_claim(objective),
-            scale=objective.ranking and objective.ranking.by,
+            moved="".join(map(_after, constraint.asker.moves if constraint.asker else ())),
+            lengths=" by ".join(f"{x:.3g} m" for x in (objective.metres, objective.across) if x),
+            tested=" and ".join(map(str, objective.tested or ())),
+            criterion=objective.ranking and objective.ranking.by,
             ranking=objective.ranking and objective.ranking.comparative,
         )
 
 
-def _space(names: Sequence[str], beside: object) -> str:
-    return (
-        f"{'between' if names[1:] else 'beside' if beside else 'at'} the {' and the '.join(names)}"
-    )
-
-
-def _claim(objective: Objective) -> str:
-    thing = objective.all_things[0] if objective.things else None
-    # The offered words are "no" and "yes" where the opposite is asked.
-    if thing and thing.definite and objective.tested:
-        return f"{thing} is {'not ' * bool(objective.offered)}{objective.tested[0]}"
-    phrase = thing and thing.also(*objective.tested or ()).phrase
-    return f"there is {'no' if objective.offered else 'any'} {phrase}"
+def _after(move: Move) -> str:
+    if move.metres:
+        way = {0: "forward", 90: "left", -90: "right"}.get(round(move.bearing), "back")
+        return f"after going {move.metres:.3g} m {way}, "
+    way = "around" if abs(move.turn) == 180 else "left" if move.turn > 0 else "right"
+    angle = "" if abs(move.turn) in (90, 180) else f" by {abs(move.turn):g} degrees"
+    return f"after turning {way}{angle}, " if move.turn else ""
 
 
 def _none_on_error(spelling: Callable[[str], str | None], text: str) -> str | None:
@@ -162,13 +155,12 @@ def _viewpoint(frame: ReferenceFrame, verb: str) -> str | None:
     if isinstance(frame, FacingFrame) and frame.compass and not frame.away:
         return f"with the {frame.toward} {frame.compass} of the {frame.origin}"
     if isinstance(frame, FacingFrame):
-        where = (
-            f"{verb} by the {frame.origin} and facing {'away from ' * frame.away}the {frame.toward}"
-        )
+        facing = "facing away from" if frame.away else "facing"
+        where = f"{verb} by the {frame.origin} and {facing} the {frame.toward}"
     elif isinstance(frame, ObjectFrame):
         where = f"facing the way that the {frame.of} does"
     elif isinstance(frame, CameraFrame):
         where = f"facing the way that the camera does at {frame.at}"
     else:
-        return None
+        return "from my place" if frame.kind == "asker" else None
     return f"{where}, which is {frame.compass}" if frame.compass else where

@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from crossgate.operators import Sectors, Unit
 from crossgate.query.constraint import (
+    COUNT,
     MAX_ROLES,
+    AskerFrame,
     CameraFrame,
     Compass,
     Constraint,
@@ -18,12 +20,14 @@ from crossgate.query.constraint import (
     Moment,
     ObjectFrame,
 )
-from crossgate.query.grammar import read_degree, read_thing
+from crossgate.query.grammar import ranking_in, thing_in
+from crossgate.query.lengths import metres_of, with_plain_lengths
 from crossgate.query.options import sectors_of
+from crossgate.query.selection import ME
 from crossgate.query.times import MOMENT, Interval, moment_in
-from crossgate.query.tokens import metres_given
+from crossgate.skills.builtin.comparison import compared
+from crossgate.skills.builtin.direction import SIDE_WORDS, worded
 from crossgate.skills.catalog import Skills
-from crossgate.skills.skill import Skill
 from crossgate.vocabulary.names import bare
 
 _FIELDS = """\
@@ -40,6 +44,18 @@ An object may be a phrase that selects it: "chair 3", "lamp on a table", "second
 left", "tallest plant behind me".\
 """
 
+SHORTHANDS = {
+    "closest": ("comparison", "the object to measure from, then two or more candidates"),
+    "farthest": ("comparison", "likewise"),
+    "tally": (COUNT, 'a phrase such as "chairs near the window"'),
+    "parity": (COUNT, "a phrase. It gives whether their number is odd or even"),
+    "gap": ("distance", "an object, and a wall, the ceiling or another of its kind"),
+    "distance from asker": ("distance", "one object"),
+    "side": ("direction", "one object. It gives the side of the asker that it is on"),
+}
+"""Names for a skill with a part of its form filled in: that skill, and what each takes."""
+
+_OF_KINDS = (COUNT, "whether", "visible", "list", "face area", "footprint")
 _Name = Annotated[str, Field(min_length=1, max_length=80)]
 _Time = Annotated[str, Field(max_length=20)]
 
@@ -65,35 +81,45 @@ class ConstraintSpec(BaseModel):
 
     def as_constraint(self, skills: Skills, options: Sequence[str] = ()) -> Constraint:
         """Raises `ValueError`. What the options settle, such as sectors, is taken from them."""
-        if (skill := skills.get(self.quantity)) is None:
-            raise ValueError(f"the quantity must be one of: {', '.join(skills)}")
+        name = self.quantity
+        if (skill := skills.get(name) or skills.get(skill_named(name))) is None:
+            raise ValueError(f"the quantity must be one of: {', '.join(quantities_of(skills))}")
+        shorthand = name if name != skill.name else None
+        things = [thing_in(phrase) if phrase != "me" else ME for phrase in self.objects]
+        things = [one if skill.name in _OF_KINDS else one.as_one() for one in things]
         settings: dict[str, Any] = {"unit": self.unit, "centres": self.centres or None}
         if "dimension" in skill.needs:
             settings["dimension"] = self.dimension or Dimension.LONGEST
         if "sectors" in skill.needs:
             offered = options and sectors_of(options, compass=self.compass is not None)
-            settings["sectors"] = offered or Sectors.EIGHT_WAYS
+            settings["sectors"] = offered or (
+                Sectors.FOUR_WAYS if shorthand else Sectors.EIGHT_WAYS
+            )
+            settings["offered"] = None
         if self.steps:
             settings["steps"] = tuple(step and bare(step) for step in self.steps)
         if self.degree:
-            settings["ranking"] = read_degree(self.degree)
+            settings["ranking"] = ranking_in(self.degree)
         if self.length:
-            settings["metres"] = metres_given(self.length.casefold())
-        if skill.selects:
-            return self._on_things(skill, options, settings)
-        if "facing" in skill.frames:
-            return skill.constraint(self.objects, options, **self._frame(), **settings)
+            if not (lengths := metres_of(with_plain_lengths(self.length.casefold()))):
+                raise ValueError('a length is written as "2 m"')
+            settings["metres"] = lengths[0]
+        if "facing" in skill.frames and not shorthand:
+            return skill.constraint(things, options, **self._frame(), **settings)
         if self.anchor or self.toward or self.compass:
-            raise ValueError(f"a {skill.name} takes no anchor or compass; list all in objects")
-        return skill.constraint(self.objects, options, self._interval(), **settings)
-
-    def _on_things(
-        self, skill: Skill, options: Sequence[str], settings: dict[str, Any]
-    ) -> Constraint:
-        if self.frame != "world" or self.anchor or self.toward or self.compass or self._interval():
-            raise ValueError(f"a {skill.name} takes no frame or time; describe each object in full")
-        things = [read_thing(phrase) for phrase in self.objects]
-        return skill.about(things, options=options, **settings)
+            raise ValueError(f"a {name} takes no anchor or compass; list all in objects")
+        if shorthand in ("closest", "farthest") and things:
+            phrases = [] if all(one.is_bare for one in things) else map(bare, self.objects[1:])
+            return compared(things[1:], name, things[0], *phrases, centres=settings["centres"])
+        if shorthand == "side":
+            settings |= {"frame": AskerFrame(), "answers": worded(settings["sectors"], SIDE_WORDS)}
+        if shorthand == "parity":
+            settings["answers"] = "even", "odd"
+        if shorthand == "distance from asker":
+            things.append(ME)
+        if shorthand == "gap" and len({*things}) == 1:
+            things[-1] = things[-1].as_another()
+        return skill.constraint(things, options, self._interval(), **settings)
 
     def _frame(self) -> dict[str, Any]:
         interval, compass = self._interval(), self.compass
@@ -118,6 +144,14 @@ class ConstraintSpec(BaseModel):
         return (moments[0], moments[-1]) if moments else None
 
 
+def skill_named(quantity: str) -> str:
+    return SHORTHANDS[quantity][0] if quantity in SHORTHANDS else quantity
+
+
+def quantities_of(skills: Skills) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*skills, *SHORTHANDS]))
+
+
 @cache
 def spec_for(*quantities: str) -> type[ConstraintSpec]:
     """The same form, with a schema that allows only these quantities."""
@@ -126,7 +160,10 @@ def spec_for(*quantities: str) -> type[ConstraintSpec]:
 
 
 def spec_manual(skills: Skills) -> str:
-    listed = (f"- {name}: {skill.description}" for name, skill in skills.items())
+    takes = {name: skill.description for name, skill in skills.items()}
+    listed = (
+        f"- {name}: {takes.get(name) or SHORTHANDS[name][1]}" for name in quantities_of(skills)
+    )
     return "\n".join(["quantity, and the objects that it takes:", *listed, _FIELDS])
 
 

@@ -4,7 +4,7 @@ Both are in the world's frame, so neither's motion is mistaken for the other's.
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +22,7 @@ from crossgate.operators import (
     endpoint_displacement,
     path_integral,
 )
-from crossgate.query.constraint import CameraFrame, Constraint, Moment, Objective
+from crossgate.query.constraint import CameraFrame, Moment, Objective, ReferenceFrame
 from crossgate.skills.binding import Role, bind, once_a_context, require_geometry
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
 
@@ -50,8 +50,8 @@ class Track:
     error: float
     """Of each place."""
     drift: float
-    existence: float = 1.0
-    bindings: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    instance: Instance | None = None
+    """None for the camera's."""
     flags: tuple[QualityFlag, ...] = ()
 
     def require_times(self) -> None:
@@ -81,6 +81,12 @@ class Track:
         start, end = self.time_of(objective.start), self.time_of(objective.end)
         if end < start:
             raise Refusal(Obstacle.DEGENERATE, "the interval ends before it starts")
+        return start, end
+
+    def lasting_interval(self, objective: Objective) -> tuple[float, float]:
+        start, end = self.interval(objective)
+        if start == end:
+            raise Refusal(Obstacle.DEGENERATE, "the question gives an instant, and not an interval")
         return start, end
 
     def times_in(self, start: float, end: float) -> Points:
@@ -205,20 +211,6 @@ def camera_of(context: Context) -> Camera:
     )
 
 
-def track_of(context: Context, names: tuple[str, ...]) -> Track:
-    """The track of the one object named, or of the camera if none is."""
-    if not names:
-        return camera_of(context)
-    role = bind(context, names[0])
-    track = instance_track(context, role.instances[0], role.name)
-    flags: dict[QualityFlag, object] = {
-        QualityFlag.DOUBTFUL_OBJECT: role.doubtful,
-        QualityFlag.AMBIGUOUS_ROLE: len(role.instances) > 1,
-        QualityFlag.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
-    }
-    return replace(track, flags=flags_raised(flags))
-
-
 def role_at(context: Context, name: str, moment: Moment) -> Role:
     """The role, with whatever moves put where it was at that moment."""
     role = bind(context, name)
@@ -270,8 +262,8 @@ def instance_track(context: Context, instance: Instance, name: str) -> Track:
         video=camera.video,
         error=error,
         drift=camera.drift,
-        existence=instance.score,
-        bindings={name: (instance.id,)},
+        instance=instance,
+        flags=flags_raised({QualityFlag.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS}),
     )
 
 
@@ -295,15 +287,7 @@ def travelled(
     return length, error, flags
 
 
-def lasting_interval(track: Track, constraint: Constraint) -> tuple[float, float]:
-    start, end = track.interval(constraint.objective)
-    if start == end:
-        raise Refusal(Obstacle.DEGENERATE, "the question gives an instant, and not an interval")
-    return start, end
-
-
-def at_the_moment(context: Context, constraint: Constraint) -> tuple[Camera, float, list[Role]]:
-    frame, camera = constraint.frame, camera_of(context)
+def camera_at(context: Context, frame: ReferenceFrame) -> tuple[Camera, float]:
     assert isinstance(frame, CameraFrame)
-    roles = [role_at(context, name, frame.at) for name in constraint.objective.roles]
-    return camera, camera.time_of(frame.at), roles
+    camera = camera_of(context)
+    return camera, camera.time_of(frame.at)

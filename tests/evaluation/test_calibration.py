@@ -92,7 +92,7 @@ def test_inputs_are_not_overwritten_and_foreign_answers_are_refused(labelled, tm
     ("text", "cause"),
     [
         ("{}", "not a gate"),
-        ('{"format": 3}', "Upgrade"),
+        ('{"format": 4}', "Upgrade"),
         ('{"format": 1, "video_only": {"size": 74}}', "video_only.size"),
         ('{"format": 1, "video_only": {"weight": 0.5}}', "no task has this name"),
     ],

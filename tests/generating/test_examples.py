@@ -22,6 +22,7 @@ from crossgate.generating.solutions import STEPS
 from crossgate.generating.wordings import wordings
 from crossgate.query.options import label_options
 from crossgate.skills.catalog import default_skills
+from crossgate.skills.spec import skill_named
 from tests.generating.scenes import DRIVE, HALL, STUDY
 from tests.support import scene, thing
 
@@ -51,7 +52,7 @@ def test_each_wording_is_read_as_it_is_meant(skill):
         choices = label_options([one.format(**WORDS) for one in wording.options])
         (read,) = {default_skills().parse(text.format(**WORDS), choices) for text in wording.ask}
         (slots,) = {frozenset(re.findall(r"{(\w+)}", text)) for text in wording.ask}
-        assert read.objective.quantity == skill
+        assert read.objective.quantity == skill_named(skill)
         named = {WORDS[slot] for slot in slots & {"a", "b", "c", "d", "kinds"}}
         assert set(read.names) - {"wall", "ceiling"} == named
         assert all(read.objective.unit == UNITS[slot] for slot in slots & UNITS.keys())

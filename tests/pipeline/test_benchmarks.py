@@ -78,7 +78,7 @@ def test_mindcube_is_scored_by_the_task_in_its_id(tmp_path):
 @pytest.mark.parametrize(
     ("description", "label"),
     [
-        ("A boat on a trailer.", "boat"),
+        ("A boat on a trailer.", "boat, trailer"),
         ("Dark van with bright lights at night.", "van"),
         ("A grey sedan parked across the street.", "sedan"),
         ("Cyclist crossing the road, wearing a red jacket.", "cyclist"),
@@ -96,7 +96,7 @@ def test_a_description_gives_a_label_to_search_for_and_only_resti_shows_it(
     assert description in resti.shown_text and description not in sti.shown_text
     for question in (sti, resti):
         names = Answerer(tmp_path).needs_of([question])
-        assert [name for name in names if worth_searching(name, ())] == [label]
+        assert ", ".join(sorted(name for name in names if worth_searching(name, ()))) == label
 
 
 def test_imported_boxes_serve_any_subset(tmp_path):

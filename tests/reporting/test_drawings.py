@@ -102,7 +102,7 @@ def test_any_question_can_be_plotted(room_store, tmp_path, question):
     row = crossgate.ask("room", question, store=room_store, plot=tmp_path / "new/plot.png")
     pixels = np.asarray(Image.open(tmp_path / "new/plot.png")).astype(int)
     is_orange = (np.abs(pixels - (0xD9, 0x48, 0x0F)).sum(axis=2) < 30).any()
-    assert is_orange == (row.route == "evidence" and "many" not in question)
+    assert is_orange == (row.route == "evidence")
 
 
 def test_ask_tells_a_person_the_interval_or_what_would_help(room_store):

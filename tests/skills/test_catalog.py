@@ -17,7 +17,7 @@ ROOM = scene(thing("bed", (0, 0, 0)), thing("tv", (0, 4, 0)), thing("lamp", (3, 
 
 
 def test_a_vlm_is_told_of_every_quantity():
-    assert len(SKILLS.keys() - {"other"}) == 51
+    assert len(SKILLS.keys() - {"other"}) == 44
     assert spec_for(*SKILLS).model_json_schema()["properties"]["quantity"]["enum"] == [
         *SKILLS,
         "none",

@@ -134,7 +134,7 @@ def test_a_compass_with_eight_points_or_two():
 )
 def test_a_frame_that_is_not_fixed_is_not_guessed(question):
     with pytest.raises(Refusal):
-        default_skills().parse(question)
+        default_skills().measure(FLAT, default_skills().parse(question))
 
 
 def test_a_cameras_own_sides_in_a_still_and_never_between_two():
@@ -243,9 +243,13 @@ def test_a_question_may_tell_an_object_by_its_neighbour(question, value):
     assert injected(CHAIRS, question) == value
 
 
-@pytest.mark.parametrize("name", ["leftmost chair", "red chair", "chair leg", "lowest chair"])
+@pytest.mark.parametrize("name", ["leftmost chair", "red chair", "chair leg"])
 def test_what_geometry_cannot_tell_is_not_measured(name):
     assert crossgate.measure(CHAIRS, "size", name).skill_answer is None
+
+
+def test_a_tie_between_objects_of_different_sizes_is_not_injected():
+    assert crossgate.measure(CHAIRS, "size", "lowest chair").route == "video"
 
 
 def test_leftmost_without_a_frame_is_as_the_pictures_show_it():

@@ -73,7 +73,6 @@ def test_a_direction_fixes_its_frame_and_sectors(ending, options, sectors):
         "How far is the camera from the TV?",
         "How long is the dog in the video?",
         "How far is the sofa from the TV if I move it back?",
-        "I stand at the stove facing the door, then turn around. Is the desk left or right?",
     ],
 )
 def test_a_question_that_is_not_understood_whole_is_not_read(question):

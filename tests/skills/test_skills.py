@@ -83,7 +83,7 @@ def test_among_several_the_nearest_counts_with_a_warning():
     [
         ("How many pianos are there?", Obstacle.NOT_SEARCHED),
         ("How many beds are there?", Obstacle.NOT_FOUND),
-        ("How many red sofas are there?", Obstacle.NOT_SEARCHED),
+        ("How many red sofas are there?", Obstacle.NOT_TOLD_APART),
         ("How far is the sofa from the couch?", Obstacle.DEGENERATE),
     ],
 )

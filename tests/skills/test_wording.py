@@ -53,13 +53,18 @@ def test_look_alikes_are_not():
 
 
 def test_a_frame_is_read_rightly_or_not_at_all():
-    """A row without a frame is a look-alike."""
+    """A row without a frame is no direction in a fixed frame."""
     things, read = {"sofa", "bed", "desk", "tv", "door", "window", "lamp", "table"}, 0
     for row in filter(parses, rows_of(WORDING / "frames.jsonl")):
         constraint = default_skills().parse(row["question"], label_options(row["options"]))
-        if constraint.asker:
+        if constraint.objective.quantity != "direction":
+            assert "frame" not in row, row
+        elif constraint.asker and constraint.asker.moves:
+            assert "turn" in row["question"], row
+        elif constraint.asker:
             # The place is inferred from the same objects, in place of a frame.
-            assert {cue.name for cue in constraint.asker.cues} == set(row["frame"].values()), row
+            cued = {plain_label(cue.name) for cue in constraint.asker.cues}
+            assert cued == set(row.get("frame", {}).values()), row
         elif things.issuperset(map(plain_label, constraint.names)):
             frame = constraint.frame.model_dump(mode="json", exclude_defaults=True)
             frame |= {key: plain_label(frame[key]) for key in frame.keys() - {"at", "compass"}}

@@ -8,7 +8,7 @@ from crossgate.answering.analysis.grounding import check_grounded, is_spatial
 from crossgate.query.constraint import Constraint
 from crossgate.skills.catalog import Skills
 from crossgate.skills.evidence import Obstacle, Refusal
-from crossgate.skills.spec import ConstraintSpec, problem_in, spec_for, spec_manual
+from crossgate.skills.spec import ConstraintSpec, problem_in, quantities_of, spec_for, spec_manual
 from crossgate.vlm import Vlm
 
 _TRIES, _MOST_QUOTED = 2, 600
@@ -33,7 +33,7 @@ def formalise(vlm: Vlm, question: str, options: Sequence[str], skills: Skills) -
     if options:
         prompt += f"\nOptions: {json.dumps(list(options), ensure_ascii=False)}"
     for _ in range(_TRIES):
-        reply = vlm.reply((), prompt, spec_for(*skills).model_json_schema())
+        reply = vlm.reply((), prompt, spec_for(*quantities_of(skills)).model_json_schema())
         try:
             spec = ConstraintSpec.model_validate_json(reply.text)
             if spec.quantity == "none":

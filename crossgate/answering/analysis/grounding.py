@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from crossgate.query.constraint import CameraFrame, Constraint
-from crossgate.query.lexicon import COMPASS_POINTS
-from crossgate.query.parser import is_answered_by
+from crossgate.query.lexicon import bearing_in, words_of
+from crossgate.query.reading import is_answered_by
 from crossgate.query.times import take_interval
-from crossgate.query.tokens import bearing_in, words_of
 from crossgate.query.units import UNIT_PATTERN, unit_spelled
 from crossgate.skills.catalog import Skills
+from crossgate.skills.skill import COMPASS_POINTS
 from crossgate.vocabulary.names import (
     COMMON_THINGS,
     QUALIFIER,
@@ -35,16 +35,16 @@ def _words(text: str) -> list[str]:
 def _check_phrases(constraint: Constraint, text: str) -> None:
     """What describes an object in the question must describe one in the constraint."""
     asked = words_of(re.split(r"(?<=[.!]) ", text)[-1])
-    things, conditions = constraint.objective.parts, constraint.objective.conditions
+    things, conditions = constraint.objective.mentioned, constraint.objective.conditions
     looks = {word.text for word in asked if word.symbol == "LOOK"}
     if not looks <= {word for thing in things for word in thing.looks}:
         raise ValueError("each object must keep the words that describe it")
     sides = {bearing_in(word.text) for word in asked if word.symbol in ("SIDE", "SIDE_OF")}
-    if constraint.objective.quantity != "side" and sides != {c.bearing for c in conditions} - {
+    if constraint.objective.quantity != "direction" and sides != {c.bearing for c in conditions} - {
         None
     }:
         raise ValueError("each side must be one that the question names")
-    if any(word.symbol == "TURN" for word in asked):
+    if any(word.symbol in ("TURN", "STEP") for word in asked):
         raise ValueError("the question's turn is left out")
     if any(word.symbol == "NOT" for word in asked) != any(one.negated for one in conditions):
         raise ValueError('"not" must be kept if the question has it, and only then')
@@ -65,11 +65,10 @@ def check_grounded(
         starts = [n for n in range(len(words)) if own and words[n : n + len(own)] == own]
         if not starts:
             raise ValueError("each object must be in the question's own words")
-        if not objective.things and all(
-            start and QUALIFIER.match(f"{words[start - 1]} ") for start in starts
-        ):
+        is_bare = all(one.is_bare for one in objective.mentioned if one.name == name)
+        if is_bare and all(start and QUALIFIER.match(f"{words[start - 1]} ") for start in starts):
             raise ValueError("each object must keep the words that describe it")
-    if objective.things:
+    if frame.kind in ("world", "asker") and objective.things and objective.quantity != "other":
         _check_phrases(constraint, text)
     if len(set(objective.roles)) < len(objective.roles):
         raise ValueError("an object is listed twice")

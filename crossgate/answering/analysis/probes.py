@@ -73,4 +73,10 @@ def gist(constraint: Constraint | None) -> object:
     first, *rest = objective.roles or ("",)
     if rest and first in frame.names[:1]:
         first, *rest = rest
-    return frame, objective.quantity, objective.dimension, first, sorted(rest)
+    return (
+        frame,
+        objective.quantity,
+        objective.dimension,
+        objective.ranking,
+        sorted([first, *rest]) if objective.ranking else [first, *sorted(rest)],
+    )

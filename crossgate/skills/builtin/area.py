@@ -5,8 +5,7 @@ from dataclasses import replace
 from crossgate.context import Context, Kind
 from crossgate.operators import Unit
 from crossgate.query.constraint import Constraint
-from crossgate.query.everyday import ANYWHERE, Everyday
-from crossgate.query.sentence import Sentence
+from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Template
 from crossgate.skills.binding import require_geometry
@@ -14,9 +13,6 @@ from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
 from crossgate.skills.floor import measure_floor
 from crossgate.skills.scale import in_asked_unit, scale_error
 from crossgate.skills.skill import Skill
-
-_AREA_SYMBOLS = {"BIG", "FLOOR_AREA", "SQUARE_FEET", "HOW_MUCH", "ROOM", "MAIN_ROOM"}
-_AREA_SYMBOLS |= {"OF", "FOR", "POSSESSIVE", "COMMA", "TRAVEL"}
 
 
 def room_area(context: Context, constraint: Constraint) -> Evidence:
@@ -37,17 +33,16 @@ def room_area(context: Context, constraint: Constraint) -> Evidence:
     return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
 
 
-def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
-    symbols = set(sentence.symbols)
-    if not (symbols <= _AREA_SYMBOLS and sentence.only(*ANYWHERE, "UNIT", "HAS", "TOTAL")):
-        return None
-    in_squares = sentence.unit and sentence.unit.base is Unit.SQUARE_METRE
-    of_the_room = symbols & {"ROOM", "MAIN_ROOM", "FLOOR_AREA"} or sentence.asides["PLACE"]
-    if not (of_the_room and (in_squares or symbols & {"BIG", "FLOOR_AREA"})):
-        return None
-    if ("MAIN_ROOM" in symbols) != (skill.name == MAIN_ROOM.name):
-        return None
-    return skill.constraint((), sentence.options, unit=sentence.unit)
+def _asked(skill: Signature, parsed: Parsed) -> Constraint:
+    room, what = (
+        " ".join(parsed.said("ROOM", "HERE", "EXISTS")),
+        " ".join(parsed.said("AREA", "HOW_BIG")),
+    )
+    in_squares = parsed.unit and parsed.unit.base is Unit.SQUARE_METRE
+    is_of_walls_too = "surface" in what and "floor" not in what
+    if is_of_walls_too or not ((room or "floor" in what) and (what or in_squares)):
+        raise ValueError("it does not ask for the room's area")
+    return parsed.amount(MAIN_ROOM if "main" in room else skill)
 
 
 AREA = Skill(
@@ -64,7 +59,13 @@ AREA = Skill(
             r"rooms are shown, estimate the size of the combined space\.",
             unit=Unit.SQUARE_METRE,
         ),
-        Everyday(_everyday),
+    ],
+    grammar=[
+        Production(
+            "(AREA | HOW_BIG | ROOM | TAKE_UP | OF | FOR | POSSESSIVE)*",
+            _asked,
+            f"{FUNCTION_WORDS} TOTAL HAVE",
+        )
     ],
 )
 MAIN_ROOM = replace(
@@ -80,6 +81,6 @@ MAIN_ROOM = replace(
             r"recorded\.",
             unit=Unit.SQUARE_METRE,
         ),
-        Everyday(_everyday),
     ],
+    grammar=(),
 )

@@ -1,33 +1,35 @@
 """Which side of an object the camera goes from, and to."""
 
 import math
+from functools import partial
 
 from crossgate.context import Context
 from crossgate.operators import Sectors, classify_sector, project_local, relative_vector
 from crossgate.query.constraint import Constraint
-from crossgate.query.lexicon import CUES_OF_DIRECTION
 from crossgate.query.options import sides_named
 from crossgate.query.templates import TimedTemplate
-from crossgate.skills.binding import bind
 from crossgate.skills.ego_frames import ego_frames, likeliest
-from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.evidence import Evidence, QualityFlag
 from crossgate.skills.fronts import SURE
-from crossgate.skills.skill import Skill
-from crossgate.skills.tracks import camera_of, track_of
+from crossgate.skills.skill import CUES_OF_DIRECTION, Skill
+from crossgate.skills.tracks import Track, camera_of
+from crossgate.skills.worlds.voting import Reading, of_tracks
 
 
 def bearing_change(context: Context, constraint: Constraint) -> Evidence:
     """The side of an object that the camera is on at the start, and the one at the end."""
-    objective, camera = constraint.objective, camera_of(context)
-    assert objective.start is not None and objective.end is not None
-    (name,), track = objective.roles, track_of(context, objective.roles)
-    instance = bind(context, name).instances[0]
+    return of_tracks(context, constraint, partial(_sides, context, constraint))
+
+
+def _sides(context: Context, constraint: Constraint, track: Track) -> Reading:
+    objective, camera, instance = constraint.objective, camera_of(context), track.instance
+    assert objective.start is not None and objective.end is not None and instance is not None
     ends, errors, chances, times = [], [], [], []
     for moment in (objective.start, objective.end):
         times.append(time := camera.time_of(moment))
         center = track.path.at(track.time_of(moment)) if instance.moving else instance.box.centroid
         offset = relative_vector(center, camera.path.at(time))
-        ways = ego_frames(context, constraint.frame, {name: instance}, moment)
+        ways = ego_frames(context, constraint.frame, {objective.roles[0]: instance}, moment)
         ends.append(
             [classify_sector(project_local(offset, w.pose), Sectors.FOUR_WAYS) for w in ways]
         )
@@ -37,21 +39,9 @@ def bearing_change(context: Context, constraint: Constraint) -> Evidence:
     # A front that is wrong at the start is wrong in the same way at the end.
     both = list(zip(zip(*ends, strict=False), map(min, *chances), strict=False))
     (first, last), trust = likeliest(both, lambda sides: (sides[0][0], sides[1][0]))
-    margin, error = min(first[1].value, last[1].value), max(errors)
-    return Evidence(
-        constraint,
-        f"{first[0]} to {last[0]}",
-        error,
-        bindings=track.bindings,
-        existence=track.existence,
-        margin=margin,
-        trust=trust,
-        flags=track.flags
-        + camera.doubts(*times)
-        + flags_raised(
-            {QualityFlag.NEAR_BOUNDARY: margin <= error, QualityFlag.UNSURE_FRONT: trust < SURE}
-        ),
-    )
+    margin, flags = min(first[1].value, last[1].value), {QualityFlag.UNSURE_FRONT: trust < SURE}
+    reading = Reading(f"{first[0]} to {last[0]}", max(errors), margin, flags, trust=trust)
+    return reading.flagged(*track.flags, *camera.doubts(*times))
 
 
 SKILL = Skill(

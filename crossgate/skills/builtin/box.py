@@ -2,41 +2,35 @@
 
 import math
 
-from crossgate.context import Context
+from crossgate.context import Context, Instance
 from crossgate.query.constraint import Constraint
 from crossgate.query.templates import OPENCV_AXES, TimedTemplate
 from crossgate.skills.compounds import BoxValue
-from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
+from crossgate.skills.evidence import Evidence, QualityFlag
 from crossgate.skills.scale import scale_error, scale_flags
 from crossgate.skills.skill import Skill
-from crossgate.skills.tracks import at_the_moment
+from crossgate.skills.tracks import camera_at
+from crossgate.skills.worlds.voting import Reading, of_objects, with_flags
 
 _BOX_TOLERANCE = 0.25
 
 
 def box_in_camera(context: Context, constraint: Constraint) -> Evidence:
     """An object's oriented box in OpenCV camera axes."""
-    camera, time, (role,) = at_the_moment(context, constraint)
-    instance, share = role.instances[0], scale_error(context)
-    box = camera.pose(time).inverse().apply(instance.box)
+    (camera, time), share = camera_at(context, constraint.frame), scale_error(context)
     lever = math.hypot(share, math.radians(camera.turn_error(time)))
-    error = math.hypot(
-        math.hypot(*instance.size_error) / 2,
-        camera.error,
-        camera.slack(time),
-        lever * math.hypot(*box.center),
-    )
-    return Evidence(
-        constraint,
-        BoxValue(box, error),
-        error,
-        bindings={role.name: (instance.id,)},
-        existence=instance.score,
-        margin=_BOX_TOLERANCE * math.hypot(*box.size),
-        flags=role.flags
-        + camera.doubts(time)
-        + scale_flags(context)
-        + flags_raised({QualityFlag.TRUNCATED: any(instance.truncated)}),
+
+    def read(instance: Instance) -> Reading:
+        box = camera.pose(time).inverse().apply(instance.box)
+        own_error = math.hypot(*instance.size_error) / 2
+        error = math.hypot(
+            own_error, camera.error, camera.slack(time), lever * math.hypot(*box.center)
+        )
+        flags = {QualityFlag.TRUNCATED: any(instance.truncated), QualityFlag.NEAR_BOUNDARY: False}
+        return Reading(BoxValue(box, error), error, _BOX_TOLERANCE * math.hypot(*box.size), flags)
+
+    return with_flags(
+        of_objects(context, constraint, read), *camera.doubts(time), *scale_flags(context)
     )
 
 

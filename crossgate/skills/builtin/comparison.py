@@ -1,163 +1,297 @@
-"""Which of several objects is taller, larger or closer, or of which there are more."""
+"""Which of several objects is closer, taller or larger, or of which there are more."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from crossgate.context import Context
-from crossgate.operators import Points
+from crossgate.context import Context, Instance
+from crossgate.operators import Amount, Unit, rank_with_margin
 from crossgate.query.constraint import MAX_ROLES, Constraint
-from crossgate.query.grammar import Parts, Production
+from crossgate.query.grammar import FUNCTION_WORDS, HOW_MEASURED, Parsed, Production, thing_in
 from crossgate.query.noun_phrases import degree_in
-from crossgate.query.selection import DEGREES, ME, Ranking, Scale, Thing
+from crossgate.query.options import check_listed
+from crossgate.query.selection import DEGREES, ME, Criterion, Ranking, Thing
 from crossgate.query.signature import Signature
-from crossgate.skills.evidence import Evidence
-from crossgate.skills.selecting.layout import Rows
-from crossgate.skills.selecting.relations import under
-from crossgate.skills.selecting.verdicts import verdict, yes_or_no
-from crossgate.skills.selecting.worlds import Worlds
+from crossgate.query.templates import CLOSEST_POINTS, Template
+from crossgate.skills.builtin.count import members_of, tally
+from crossgate.skills.builtin.distance import nearest_flags, pairs_of
+from crossgate.skills.evidence import Evidence, QualityFlag, Refusal
+from crossgate.skills.extents import size_by
+from crossgate.skills.gaps import gap_between, gap_error
 from crossgate.skills.skill import Skill
-from crossgate.vocabulary.names import is_plural
+from crossgate.skills.worlds.engine import BLUR, LEAST_BLUR, Worlds, holds
+from crossgate.skills.worlds.relations import Limit
+from crossgate.skills.worlds.voting import Reading, verdict, vote, yes_or_no
+from crossgate.vocabulary.names import bare, describes, is_plural
 
 # Two sizes that differ by this share are as likely to be called the same as not.
-_THE_SAME = (0.12, 0.02)
-_AS_MUCH = {"many": Scale.NUMBER, "tall": Scale.HEIGHT, "high": Scale.LEVEL, "long": Scale.LENGTH}
-_AS_MUCH |= {"wide": Scale.WIDTH, "big": Scale.SIZE, "large": Scale.SIZE}
+_THE_SAME = Limit(0.12, 0.02)
+_AS_MUCH = {"many": "more", "tall": "taller", "high": "higher", "long": "longer", "wide": "wider"}
+
+
+class _Measure(NamedTuple):
+    value: float
+    error: float
+    objects: tuple[Instance, ...] = ()
+    origin: tuple[Instance, ...] = ()
 
 
 def compare(context: Context, constraint: Constraint) -> Evidence:
-    """It gives the offered word that is in the winner's place, or else the winner's name."""
+    """It needs no scale. Its answer is the word in the winner's place, or else its name."""
     worlds, objective = Worlds(context, constraint), constraint.objective
-    things, ranking = objective.things or (), objective.ranking
+    things, ranking = objective.things, objective.ranking
     assert ranking is not None
-    if ranking.by is Scale.NUMBER:
-        counts = np.array([worlds.all_of(one.as_any())[1].sum(axis=1) for one in things])
-        values = -counts if ranking.most else counts
-        is_tied = (values == values.min(axis=0)).sum(axis=0) > 1
-    else:
-        values, is_tied = _values(worlds, things, ranking), np.zeros(1, bool)
-    words = objective.offered or tuple(one.name or one.phrase for one in things)
-    # A tie means that the first is not more, and not less.
-    tie = words[1] if "no" in words else "same"
-    return verdict(worlds, constraint, np.where(is_tied, tie, np.array(words)[values.argmin(0)]))
+    names = [thing.name or thing.phrase for thing in things]
+    words = objective.answers or (names if len({*names}) == len(names) else objective.roles)
+    columns = _columns(worlds, things, ranking)
+    places, origin = list(columns), ranking.to if ranking.to != ME else None
+
+    def read(*measures: _Measure) -> Reading | None:
+        if None in measures:
+            return None
+        amounts = [Amount(one.value, Unit.ONE) for one in measures]
+        (best, second, *_), lead = rank_with_margin(amounts, largest_first=ranking.most)
+        word, margin = words[places[best]], lead.value
+        if ranking.by is Criterion.NUMBER:
+            # A tie means that the first is not more, and not less.
+            word, margin = (
+                word if margin else words[1] if "no" in words else "same",
+                abs(margin - 0.5),
+            )
+        phrases = [things[place].phrase for place in places]
+        found = {phrase: one.objects for phrase, one in zip(phrases, measures, strict=True)}
+        error = math.hypot(measures[best].error, measures[second].error)
+        if origin is None:
+            return Reading(word, error, margin, found=found)
+        # A doubtful loser is no worse than a missing one.
+        losers = [phrase for phrase in phrases if phrase != phrases[best]]
+        is_short = len(places) < len(things) or any(
+            role.doubtful for name, role in worlds.granted.items() if name in losers
+        )
+        flags = nearest_flags(worlds) | {QualityFlag.MISSING_CANDIDATE: is_short}
+        found[origin.phrase] = measures[best].origin
+        return Reading(word, error, margin, flags, found, losers=losers)
+
+    evidence = vote(worlds, read, *columns.values())
+    # One that a detector missed is as likely to have won as any other.
+    return replace(evidence, agreement=evidence.agreement * len(places) / len(things))
 
 
-def _values(worlds: Worlds, things: tuple[Thing, ...], ranking: Ranking) -> Points:
-    chosen: list[Rows] = []
-    for thing in things:
-        if ranking.by is Scale.DISTANCE and not thing.ranking and thing.is_bare:
-            # Of several doors, "the door" that something is close to is its nearest.
+def _columns(
+    worlds: Worlds, things: Sequence[Thing], ranking: Ranking
+) -> dict[int, Sequence[_Measure | None]]:
+    """By the place of each thing, its measure in each world."""
+    context, origin = worlds.context, ranking.to
+    if ranking.by is Criterion.NUMBER:
+        counts = ([tally(worlds, [one], own) for own in members_of(worlds, one)] for one in things)
+        return dict(enumerate([_Measure(x.value, x.error) for x in own] for own in counts))
+    if origin and origin != ME:
+        return _gaps(worlds, things, origin)
+    columns: dict[int, Sequence[_Measure | None]] = {}
+    first = None
+    for place, thing in enumerate(things):
+        if origin and thing.is_bare:
+            # Of several doors, "the door" that I am close to is the nearest.
             thing = thing.model_copy(update={"ranking": ranking.model_copy(update={"most": False})})
-        chosen.append(worlds.one_of(thing, but=chosen[0] if chosen else None))
-    rows, places = np.unique(chosen, return_inverse=True)
-    return np.take_along_axis(worlds.values(rows, ranking).T, places.reshape(len(things), -1), 0)
+        rows = worlds.one_of(thing, but=first if thing.name == things[0].name else None)
+        first = rows if first is None else first
+        if origin:
+            lengths = worlds.of_each(worlds.reaches, rows).tolist()
+            error = max(worlds.instance(rows[0]).size_error) / 2
+            sizes = [(length, error) for length in lengths]
+        else:
+            known = {row: size_by(context, worlds.instance(row), ranking.by) for row in {*rows}}
+            sizes = [known[row] for row in rows]
+        columns[place] = [_Measure(x, math.hypot(e, LEAST_BLUR, BLUR * x)) for x, e in sizes]
+    return columns
 
 
-def _ranking(parts: Parts, to: Thing | None) -> Ranking:
-    by, most = degree_in(parts.said("DEGREE")[0])
-    if by is Scale.LEFTWARD or (to is not None and by is not Scale.DISTANCE):
-        raise ValueError("only a distance is from something")
-    return Ranking(by=by, most=most, to=(to or ME).as_one() if by is Scale.DISTANCE else None)
-
-
-def _among(skill: Signature, things: list[Thing], ranking: Ranking, *words: str) -> Constraint:
-    names = [one.name for one in things]
-    if None in names or len(set(things)) < len(things):
-        raise ValueError("each must be a different, named thing")
-    if not words and len(set(names)) < len(names):
-        words = tuple(one.phrase for one in things)
-    return skill.about(things, ranking=ranking, offered=words or None)
-
-
-def _which_of(skill: Signature, parts: Parts) -> Constraint:
-    things = parts.things
-    has_origin = parts.said("TO") or parts.said("FROM") or not parts.words[0].text.startswith("wh")
-    if parts.said("AM_I"):
-        things = [ME, *things]
-    ranking = _ranking(parts, things[0] if has_origin else None)
-    if ranking.by is Scale.NUMBER:
-        raise ValueError("an object has no number")
-    return _among(skill, things[bool(has_origin) :], ranking)
-
-
-def _than(skill: Signature, parts: Parts) -> Constraint:
-    first, *origin, second = parts.things
-    ranking, said = _ranking(parts, origin[0] if origin else None), parts.said("DEGREE")
-    if (ranking.by is Scale.NUMBER) != bool(parts.said("THERE") or parts.said("EXISTS")):
-        raise ValueError("only kinds have a number")
-    if len(said) == 1:
-        return _among(skill, [first, second], ranking, "yes", "no")
-    # "Shorter" is the opposite of "longer" and of "wider" too.
-    is_opposite = degree_in(said[1]) == (ranking.by, not ranking.most) or (
-        ranking.most and said[1] in ("shorter", "lower") and ranking.by is not Scale.DISTANCE
-    )
-    if not is_opposite:
-        raise ValueError("the two words are not opposites")
-    return _among(skill, [first, second], ranking, *said)
-
-
-def _as_much(skill: Signature, parts: Parts) -> Constraint:
-    """The first is as tall as the second unless it is shorter."""
-    word = parts.said("AS_MUCH")[0].removeprefix("as ")
-    by = _AS_MUCH[word]
-    if (by is Scale.NUMBER) != bool(parts.said("THERE")):
-        raise ValueError("only kinds have a number")
-    return _among(skill, parts.things, Ranking(by=by, most=False), "no", "yes")
+def _gaps(
+    worlds: Worlds, things: Sequence[Thing], origin: Thing
+) -> dict[int, Sequence[_Measure | None]]:
+    """Of a detector's candidates, two that were found are enough."""
+    context, centres = worlds.context, bool(worlds.constraint.objective.centres)
+    start, columns = worlds.any_of(origin), dict[int, Sequence[_Measure | None]]()
+    for place, thing in enumerate(things):
+        try:
+            end = worlds.any_of(thing, is_one=False)
+        except Refusal:
+            # "The red chair" is no missed object, but a description that cannot be checked.
+            is_missed = thing.is_bare and not describes(thing.phrase, context.contract.searched)
+            may_be_found = len(columns) + len(things) - place - 1
+            if is_missed and may_be_found > 1 and not context.contract.kind.is_labelled:
+                continue
+            raise
+        pairs = pairs_of(worlds, start, end)
+        known = {
+            pair: _Measure(
+                gap_between(context, *pair, centres), gap_error(*pair), pair[1:], pair[:1]
+            )
+            for pair in filter(None, {*pairs})
+        }
+        columns[place] = [pair and known[pair] for pair in pairs]
+    return columns
 
 
 def same_size(context: Context, constraint: Constraint) -> Evidence:
     worlds, objective = Worlds(context, constraint), constraint.objective
     assert objective.ranking is not None
-    first, second = np.abs(_values(worlds, objective.things or (), objective.ranking))
-    share = np.abs(first - second) / np.maximum(first, second)
-    return verdict(worlds, constraint, yes_or_no(worlds.holds(under(share, *_THE_SAME), "same")))
+    columns = _columns(worlds, objective.things, objective.ranking).values()
+    first, second = (np.array([one.value for one in own if one]) for own in columns)
+    share = np.abs(first - second) / np.maximum(first, second).clip(1e-6)
+    return verdict(worlds, yes_or_no(holds(_THE_SAME.kept_by(share)[:, None])[:, 0]))
 
 
-def _the_same(skill: Signature, parts: Parts) -> Constraint:
-    first, second = parts.things[0].as_one(), parts.things[-1].as_one()
-    if len(parts.things) == 1 and not is_plural(first.name or ""):
-        raise ValueError("it does not say as what")
-    second = second.model_copy(update={"other": first == second})
-    ranking = Ranking(by=Scale(parts.said("SAME")[0].rpartition(" ")[2]), most=True)
-    return skill.about([first, second], ranking=ranking)
+def compared(
+    things: Sequence[Thing],
+    degree: str,
+    origin: Thing | None,
+    *answers: str,
+    centres: bool | None = None,
+) -> Constraint:
+    by, most = degree_in(degree)
+    if by is Criterion.LEFTWARD or ((origin or centres) and by is not Criterion.DISTANCE):
+        raise ValueError("only a distance is from something")
+    things = [one.as_any() if by is Criterion.NUMBER else one.as_one() for one in things]
+    if not all(one.name for one in things) or len({*things}) < len(things):
+        raise ValueError("each must be a different, named thing")
+    ranking = Ranking(
+        by=by, most=most, to=(origin or ME).as_one() if by is Criterion.DISTANCE else None
+    )
+    return SKILL.constraint(things, ranking=ranking, answers=answers or None, centres=centres)
 
 
-def _more_of(skill: Signature, parts: Parts) -> Constraint:
-    if (ranking := _ranking(parts, None)).by is not Scale.NUMBER or len(
-        {*parts.said("DEGREE")}
-    ) > 1:
+def _from_template(_: Signature, match: re.Match[str], options: Sequence[str]) -> Constraint:
+    check_listed(names := match["list"].split(", "), options)
+    return compared(
+        [Thing(name=bare(one)) for one in names], match["degree"], Thing(name=match["a"])
+    )
+
+
+def _which_of(origin_at: int | None) -> Callable[[Signature, Parsed], Constraint]:
+    def build(_: Signature, parsed: Parsed) -> Constraint:
+        things, (degree, *again) = list(parsed.things), parsed.said("DEGREE")
+        origin = None if origin_at is None else things.pop(origin_at)
+        is_of_kinds = degree_in(degree)[0] is Criterion.NUMBER
+        if (
+            {*again} - {degree}
+            or not parsed.has_list_of(things)
+            or (is_of_kinds and not parsed.said("THERE", "EXISTS"))
+        ):
+            raise ValueError("only kinds have a number")
+        answers: list[str] = []
+        if not things:
+            things = list(map(thing_in, parsed.options))
+            answers = [] if all(one.is_bare for one in things) else list(map(bare, parsed.options))
+        elif all(one.is_bare for one in things) and not is_of_kinds:
+            check_listed([one.phrase for one in things], parsed.options)
+        return compared(things, degree, origin, *answers, centres=parsed.centres())
+
+    return build
+
+
+def _than(_: Signature, parsed: Parsed) -> Constraint:
+    first, *origin, second = parsed.things
+    said, answers = parsed.said("DEGREE"), ("yes", "no")
+    if as_much := parsed.said("AS_MUCH"):
+        # The first is as tall as the second unless that is taller.
+        first, second, answers = second, first, ("no", "yes")
+        said = [_AS_MUCH.get(as_much[0].removeprefix("as "), "larger")]
+    by, most = degree_in(said[0])
+    if (by is Criterion.NUMBER) != bool(parsed.said("THERE", "EXISTS")):
         raise ValueError("only kinds have a number")
-    return _among(skill, parts.things, ranking)
+    if said[1:]:
+        # "Shorter" is the opposite of "longer" and of "wider" too.
+        is_less = most and said[1] in ("shorter", "lower") and by is not Criterion.DISTANCE
+        if not (is_less or degree_in(said[1]) == (by, not most)):
+            raise ValueError("the two words are not opposites")
+        answers = said[0], said[1]
+    if parsed.said("AM_I"):
+        origin = [ME]
+    elif parsed.said("IS")[1:] == [] and parsed.said("TO", "FROM")[1:]:
+        # In "is the lamp closer to the bed than to the door", the lamp is what is measured from.
+        first, origin = origin[0], [first]
+    return compared(
+        [first, second], said[0], next(iter(origin), None), *answers, centres=parsed.centres()
+    )
 
 
+def _the_same(skill: Signature, parsed: Parsed) -> Constraint:
+    first, second = parsed.things[0].as_one(), parsed.things[-1].as_one()
+    if len(parsed.things) == 1 and not (is_plural(first.name or "") and first.number in (None, 2)):
+        raise ValueError("it does not say as what")
+    ranking = Ranking(by=Criterion(parsed.said("SAME")[0].rpartition(" ")[2]), most=True)
+    return skill.constraint(
+        [first, second.as_another() if first == second else second], ranking=ranking
+    )
+
+
+def _sentence(asked: Constraint) -> str:
+    ranking = asked.objective.ranking
+    if ranking and ranking.to not in (None, ME) and not asked.objective.answers:
+        return "of {found}, the one that is {ranking}, between {ends}, is the {value}"
+    return "{moved}comparing the {all} for which is {ranking}, the answer is {value}"
+
+
+_LIST = "(thing ((OR | AND)? thing)+)"
+_SKIPS = f"{FUNCTION_WORDS} {HOW_MEASURED} ANYTHING THINGS HAVE WHETHER"
 SKILL = Skill(
     name="comparison",
     measure=compare,
-    selects=True,
     roles=(2, MAX_ROLES),
     needs=("ranking",),
-    allows=("offered",),
-    sentence="{turned}comparing the {all} for which is {ranking}, the answer is {value}",
+    allows=("answers", "centres"),
+    sentence=_sentence,
     description='two or more objects, with a degree such as "taller" or "closer to the door"',
-    cues="|".join(word for words in DEGREES.values() for word in words),
+    cues="|".join(chain(*DEGREES.values(), ["least far", "most distant"])),
+    wording=[
+        Template(
+            rf"{CLOSEST_POINTS}which of these objects \(<list>\) is the "
+            r"(?P<degree>closest|farthest) (?:to|from) the <a>\?",
+            _from_template,
+        )
+    ],
     grammar=[
         Production(
-            "(WHAT | WHICH) ANYTHING? IS DEGREE ((TO | FROM) place)? "
-            "((thing OR?)? thing OR thing | BETWEEN thing AND thing)",
-            _which_of,
+            f"THE? DEGREE (TO | FROM) place ((OF | BETWEEN)? {_LIST})?", _which_of(0), _SKIPS
         ),
-        Production("(IS thing | AM_I) DEGREE (TO | FROM)? thing OR TO? thing", _which_of),
-        Production("IS thing DEGREE (OR DEGREE)? ((TO | FROM) place)? THAN thing IS?", _than),
-        Production("(IS THERE | EXISTS) DEGREE thing THAN thing", _than),
-        Production("(IS THERE | EXISTS) DEGREE thing OR DEGREE? thing", _more_of),
-        Production("IS (THERE AS_MUCH thing | thing AS_MUCH) AS thing", _as_much),
+        Production(
+            f"(OF | BETWEEN | FROM)? {_LIST} THE? DEGREE (TO | FROM) place", _which_of(-1), _SKIPS
+        ),
+        Production(
+            f"FROM? thing POSSESSIVE? THE? DEGREE (TO | FROM)?"
+            f" (OF? {_LIST} | thing OR (TO | FROM) thing)?",
+            _which_of(0),
+            _SKIPS,
+        ),
+        Production(
+            f"THE? DEGREE (OF | BETWEEN)? {_LIST} | (OF | BETWEEN) {_LIST} THE? DEGREE",
+            _which_of(None),
+            _SKIPS,
+        ),
+        Production("AM_I DEGREE (TO | FROM)? thing OR (TO | FROM)? thing", _which_of(None)),
+        Production("(IS THERE | EXISTS) DEGREE thing OR DEGREE thing", _which_of(None)),
+        Production(
+            "IS thing DEGREE (OR DEGREE)? ((TO | FROM) place)? THAN (TO | FROM)? thing IS?",
+            _than,
+            HOW_MEASURED,
+        ),
+        Production("AM_I DEGREE (TO | FROM) thing THAN (TO | FROM) thing", _than),
+        Production("(IS THERE | EXISTS) (DEGREE thing THAN | AS_MUCH thing AS) thing", _than),
+        Production("IS thing AS_MUCH AS thing", _than),
     ],
 )
 SAME_SIZE = Skill(
     name="same size",
     measure=same_size,
-    selects=True,
     roles=(2, 2),
     needs=("ranking",),
-    sentence="as to whether the {a} and the {b} have about one {scale}, the answer is {value}",
+    sentence="as to whether the {a} and the {b} have about one {criterion}, the answer is {value}",
     description='two objects, with a degree such as "taller". It gives whether neither is',
     cues="same",
     grammar=[

@@ -1,23 +1,30 @@
-"""How many there are."""
+"""How many objects a phrase is true of, and whether that number is odd, even or divisible."""
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import permutations
 
 from crossgate.context import LIKELY, Context, Given, Instance, Kind
 from crossgate.operators import cardinality
-from crossgate.query.constraint import COUNT, MAX_ROLES, Constraint, Objective
-from crossgate.query.everyday import ANYWHERE, Everyday
-from crossgate.query.patterns import Patterns
-from crossgate.query.sentence import Sentence
+from crossgate.query.constraint import COUNT, MAX_ROLES, Constraint, Objective, is_placed
+from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
+from crossgate.query.lengths import number_in
+from crossgate.query.noun_phrases import described
+from crossgate.query.selection import ME, Condition, Relation, Thing
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Template
-from crossgate.skills.binding import bind_among, identity_flags, once_a_context
+from crossgate.skills.binding import identity_flags
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.sightings import count_bounds, sightings_of
 from crossgate.skills.skill import Skill
-from crossgate.vocabulary.names import labels_meant, plain_label
+from crossgate.skills.worlds.engine import Worlds
+from crossgate.skills.worlds.voting import Reading, vote
+from crossgate.vocabulary.names import labels_meant
+
+Members = tuple[Instance, ...]
 
 # The assumed share by which missed and merged objects put a count off.
 _MISS_SHARE = {
@@ -29,61 +36,48 @@ _MISS_SHARE = {
 }
 # Among the hundreds of regions in some frames, one always looks a little like anything.
 _LEAST_SIGHTING = 0.15
-_ASKED = Patterns(
-    "(ROOM POSSESSIVE?)? (COUNT|HOW_MANY|COUNT HOW_MANY) <names> ROOM? (HOW_MANY|COUNT)?",
-    "FOR? <names> (COUNT|HOW_MANY) ((FOR|OF)? ROOM)?",
-)
+# People seldom ask how many there are of what is not there.
+_ASKED_OF_NONE = 0.35
+_HALF = 0.5
+"""How far a count is from being another."""
 
 
 def count(context: Context, constraint: Constraint) -> Evidence:
-    """How many there are of all the names together. What two names both mean counts once."""
-    if not context.sightings:
-        return _in_3d(context, constraint)
-    # The reconstruction leaves frames out, and those may show more.
-    with suppress(Refusal):
+    """Of all its things together. What two of them both mean counts once."""
+    objective = constraint.objective
+    is_whole = all(thing.is_bare for thing in objective.things)
+    evidence = (_in_3d_or_one_frame if context.sightings and is_whole else _in_3d)(
+        context, constraint
+    )
+    if not is_whole:
+        return evidence
+    number = int(evidence.number or 0)
+    if not context.contract.kind.is_labelled:
+        evidence = replace(evidence, doubts={"only_one": number == 1, "many": math.log(number)})
+    if objective.answers:
+        return replace(
+            evidence, value=_worded(number, objective), margin=_HALF, hypothesis_spread=0
+        )
+    return evidence
+
+
+def _worded(number: int, objective: Objective) -> int | str:
+    divides = number % (objective.divisor or 2) == 0
+    return objective.answers[not divides] if objective.answers else number
+
+
+def _in_3d_or_one_frame(context: Context, constraint: Constraint) -> Evidence:
+    """The reconstruction leaves frames out, and those may show more."""
+    try:
         measured = _in_3d(context, constraint)
-        is_corrected = any(instance.given for instance in context.instances)
-        with suppress(Refusal):
-            bound = _in_one_frame(context, constraint)
-            if not is_corrected and (bound.number, bound.existence) > (
-                measured.number,
-                measured.existence,
-            ):
-                return bound
-        return measured
-    return _in_one_frame(context, constraint)
-
-
-def likely_names(context: Context) -> list[str]:
-    """One label for each kind of thing that is likely there."""
-    labels = [one.label for one in context.instances if one.score >= LIKELY]
-    labels = labels or [one.label for one in context.sightings if one.score >= LIKELY]
-    names: dict[str, str] = {}
-    for label in labels:
-        names.setdefault(plain_label(label), label)
-    return list(names.values())
-
-
-@once_a_context
-def counts(context: Context) -> dict[str, Evidence]:
-    """What "how many?" measures for each of the likely names, most first."""
-    found = {}
-    for name in likely_names(context):
-        with suppress(Refusal):
-            asked = Constraint(objective=Objective(quantity=COUNT, roles=(name,)))
-            found[name] = count(context, asked)
-    return dict(sorted(found.items(), key=lambda item: -(item[1].number or 0)))
-
-
-def left_out(context: Context) -> set[int]:
-    """The likely objects that the count of their own name passes over, as repeats."""
-    counted = {
-        plain_label(name): set(evidence.bindings[name])
-        for name, evidence in counts(context).items()
-        if evidence.bindings
-    }
-    likely = (one for one in context.instances if one.score >= LIKELY)
-    return {one.id for one in likely if one.id not in counted.get(plain_label(one.label), [one.id])}
+    except Refusal:
+        return _in_one_frame(context, constraint)
+    with suppress(Refusal):
+        bound = _in_one_frame(context, constraint)
+        is_more = (bound.number, bound.existence) > (measured.number, measured.existence)
+        if is_more and not any(instance.given for instance in context.instances):
+            return bound
+    return measured
 
 
 def _in_one_frame(context: Context, constraint: Constraint) -> Evidence:
@@ -110,40 +104,69 @@ def _in_one_frame(context: Context, constraint: Constraint) -> Evidence:
 
 
 def _in_3d(context: Context, constraint: Constraint) -> Evidence:
-    names = constraint.objective.roles
-    roles = [bind_among(context, name, names, exists=False) for name in names]
-    candidates = {c.id: c for role in roles for c in role.candidates}.values()
-    contract = context.contract
-    together = {role.name: _most_in_one_frame(context, role.instances) for role in roles}
-    unconfirmed = [role for role in roles if len(together[role.name]) < len(role.instances)]
-    # Each role holds at least its best candidate: one weak detection is no ground for a zero.
-    found = {role.name: tuple(instance.id for instance in role.instances) for role in roles}
-    bindings = together if contract.is_broken else found
-    counted = set().union(*bindings.values())
-    held = set().union(*found.values())
-    _, error = cardinality([max(one.score, LIKELY * (one.id in held)) for one in candidates])
-    leftovers = [c.score for c in candidates if c.id not in counted]
-    return Evidence(
-        constraint,
-        len(counted),
-        error=math.hypot(error, _MISS_SHARE[contract.kind] * len(counted)),
-        bindings=bindings,
-        existence=min(role.existence for role in roles),
-        hypothesis_spread=sum(score for score in leftovers if score >= LIKELY) / 2,
-        flags=flags_raised(
-            {
-                **identity_flags(roles),
-                QualityFlag.FRAGMENTED: sum(leftovers) > len(counted) / 2
-                or any(one.moving for role in unconfirmed for one in role.instances),
-                QualityFlag.NOT_SEEN_TOGETHER: unconfirmed and not contract.is_broken,
-                QualityFlag.AT_LEAST: unconfirmed and contract.is_broken,
-                QualityFlag.INCOMPLETE: contract.kind is Kind.SPARSE_POINTS,
-            }
-        ),
+    worlds, things = Worlds(context, constraint), constraint.objective.things
+    columns = [members_of(worlds, thing) for thing in things]
+    is_whole = all(thing.is_bare for thing in things)
+
+    def read(*groups: Members) -> Reading:
+        counted = tally(worlds, things, *groups)
+        value = counted.value if is_whole else _worded(counted.value, constraint.objective)
+        return counted._replace(
+            value=value, flags={**counted.flags, QualityFlag.NEAR_BOUNDARY: False}
+        )
+
+    evidence = vote(worlds, read, *columns)
+    if not is_whole:
+        return evidence
+    roles, counted = worlds.roles.values(), set().union(*evidence.bindings.values())
+    left_out = (one.score for role in roles for one in role.instances if one.id not in counted)
+    spread = sum(score for score in left_out if score >= LIKELY) / 2
+    return replace(
+        evidence, existence=min(role.existence for role in roles), hypothesis_spread=spread
     )
 
 
-def _most_in_one_frame(context: Context, instances: tuple[Instance, ...]) -> tuple[int, ...]:
+def members_of(worlds: Worlds, thing: Thing) -> list[Members]:
+    """For each world, the candidates that fit the phrase, whether or not they are real."""
+    rows, is_so = worlds.all_of(thing, real=False)
+    return [tuple(map(worlds.instance, rows[own].tolist())) for own in is_so]
+
+
+def tally(worlds: Worlds, things: Sequence[Thing], *groups: Members) -> Reading:
+    context, is_whole = worlds.context, all(thing.is_bare for thing in things)
+    contract, candidates = context.contract, {one.id: one for own in groups for one in own}
+    # A whole kind holds at least its best candidate: one weak detection is no ground for a zero.
+    held = [tuple(i for i in own if i.score >= LIKELY) or own[: int(is_whole)] for own in groups]
+    together = [_most_in_one_frame(context, own) for own in held] if is_whole else held
+    unconfirmed = [own for own, seen in zip(held, together, strict=True) if len(seen) < len(own)]
+    found = dict(
+        zip((one.phrase for one in things), together if contract.is_broken else held, strict=True)
+    )
+    counted, sure = ({one.id for own in each for one in own} for each in (found.values(), held))
+    _, error = cardinality(
+        [max(i.score, LIKELY if i.id in sure else 0) for i in candidates.values()]
+    )
+    leftovers = sum(one.score for one in candidates.values() if one.id not in counted)
+    flags = identity_flags([*worlds.roles.values()]) | {
+        QualityFlag.MOVING: False,
+        QualityFlag.FRAGMENTED: leftovers > len(counted) / 2
+        or any(one.moving for own in unconfirmed for one in own),
+        QualityFlag.NOT_SEEN_TOGETHER: unconfirmed and not contract.is_broken,
+        QualityFlag.AT_LEAST: unconfirmed and contract.is_broken,
+        QualityFlag.INCOMPLETE: contract.kind is Kind.SPARSE_POINTS,
+    }
+    return Reading(
+        len(counted),
+        math.hypot(error, _MISS_SHARE[contract.kind] * len(counted)),
+        _HALF,
+        flags=flags if is_whole else {},
+        found=found,
+        is_of_none=not counted,
+        odds=1 if counted else _ASKED_OF_NONE,
+    )
+
+
+def _most_in_one_frame(context: Context, instances: Members) -> Members:
     """Motion or drift can double an object, but those that one frame shows are surely distinct."""
     ids = dict.fromkeys(instance.id for instance in instances)
     by_frame = defaultdict(set)
@@ -151,31 +174,60 @@ def _most_in_one_frame(context: Context, instances: tuple[Instance, ...]) -> tup
         if seen.instance in ids:
             by_frame[seen.frame].add(seen.instance)
     most = max(by_frame.values(), key=len, default=ids)
-    return tuple(i.id for i in instances if i.id in most or Given.PLACE in i.given)
+    return tuple(i for i in instances if i.id in most or Given.PLACE in i.given)
 
 
-def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
-    found = sentence.only(*ANYWHERE, "HAS", "TOTAL") and _ASKED.match(sentence)
-    # A count is of all that fit a description, which geometry cannot say.
-    if not found or sentence.has_descriptions or found.symbols & {"OR", "TO", "FROM"}:
-        return None
-    # "Chairs, broken: how many?" is no list.
-    if len(found.names["names"]) > 1 and "AND" not in found.symbols:
-        return None
-    return skill.constraint(found.names["names"], unit=sentence.unit)
+def _asked(skill: Signature, parsed: Parsed) -> Constraint:
+    first, *others = (one.as_any() for one in parsed.things)
+    first = described(first, parsed.conditions)
+    if parsed.said("CAN_SEE") and is_placed(parsed.frame):
+        first = first.also(Condition(relation=Relation.IN_VIEW, to=(ME,)))
+    if not (parsed.said("COUNT", "TOTAL") and parsed.has_list_of(parsed.things)):
+        raise ValueError("no count is asked for")
+    for one in (first, *others):
+        if not one.name or one.other or one.ranking or one.number or one.id is not None:
+            raise ValueError("that is not a kind of thing to count")
+    if others and not all(one.is_bare for one in (first, *others)):
+        raise ValueError("it is not clear which of them is described")
+    answers, divisor = None, None
+    for said in parsed.said("DIVISIBLE"):
+        answers, divisor = ("yes", "no"), int(number_in(said.rpartition(" ")[2]))
+    for said in parsed.said("PARITY"):
+        answers = ("even", "odd") if "odd" in said and "even" in said else None
+        answers = answers or (("yes", "no") if "even" in said else ("no", "yes"))
+    return skill.constraint([first, *others], answers=answers, divisor=divisor)
 
 
+_SKIPS = f"{FUNCTION_WORDS} TOTAL SEEN CAN_SEE ROOM ALL"
+_KINDS = "noun+ AND noun"
 SKILL = Skill(
     name=COUNT,
     measure=count,
     roles=(1, MAX_ROLES),
-    sentence="the number of {all} in the whole scene is {value}",
-    description="one or more kinds of object, counted together",
-    cues="how many|count|number of|tally",
+    allows=("answers", "divisor"),
+    sentence=lambda asked: (
+        "{moved}from the number of {all}, the answer is {value}"
+        if asked.objective.answers
+        else "{moved}the number of {all} is {value}"
+        if asked.is_by_relations
+        else "the number of {all} in the whole scene is {value}"
+    ),
+    description='kinds of object, counted together, or a phrase such as "chairs near the window"',
+    cues=r"how many|count|number of|tally|odd\b|even\b|divi",
     wording=[
         Template(
             r"how many <a>\(s\)(?: and <b>\(s\))? are in (?:this room|the scene)(?: in total)?\?"
+        )
+    ],
+    grammar=[
+        Production(
+            "POSSESSIVE? COUNT+ thing COUNT? | FOR? thing COUNT (FOR | OF)?", _asked, _SKIPS
         ),
-        Everyday(_everyday),
+        Production(f"COUNT+ {_KINDS} COUNT? | FOR? {_KINDS} COUNT?", _asked, _SKIPS),
+        Production(
+            "(IS | CAN) COUNT thing (PARITY | DIVISIBLE) | IS THERE PARITY (OF | COUNT) thing",
+            _asked,
+            "CAN_SEE TOTAL",
+        ),
     ],
 )

@@ -5,13 +5,13 @@ from dataclasses import replace
 from crossgate.context import Context
 from crossgate.operators import Unit
 from crossgate.query.constraint import Constraint, Dimension
-from crossgate.query.grammar import Parts, Production
+from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
 from crossgate.query.signature import Signature
 from crossgate.skills.builtin.room_size import room_size
 from crossgate.skills.builtin.size import object_size
 from crossgate.skills.evidence import Evidence
-from crossgate.skills.selecting.layout import SURFACES
 from crossgate.skills.skill import Skill
+from crossgate.skills.worlds.layout import SURFACES
 
 # It counts as right if every side is within this share of the longest.
 _TOLERANCE = 0.15
@@ -20,12 +20,12 @@ _OF_AN_OBJECT = (Dimension.LONGER_SIDE, Dimension.SHORTER_SIDE, Dimension.VERTIC
 
 def dimensions(context: Context, constraint: Constraint) -> Evidence:
     objective = constraint.objective
-    measure = object_size if objective.roles else room_size
+    measure = object_size if objective.things else room_size
     asked = (
         objective.model_copy(update={"dimension": one})
         for one in (_OF_AN_OBJECT if objective.roles else (Dimension.LENGTH, Dimension.WIDTH))
     )
-    sides = [measure(context, Constraint(objective=one)) for one in asked]
+    sides = [measure(context, constraint.model_copy(update={"objective": one})) for one in asked]
     return replace(
         min(sides, key=lambda side: side.agreement),
         constraint=constraint,
@@ -37,11 +37,11 @@ def dimensions(context: Context, constraint: Constraint) -> Evidence:
     )
 
 
-def _of_an_object(skill: Signature, parts: Parts) -> Constraint:
-    thing = parts.things[0]
+def _of_an_object(skill: Signature, parsed: Parsed) -> Constraint:
+    thing = parsed.things[0]
     if thing.name in SURFACES or not (thing.name and thing.definite):
         raise ValueError("that is no one object")
-    return skill.about([thing], unit=parts.unit)
+    return parsed.amount(skill, [thing])
 
 
 DIMENSIONS = Skill(
@@ -53,9 +53,9 @@ DIMENSIONS = Skill(
     cues="dimensions|measurements|how (?:big|large)|size|length and|width and",
     grammar=[
         Production(
-            "(WHAT IS)? (DIMENSIONS (OF | FOR | IS) thing | thing POSSESSIVE? DIMENSIONS)"
-            " | HOW_BIG IS thing | WHAT IS HOW_BIG OF thing",
+            "(DIMENSIONS | HOW_BIG) (OF | FOR)? thing | thing POSSESSIVE? (DIMENSIONS | HOW_BIG)",
             _of_an_object,
+            f"{FUNCTION_WORDS} TOTAL",
         )
     ],
 )
@@ -67,8 +67,9 @@ OF_THE_ROOM = replace(
     description="no objects",
     grammar=[
         Production(
-            "(WHAT IS)? (DIMENSIONS (OF | IS) THE ROOM | THE? ROOM POSSESSIVE? DIMENSIONS)",
-            lambda skill, parts: skill.about([], unit=parts.unit),
+            "DIMENSIONS OF? ROOM | ROOM POSSESSIVE? DIMENSIONS",
+            lambda skill, parsed: parsed.amount(skill),
+            f"{FUNCTION_WORDS} TOTAL",
         )
     ],
 )

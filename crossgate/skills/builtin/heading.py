@@ -16,14 +16,14 @@ from crossgate.operators import (
     project_local,
 )
 from crossgate.query.constraint import Constraint
-from crossgate.query.everyday import named_by
 from crossgate.query.options import sector_named
 from crossgate.query.templates import WHAT_IS, TimedTemplate
+from crossgate.skills.builtin.travel import of_motion
 from crossgate.skills.compounds import Leg, Legs
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.scale import scale_error, scale_flags
 from crossgate.skills.skill import Skill
-from crossgate.skills.tracks import Camera, camera_of, lasting_interval, travelled
+from crossgate.skills.tracks import Camera, camera_of, travelled
 
 _TURNING_RATE, _LEAST_TURN, _TURN_ERROR = 3.0, 15.0, 4.0
 _LEAST_RUN = 0.3
@@ -36,7 +36,7 @@ _TOLERANCE = 0.25
 def heading_change(context: Context, constraint: Constraint) -> Evidence:
     """Of the optical axis, seen from above. Left is positive, and it wraps at 180 degrees."""
     camera = camera_of(context)
-    start, end = lasting_interval(camera, constraint)
+    start, end = camera.lasting_interval(constraint.objective)
     turn = project_local(camera.ego_pose(end).forward, camera.ego_pose(start)).bearing.value
     turning = float(np.abs(np.diff(camera.headings(camera.times_in(start, end)))).sum())
     return Evidence(
@@ -149,8 +149,8 @@ HEADING_CHANGE = _of_the_camera(
             r"angle in \[-180°, 180°\)\."
         ),
         TimedTemplate(rf"{WHAT_IS}change in orientation of the camera\?"),
-        named_by("HEADING"),
     ],
+    grammar=[of_motion("HEADING")],
 )
 TRAJECTORY = _of_the_camera(
     name="trajectory",

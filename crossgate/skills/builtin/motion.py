@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +17,15 @@ from crossgate.operators import (
     rank_with_margin,
 )
 from crossgate.query.constraint import Constraint, ObjectFrame
-from crossgate.query.everyday import of_motion
-from crossgate.query.lexicon import CUES_OF_MOTION
+from crossgate.query.grammar import FUNCTION_WORDS, Production
 from crossgate.query.templates import TimedTemplate
-from crossgate.skills.binding import bind
+from crossgate.skills.builtin.travel import moving
 from crossgate.skills.ego_frames import EgoFrame, ego_frames, likeliest
-from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.fronts import SURE, travel_heading
-from crossgate.skills.skill import Skill
-from crossgate.skills.tracks import camera_of, track_of
+from crossgate.skills.skill import CUES_OF_MOTION, Skill
+from crossgate.skills.tracks import Track, camera_of
+from crossgate.skills.worlds.voting import Reading, of_tracks
 
 # Under these, in metres and degrees, nothing has moved or turned. A world without scale is
 # sized like a room, so they suit it too.
@@ -118,17 +119,19 @@ class _Motion(NamedTuple):
 
 def motion(context: Context, constraint: Constraint) -> Evidence:
     """Needs no scale. In its own frame, an object is taken to turn as its path does."""
-    objective, frame = constraint.objective, constraint.frame
+    return of_tracks(context, constraint, partial(_described, context, constraint))
+
+
+def _described(context: Context, constraint: Constraint, track: Track) -> Reading:
+    objective, frame, camera = constraint.objective, constraint.frame, camera_of(context)
     assert objective.start is not None and objective.end is not None
-    camera, track = camera_of(context), track_of(context, objective.roles)
     start, end = track.interval(objective)
     offered = objective.offered or (_PLAIN if objective.roles else _PLAIN + _TURNING)
     shift = endpoint_displacement(track.path, start, end)
     step_error, times = track.step_error(start, end), track.times_in(start, end)
     least_step, turn = max(_LEAST_STEP, 3 * step_error), 0.0
     ways = [EgoFrame(camera.ego_pose(start), camera.heading_error(start))]
-    if isinstance(frame, ObjectFrame):
-        own = bind(context, frame.of).instances[0]
+    if isinstance(frame, ObjectFrame) and (own := track.instance):
         if own.moving and shift.length.value > least_step:
             ways = ego_frames(context, frame, {frame.of: own}, objective.start)
             first, last = (
@@ -157,23 +160,12 @@ def motion(context: Context, constraint: Constraint) -> Evidence:
     error = math.hypot(math.degrees(step_error / length), ways[0].error)
     furthest = max(math.dist(track.path.at(time).xyz, track.path.at(start).xyz) for time in times)
     undecided = any(made.best(offered, strictness)[0] != best for strictness in _STRICTNESS)
-    return Evidence(
-        constraint,
-        best,
-        error,
-        bindings=track.bindings,
-        existence=track.existence,
-        margin=margin,
-        trust=trust,
-        flags=track.doubts(start, end)
-        + flags_raised(
-            {
-                QualityFlag.NEAR_BOUNDARY: margin <= error or undecided,
-                QualityFlag.UNSTEADY: length < _MIN_DIRECTNESS * furthest,
-                QualityFlag.UNSURE_FRONT: trust < SURE,
-            }
-        ),
-    )
+    flags = {
+        QualityFlag.NEAR_BOUNDARY: margin <= error or undecided,
+        QualityFlag.UNSTEADY: length < _MIN_DIRECTNESS * furthest,
+        QualityFlag.UNSURE_FRONT: trust < SURE,
+    }
+    return Reading(best, error, margin, flags, trust=trust).flagged(*track.doubts(start, end))
 
 
 SKILL = Skill(
@@ -197,7 +189,8 @@ SKILL = Skill(
             r"relative to his/her/its (?:own )?starting orientation and location\?",
             frame="object",
         ),
-        of_motion("WHERE CAMERA (MOVE|TRAVEL)", "WHERE <a> MOVE FROM CAMERA"),
-        of_motion("WHERE (MOVE|TRAVEL)", when=lambda s: s.interval and s.persons == {"i"}),
+    ],
+    grammar=[
+        Production("WHERE ((CAMERA | I) MOVE | thing MOVE FROM CAMERA)", moving, FUNCTION_WORDS)
     ],
 )

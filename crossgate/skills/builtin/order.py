@@ -8,9 +8,7 @@ import numpy as np
 from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Amount, Points, Unit, rank_with_margin
 from crossgate.query.constraint import MAX_ROLES, Constraint
-from crossgate.query.everyday import Everyday
-from crossgate.query.patterns import Patterns
-from crossgate.query.sentence import Sentence
+from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Template
 from crossgate.skills.binding import bind, once_a_context
@@ -23,7 +21,6 @@ _LABELLED_ERROR, _DETECTED_ERROR = 0.5, 2.0
 _SUREST, _SHARPNESS = 0.95, 2
 # The chance that a pair's order is no better than a guess, and the least that is a clear order.
 _BLUNDER, _CLEAR = 0.2, 0.6
-_ORDER = Patterns("ORDER OF? <list> FIRST?", "ORDER FIRST? <list>")
 
 
 def appearance_order(context: Context, constraint: Constraint) -> Evidence:
@@ -113,9 +110,11 @@ def _first_seen(context: Context) -> dict[int, int]:
     return {seen.instance: place[seen.frame] for seen in latest_first}
 
 
-def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
-    found = sentence.only("FILM", "CHOICES", "HAS") and _ORDER.match(sentence)
-    return skill.constraint(found.names["list"]) if found and sentence.asides["HAS"] else None
+def _asked(skill: Signature, parsed: Parsed) -> Constraint:
+    is_of_appearing = parsed.said("SEEN") or "appearance" in parsed.said("ORDER")[0]
+    if not is_of_appearing or {*parsed.said("ORDINAL")} - {"first"}:
+        raise ValueError("it asks for another order")
+    return skill.constraint([one.as_one() for one in parsed.things])
 
 
 SKILL = Skill(
@@ -130,6 +129,6 @@ SKILL = Skill(
             r"what will be the first-time appearance order of the following categories in the "
             r"video: <list>\?"
         ),
-        Everyday(_everyday),
     ],
+    grammar=[Production("ORDER OF? noun+ AND? noun", _asked, f"{FUNCTION_WORDS} SEEN ORDINAL")],
 )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from crossgate.context import Context
+from crossgate.context import Context, Instance
 from crossgate.operators import (
     Amount,
     Unit,
@@ -14,14 +14,13 @@ from crossgate.operators import (
     relative_vector,
 )
 from crossgate.query.constraint import Constraint
-from crossgate.query.lexicon import CUES_OF_DIRECTION
 from crossgate.query.options import relation_named
 from crossgate.query.templates import TimedTemplate
-from crossgate.skills.binding import role_flags
-from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.evidence import Evidence, QualityFlag
 from crossgate.skills.gaps import center_error
-from crossgate.skills.skill import Skill
-from crossgate.skills.tracks import at_the_moment
+from crossgate.skills.skill import CUES_OF_DIRECTION, Skill
+from crossgate.skills.tracks import camera_at
+from crossgate.skills.worlds.voting import Reading, of_objects
 
 RELATIONS = {
     "farther": (1, 0, 0),
@@ -35,31 +34,24 @@ RELATIONS = {
 
 def relation(context: Context, constraint: Constraint) -> Evidence:
     """The way in which the second object mostly lies from the first. Needs no scale."""
-    camera, time, roles = at_the_moment(context, constraint)
-    anchor, target = (role.instances[0] for role in roles)
-    if anchor.id == target.id:
-        raise Refusal(Obstacle.DEGENERATE, "the two names can mean one object")
-    several = any(len(role.instances) > 1 for role in roles)
-    offset = relative_vector(anchor.box.centroid, target.box.centroid)
-    level = project_local(offset, camera.ego_pose(time))
-    # For a tilted camera, "farther" may be along the floor or along its line of sight.
-    depth = camera.pose(time).inverse().apply(offset).xyz[2]
-    sighted = Vector(np.array([depth, *level.xyz[1:]]), level.frame)
+    camera, time = camera_at(context, constraint.frame)
     offered = constraint.objective.offered or tuple(RELATIONS)
-    (best, margin), (other, _) = (_dominant(vector, offered) for vector in (level, sighted))
-    turning = math.radians(camera.heading_error(time)) * offset.length.value
-    error = math.hypot(center_error(anchor), center_error(target), turning)
-    return Evidence(
-        constraint,
-        best,
-        error,
-        bindings={role.name: (role.instances[0].id,) for role in roles},
-        existence=anchor.score * target.score,
-        margin=margin,
-        flags=flags_raised(role_flags(roles) | {QualityFlag.AMBIGUOUS_ROLE: several})
-        + camera.doubts(time)
-        + flags_raised({QualityFlag.NEAR_BOUNDARY: margin <= error or other != best}),
-    )
+
+    def read(anchor: Instance, target: Instance) -> Reading | None:
+        if anchor.id == target.id:
+            return None
+        offset = relative_vector(anchor.box.centroid, target.box.centroid)
+        level = project_local(offset, camera.ego_pose(time))
+        # For a tilted camera, "farther" may be along the floor or along its line of sight.
+        depth = camera.pose(time).inverse().apply(offset).xyz[2]
+        sighted = Vector(np.array([depth, *level.xyz[1:]]), level.frame)
+        (best, margin), (other, _) = (_dominant(vector, offered) for vector in (level, sighted))
+        turning = math.radians(camera.heading_error(time)) * offset.length.value
+        error = math.hypot(center_error(anchor), center_error(target), turning)
+        flags = {QualityFlag.NEAR_BOUNDARY: margin <= error or other != best}
+        return Reading(best, error, margin, flags).flagged(*camera.doubts(time))
+
+    return of_objects(context, constraint, read)
 
 
 def _dominant(vector: Vector, offered: tuple[str, ...]) -> tuple[str, float]:

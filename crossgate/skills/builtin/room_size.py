@@ -8,15 +8,15 @@ import numpy as np
 from crossgate.context import Context
 from crossgate.operators import Footprint, Unit, polygon_area
 from crossgate.query.constraint import Constraint, Dimension
-from crossgate.query.grammar import Parts, Production
+from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
 from crossgate.query.selection import Thing
 from crossgate.query.signature import Signature
-from crossgate.query.tokens import dimension_in
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.extents import dimension_in
 from crossgate.skills.floor import measure_floor
 from crossgate.skills.scale import in_asked_unit, scale_error
-from crossgate.skills.selecting.layout import Layout, layout_of
 from crossgate.skills.skill import Skill
+from crossgate.skills.worlds.layout import Layout, layout_of
 
 # One standard deviation, as a share: of an outline that was seen, and of one that was inferred.
 _OUTLINE_ERROR = {True: 0.05, False: 0.15}
@@ -81,22 +81,22 @@ def free_floor(context: Context, constraint: Constraint) -> Evidence:
     return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
 
 
-def room_surface(thing: Thing, dimension: Dimension, parts: Parts) -> Constraint:
+def room_surface(thing: Thing, dimension: Dimension, parsed: Parsed) -> Constraint:
     """The ceiling's height is the room's."""
     is_height = dimension in (Dimension.HEIGHT, Dimension.HIGH)
-    if not (thing.name == "ceiling" and thing.is_bare and is_height) or parts.said("END"):
+    if not (thing.name == "ceiling" and thing.is_bare and is_height) or parsed.said("END"):
         raise ValueError("only the ceiling's height is measured")
-    return ROOM_SIZE.about([], options=parts.options, unit=parts.unit, dimension=Dimension.HEIGHT)
+    return parsed.amount(ROOM_SIZE, dimension=Dimension.HEIGHT)
 
 
-def _of_the_room(skill: Signature, parts: Parts) -> Constraint:
-    is_ceiling = parts.said("FLOOR_TO_CEILING")
-    dimension = Dimension.HEIGHT if is_ceiling else dimension_in(parts.said("DIMENSION")[0])
-    return skill.about([], options=parts.options, unit=parts.unit, dimension=dimension)
+def _of_the_room(skill: Signature, parsed: Parsed) -> Constraint:
+    is_ceiling = parsed.said("FLOOR_TO_CEILING")
+    dimension = Dimension.HEIGHT if is_ceiling else dimension_in(parsed.said("DIMENSION")[0])
+    return parsed.amount(skill, dimension=dimension)
 
 
-def _of_the_floor(skill: Signature, parts: Parts) -> Constraint:
-    return skill.about([], options=parts.options, unit=parts.unit)
+def _of_the_floor(skill: Signature, parsed: Parsed) -> Constraint:
+    return parsed.amount(skill)
 
 
 ROOM_SIZE = Skill(
@@ -110,11 +110,10 @@ ROOM_SIZE = Skill(
     cues="ceiling|(?:long|wide|high|tall|length|width|height).* room",
     grammar=[
         Production(
-            "(WHAT IS)? DIMENSION (IS | OF) THE ROOM"
-            " | (WHAT IS THE)? ROOM POSSESSIVE? DIMENSION"
-            " | (HOW_FAR IS IT | WHAT IS (HOW_FAR | DIMENSION)) FLOOR_TO_CEILING"
-            " | WHAT IS FLOOR_TO_CEILING DIMENSION",
+            "DIMENSION OF? ROOM | ROOM POSSESSIVE? DIMENSION"
+            " | (HOW_FAR | DIMENSION) FLOOR_TO_CEILING | FLOOR_TO_CEILING DIMENSION",
             _of_the_room,
+            f"{FUNCTION_WORDS} TOTAL",
         )
     ],
 )
@@ -126,16 +125,11 @@ FREE_FLOOR = Skill(
     sentence="the floor that no known object stands on is {value}",
     description="no objects",
     cues="floor",
-    grammar=[
-        Production(
-            "(WHAT IS THE?)? FREE_FLOOR (IS THERE? | EXISTS)? HERE? (OF THE ROOM)?",
-            _of_the_floor,
-        )
-    ],
+    grammar=[Production("FREE_FLOOR (OF ROOM)?", _of_the_floor, f"{FUNCTION_WORDS} TOTAL")],
 )
 COVERED_FLOOR = replace(
     FREE_FLOOR,
     name="covered floor",
     sentence="the floor that known objects stand on is {value}",
-    grammar=[Production("TAKEN_FLOOR HERE?", _of_the_floor)],
+    grammar=[Production("TAKEN_FLOOR", _of_the_floor, "TOTAL")],
 )

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from crossgate.context import Context
 from crossgate.operators import Sectors, advance_agent, classify_sector
 from crossgate.query.constraint import Constraint, FacingFrame
+from crossgate.query.selection import Thing
 from crossgate.query.signature import Signature
 from crossgate.query.templates import NAME, Template
-from crossgate.skills.bearings import Bearing, by_vote
-from crossgate.skills.ego_frames import Assignment, arm_error, ego_frames, together
-from crossgate.skills.evidence import Evidence, Obstacle, Refusal
+from crossgate.skills.ego_frames import MAX_ARM_ERROR, arm_error, ego_frames, together
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.skill import Skill
+from crossgate.skills.worlds.engine import Worlds
+from crossgate.skills.worlds.voting import Reading, vote
 from crossgate.vocabulary.names import bare, same_thing
 
 # A walker stops beside a landmark, and not at its centre.
@@ -34,7 +36,10 @@ def route(context: Context, constraint: Constraint) -> Evidence:
             Obstacle.NO_FRONT, f"it is not known which side '{frame.origin}' is used from"
         )
 
-    def read(assignment: Assignment) -> Bearing | None:
+    worlds, names = Worlds(context, constraint), constraint.names
+
+    def read(*rows: int) -> Reading | None:
+        assignment = dict(zip(names, map(worlds.instance, rows), strict=True))
         if not (start := ego_frames(context, frame, assignment)):
             return None
         here, (ego, heading_error, _) = assignment[frame.origin], start[0]
@@ -49,14 +54,23 @@ def route(context: Context, constraint: Constraint) -> Evidence:
             if before is None:
                 side, margin = classify_sector(step, Sectors.SIDES_AND_BACK)
                 error = math.hypot(heading_error, step_error, _WALKING_ERROR)
-                turns.append(Bearing(f"turn {side}", margin.value, error))
+                turns.append(Reading(f"turn {side}", error, margin.value))
             else:
                 misfit |= abs(step.bearing.value) > _MAX_UNANNOUNCED_TURN
             here, heading_error = assignment[name], step_error
         closest = min(turns, key=lambda turn: turn.margin / turn.error)
-        return closest._replace(value=tuple(str(turn.value) for turn in turns), misfit=misfit)
+        return Reading(
+            tuple(turn.value for turn in turns),
+            math.hypot(closest.error, (context.contract.up.error or 0) / 2),
+            closest.margin,
+            {
+                QualityFlag.ROUTE_MISFIT: misfit,
+                QualityFlag.DEGENERATE_FACING: closest.error > MAX_ARM_ERROR,
+            },
+            odds=1e-6 if misfit else 1,
+        )
 
-    return by_vote(context, constraint, read)
+    return vote(worlds, read, *(worlds.one_of(Thing(name=name)) for name in names))
 
 
 def _read(skill: Signature, route: re.Match[str], options: Sequence[str]) -> Constraint | None:

@@ -1,46 +1,35 @@
-"""One length of an object."""
+"""One length of an object, or the sum of that length over several."""
 
+import math
 import re
 from dataclasses import replace
 
 import numpy as np
 
-from crossgate.context import Context, Given
-from crossgate.operators import Unit
-from crossgate.query.constraint import Constraint, Dimension, ObjectFrame, WorldFrame
-from crossgate.query.everyday import ANYWHERE, Everyday
-from crossgate.query.grammar import Parts, Production
-from crossgate.query.patterns import Patterns
-from crossgate.query.sentence import Sentence
+from crossgate.context import Context, Given, Instance
+from crossgate.operators import Amount, Unit, reduce_set
+from crossgate.query.constraint import MAX_ROLES, Constraint, Dimension, ObjectFrame
+from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
 from crossgate.query.signature import Signature
 from crossgate.query.templates import WHAT_IS, Template, TimedTemplate
-from crossgate.query.tokens import dimension_in
-from crossgate.skills.binding import bind, bind_among, identity_flags
+from crossgate.skills.builtin.count import members_of, tally
 from crossgate.skills.builtin.room_size import room_surface
 from crossgate.skills.ego_frames import likeliest
-from crossgate.skills.evidence import MIN_AGREEMENT, Evidence, QualityFlag, flags_raised
-from crossgate.skills.extents import dimension_meant, extent_of
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
+from crossgate.skills.extents import dimension_in, dimension_meant, extent_of
 from crossgate.skills.fronts import SURE, fronts_of
-from crossgate.skills.hypotheses import best_hypothesis
 from crossgate.skills.scale import in_asked_unit
-from crossgate.skills.selecting.layout import SURFACES
 from crossgate.skills.skill import Skill
-from crossgate.vocabulary.names import labels_meant
+from crossgate.skills.worlds.engine import Worlds
+from crossgate.skills.worlds.layout import SURFACES
+from crossgate.skills.worlds.voting import Reading, vote
+from crossgate.vocabulary.names import is_plural, labels_meant, plain_label
 from crossgate.vocabulary.priors import is_worktop
 
 _MAX_RELATIVE_ERROR = 0.2
-_DIMENSIONS = ("LONGEST", "SHORTEST", "HEIGHT", "HIGH", "LENGTH", "WIDTH")
-_DIMENSION = f"({'|'.join(_DIMENSIONS)})"
-# A dimension may be said twice, as in "how tall, from top to bottom".
-_AGAIN = f"{_DIMENSION}?"
-_SIZE = Patterns(
-    f"{_AGAIN} HOW_MUCH? {_DIMENSION} (OF|FOR)? <a> HOW_MUCH? {_AGAIN}",
-    f"(FOR|HOW_MUCH|BIG OF?)? <a> POSSESSIVE? HOW_MUCH? ON? {_DIMENSION} HOW_MUCH?",
-    "(LONGEST|SHORTEST) OF <a> POSSESSIVE DIMENSIONS",
-    "(LENGTH|BIG) OF? <a> POSSESSIVE? (LONGEST|SHORTEST)",
-    f"{_DIMENSION} HOW_MUCH <a>",
-)
-_COMPATIBLE = (["HEIGHT", "HIGH"], ["LENGTH", "LONGEST"], ["LENGTH", "SHORTEST"])
+# A dimension may be said twice, as in "how high, from top to bottom". The second word holds.
+_SAID_TWICE = [(Dimension.HIGH, Dimension.HEIGHT)]
+_SAID_TWICE += [(Dimension.LENGTH, one) for one in (Dimension.LONGEST, Dimension.SHORTEST)]
 _OF_THE_BOX = {"length": Dimension.LENGTH, "width": Dimension.WIDTH, "height": Dimension.VERTICAL}
 _VERTICAL = (
     r"\? height is the vertical extent of the object's bounding box in the gravity-aligned scene "
@@ -53,19 +42,30 @@ _ALONG_HEADING = (
 
 
 def object_size(context: Context, constraint: Constraint) -> Evidence:
-    """One length of the likeliest matching object's oriented box."""
-    if isinstance(constraint.frame, ObjectFrame):
-        return _along_heading(context, constraint)
-    (name,), asked = constraint.objective.roles, constraint.objective.dimension
+    worlds, objective = Worlds(context, constraint), constraint.objective
+    if objective.extent:
+        columns = [members_of(worlds, thing) for thing in objective.things]
+        evidence = vote(worlds, lambda *groups: _sum(worlds, *groups), *columns)
+        return in_asked_unit(context, evidence, context.frame.unit)
+    if objective.things[1:]:
+        raise Refusal(Obstacle.DEGENERATE, "a size is of one object, unless it is a total")
+    chosen = worlds.one_of(objective.things[0])
+    evidence = vote(worlds, lambda row: _length(worlds, worlds.instance(row)), chosen)
+    # A length that the user gave has no error, not even that of the scale.
+    bound = [one for one in context.instances if (one.id,) in evidence.bindings.values()]
+    known = not evidence.error and any(one.given & {Given.SIZE, Given.LENGTH} for one in bound)
+    return in_asked_unit(
+        context, evidence, Unit.METRE if known else context.frame.unit, known=known
+    )
+
+
+def _length(worlds: Worlds, instance: Instance) -> Reading:
+    context, asked, trust = worlds.context, worlds.constraint.objective.dimension, 1.0
     assert asked is not None
-    role = bind_among(context, name, ())
-    dimension = dimension_meant(context, role.candidates[0], asked)[0]
-    extents = [extent_of(context, candidate, dimension) for candidate in role.candidates]
-    lengths = np.array([extent.length for extent in extents])
-    place, agreement, hypothesis_spread = best_hypothesis(lengths, role.weights)
-    instance = role.candidates[place]
-    clear = dimension_meant(context, instance, asked) == (dimension, True)
-    length, extent_error, axis = extents[place]
+    if isinstance(worlds.constraint.frame, ObjectFrame):
+        asked, trust = _along_heading(context, instance, asked)
+    dimension, is_clear = dimension_meant(context, instance, asked)
+    length, error, axis = extent_of(context, instance, dimension)
     is_longest = axis == instance.box.size.argmax()
     known = Given.SIZE in instance.given or (is_longest and Given.LENGTH in instance.given)
     # For the longest length, any axis whose end was not seen might turn out longer.
@@ -73,36 +73,20 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
         dimension in (Dimension.LONGEST, Dimension.LONGER_SIDE)
         and np.any((instance.box.size > length / 2) & instance.truncated)
     )
-    evidence = Evidence(
-        constraint,
-        length,
-        0.0 if known else extent_error,
-        bindings={name: (instance.id,)},
-        existence=max(instance.score, role.granted),
-        agreement=agreement,
-        hypothesis_spread=hypothesis_spread,
-        flags=flags_raised(
-            {
-                **identity_flags([role]),
-                QualityFlag.TRUNCATED: not known and cut_off,
-                QualityFlag.UNSTABLE_EXTENT: not known
-                and extent_error > _MAX_RELATIVE_ERROR * length,
-                QualityFlag.AMBIGUOUS_ROLE: len(role.instances) > 1
-                and hypothesis_spread > _MAX_RELATIVE_ERROR / 2 * length
-                and (role.labelled or agreement < MIN_AGREEMENT),
-                QualityFlag.AMBIGUOUS_WORDING: not clear,
-            }
-        ),
-    )
-    return in_asked_unit(
-        context, evidence, Unit.METRE if known else context.frame.unit, known=known
-    )
+    flags = {
+        QualityFlag.MOVING: False,
+        QualityFlag.TRUNCATED: not known and cut_off,
+        QualityFlag.UNSTABLE_EXTENT: not known and error > _MAX_RELATIVE_ERROR * length,
+        QualityFlag.AMBIGUOUS_WORDING: not is_clear,
+        QualityFlag.UNSURE_FRONT: trust < SURE,
+    }
+    return Reading(float(length), 0.0 if known else error, flags=flags, trust=trust)
 
 
-def _along_heading(context: Context, constraint: Constraint) -> Evidence:
-    """Length runs from front to back, and width across."""
-    objective = constraint.objective
-    instance = bind(context, objective.roles[0]).instances[0]
+def _along_heading(
+    context: Context, instance: Instance, asked: Dimension
+) -> tuple[Dimension, float]:
+    """Length runs from front to back, and width across. Also gives the chance of that."""
     box = instance.box
     longer = max(box.sides[:2], key=lambda side: box.reach(np.append(side, 0)))
     # Its box is from one frame, so the way that it went in others says nothing of its axes.
@@ -110,64 +94,76 @@ def _along_heading(context: Context, constraint: Constraint) -> Evidence:
     lengthwise, trust = likeliest(
         [(abs(f.direction @ longer) > 0.7, f.chance) for f in fronts], bool
     )
-    is_longer = lengthwise == (objective.dimension is Dimension.LENGTH)
-    side = Dimension.LONGER_SIDE if is_longer else Dimension.SHORTER_SIDE
-    plain = Constraint(
-        frame=WorldFrame(), objective=objective.model_copy(update={"dimension": side})
-    )
-    evidence = object_size(context, plain)
-    flags = evidence.flags + flags_raised({QualityFlag.UNSURE_FRONT: trust < SURE})
-    return replace(evidence, constraint=constraint, trust=trust, flags=flags)
+    is_longer = lengthwise == (asked is Dimension.LENGTH)
+    return Dimension.LONGER_SIDE if is_longer else Dimension.SHORTER_SIDE, trust
 
 
-def _everyday(skill: Signature, sentence: Sentence) -> Constraint | None:
-    found = sentence.only(*ANYWHERE, "UNIT", "TOTAL") and _SIZE.match(sentence)
-    if not found:
+def _sum(worlds: Worlds, *groups: tuple[Instance, ...]) -> Reading | None:
+    """It is as doubtful as any of its terms, and as their number."""
+    things = worlds.constraint.objective.things
+    counted = tally(worlds, things, *groups)
+    if not counted.value:
         return None
-    dimension = next(Dimension[symbol] for symbol in _DIMENSIONS if symbol in found.symbols)
-    said = sorted(found.symbols.intersection(_DIMENSIONS))
-    if len(said) > 1 and said not in _COMPATIBLE:
-        return None
-    # "How long is the dog in the video?" may be about time.
-    if dimension is Dimension.LENGTH and not (sentence.unit or sentence.only("CHOICES")):
-        return None
-    return skill.constraint(
-        found.names["a"], sentence.options, unit=sentence.unit, dimension=dimension
-    )
+    terms = [_length(worlds, one) for one in {one for own in counted.found.values() for one in own}]
+    total = reduce_set([Amount(one.value, Unit.ONE) for one in terms], "sum").value
+    error = math.hypot(*(one.error for one in terms), counted.error * total / len(terms))
+    flags = {flag: True for one in (counted, *terms) for flag, is_so in one.flags.items() if is_so}
+    is_open = any(one.definite and len(counted.found[one.phrase]) != 1 for one in things)
+    flags |= {QualityFlag.AMBIGUOUS_ROLE: True} if is_open else {}
+    return Reading(total, error, flags=flags, found=counted.found)
 
 
-def _of_phrase(skill: Signature, parts: Parts) -> Constraint:
-    thing, dimension = parts.things[0].as_one(), dimension_in(parts.said("DIMENSION")[0])
-    if thing.name in SURFACES:
-        return room_surface(thing, dimension, parts)
-    if parts.said("END") or parts.said("OFF_THE_FLOOR") or "what" in parts.said("DIMENSION")[0]:
-        if dimension not in (Dimension.HEIGHT, Dimension.HIGH):
+def _asked(skill: Signature, parsed: Parsed) -> Constraint:
+    said = {dimension_in(text) for text in parsed.said("DIMENSION")}
+    said -= {first for first, second in _SAID_TWICE if second in said}
+    (dimension,), (thing, *others) = said, parsed.things
+    is_total = parsed.said("TOTAL") and (others or is_plural(thing.name or ""))
+    if plain_label(thing.name or "") in SURFACES:
+        return room_surface(thing.as_one(), dimension, parsed)
+    if parsed.said("END", "OFF_THE_FLOOR", "HUNG") or "what" in parsed.said("DIMENSION")[0]:
+        if dimension not in (Dimension.HEIGHT, Dimension.HIGH) or is_total:
             raise ValueError("only a height is above the floor")
-        is_top = any("top" in end for end in parts.said("END"))
-        dimension = Dimension.TOP if is_top else Dimension.BOTTOM
-        if not parts.said("END"):
-            # Of a table, it is the top that is meant.
-            is_plain = any(re.search("floor|ground", one) for one in parts.said("OFF_THE_FLOOR"))
-            dimension = dimension if is_plain else Dimension.ELEVATION
-            dimension = Dimension.HIGH if is_worktop(thing.name or "") else dimension
-    if dimension is Dimension.LENGTH and thing.is_bare and not parts.unit:
+        dimension = _above_the_floor(parsed, thing.name or "")
+    if dimension is Dimension.LENGTH and parsed.said("FILM") and not parsed.unit:
         raise ValueError("it may be about time")
-    return skill.about([thing], options=parts.options, unit=parts.unit, dimension=dimension)
+    if is_total:
+        return parsed.amount(skill, parsed.things, dimension=dimension, extent="all")
+    if others or not (thing.name or thing.ranking):
+        raise ValueError("it does not say of which")
+    return parsed.amount(skill, [thing.as_one()], dimension=dimension)
 
 
-def _of_a_screen(skill: Signature, parts: Parts) -> Constraint:
-    if not labels_meant(("tv", "monitor"), [parts.things[0].name or ""]):
+def _above_the_floor(parsed: Parsed, name: str) -> Dimension:
+    if ends := parsed.said("END"):
+        return Dimension.TOP if any("top" in end for end in ends) else Dimension.BOTTOM
+    # Of a table, it is the top that is meant.
+    if is_worktop(name):
+        return Dimension.HIGH
+    is_plain = re.search("floor|ground", " ".join(parsed.said("OFF_THE_FLOOR")))
+    return Dimension.BOTTOM if is_plain else Dimension.ELEVATION
+
+
+def _of_a_screen(skill: Signature, parsed: Parsed) -> Constraint:
+    (thing,) = parsed.things
+    if parsed.unit is not Unit.INCH or not labels_meant(("tv", "monitor"), [thing.name or ""]):
         raise ValueError("only a screen goes by its diagonal")
-    return skill.about(parts.things, unit=Unit.INCH, dimension=Dimension.DIAGONAL)
+    return parsed.amount(skill, [thing.as_one()], dimension=Dimension.DIAGONAL)
 
 
+_MEASURED = "(OF | FOR)? (END OF thing | thing END? | thing+ AND thing) POSSESSIVE? DIMENSIONS?"
 SKILL = Skill(
     name="size",
     measure=object_size,
     frames=("world", "object"),
     unit=Unit.METRE,
+    roles=(1, MAX_ROLES),
     needs=("dimension",),
-    sentence="the {dimension} of the {a} is {value}",
+    allows=("extent",),
+    sentence=lambda asked: (
+        "the total {dimension} of the {all} is {value}"
+        if asked.objective.extent
+        else "the {dimension} of the {a} is {value}"
+    ),
     description="one object, with a dimension",
     cues="tall|long|wide|width|high|height|length|size|big|large|dimension|measure|deep|depth|diagonal",
     wording=[
@@ -198,15 +194,14 @@ SKILL = Skill(
             TimedTemplate(rf"what is the most appropriate {word} of <a>\?", dimension=dimension)
             for word, dimension in _OF_THE_BOX.items()
         ),
-        Everyday(_everyday),
     ],
     grammar=[
         Production(
-            "(WHAT IS)? DIMENSION OFF_THE_FLOOR? ((IS | OF) (END OF thing | thing END?)"
-            " | DOES thing END) OFF_THE_FLOOR?"
-            " | (WHAT IS)? thing POSSESSIVE? DIMENSION OFF_THE_FLOOR?",
-            _of_phrase,
+            f"(DIMENSION OF)? DIMENSION+ OFF_THE_FLOOR? {_MEASURED} DIMENSION? OFF_THE_FLOOR?"
+            f" | HOW_BIG? {_MEASURED} DIMENSION+ OFF_THE_FLOOR?",
+            _asked,
+            f"{FUNCTION_WORDS} TOTAL",
         ),
-        Production("HOW_MANY_INCHES IS thing", _of_a_screen),
+        Production("HOW_MUCH IS thing", _of_a_screen),
     ],
 )

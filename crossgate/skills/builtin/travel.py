@@ -1,20 +1,22 @@
 """How far and how fast the camera, or an object, went."""
 
 import math
+import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from crossgate.context import Context
 from crossgate.operators import Amount, Unit, endpoint_displacement, interval_rate
-from crossgate.query.constraint import Constraint
-from crossgate.query.everyday import HOW_FAR, WHO, Everyday, named_by, of_motion
-from crossgate.query.lexicon import CUES_OF_MOTION
-from crossgate.query.sentence import Sentence
+from crossgate.query.constraint import Constraint, Objective
+from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
+from crossgate.query.signature import Signature
 from crossgate.query.templates import WHAT_IS, TimedTemplate
-from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.scale import in_asked_unit
-from crossgate.skills.skill import Skill
-from crossgate.skills.tracks import Track, lasting_interval, track_of, travelled
+from crossgate.skills.skill import CUES_OF_MOTION, Skill
+from crossgate.skills.tracks import Track, travelled
+from crossgate.skills.worlds.voting import Reading, of_tracks
 
 # Seconds. A speed at an instant is taken over this window, centred on it.
 _WINDOW = 1.0
@@ -24,57 +26,49 @@ _OVER_TIME = r"\(displacement divided by elapsed time\)"
 _WINDOWS = ", from velocities over 1-second central windows"
 
 
-def displacement(context: Context, constraint: Constraint) -> Evidence:
-    track = track_of(context, constraint.objective.roles)
-    start, end = lasting_interval(track, constraint)
-    length = endpoint_displacement(track.path, start, end).length
-    error, flags = track.step_error(start, end), track.doubts(start, end)
-    return _evidence(context, constraint, track, length, error, flags)
+def _displacement(objective: Objective, track: Track) -> Reading:
+    start, end = track.lasting_interval(objective)
+    length = endpoint_displacement(track.path, start, end).length.value
+    return Reading(length, track.step_error(start, end)).flagged(*track.doubts(start, end))
 
 
-def path_length(context: Context, constraint: Constraint) -> Evidence:
-    track = track_of(context, constraint.objective.roles)
-    length, error, flags = travelled(track, *lasting_interval(track, constraint))
-    return _evidence(context, constraint, track, length, error, flags)
+def _path_length(objective: Objective, track: Track) -> Reading:
+    length, error, flags = travelled(track, *track.lasting_interval(objective))
+    return Reading(length.value, error).flagged(*flags)
 
 
-def distance_moved(context: Context, constraint: Constraint) -> Evidence:
+def _distance_moved(objective: Objective, track: Track) -> Reading:
     """Sure only where the path is straight, so that both readings of "move" agree."""
-    straight, along = displacement(context, constraint), path_length(context, constraint)
-    assert straight.number is not None and along.number is not None
-    detour = along.number > (1 + _MAX_DETOUR) * straight.number
-    return replace(along, flags=along.flags + flags_raised({QualityFlag.AMBIGUOUS_WORDING: detour}))
+    straight, along = _displacement(objective, track), _path_length(objective, track)
+    is_detour = along.value > (1 + _MAX_DETOUR) * straight.value
+    return along.flagged(QualityFlag.AMBIGUOUS_WORDING) if is_detour else along
 
 
-def speed(context: Context, constraint: Constraint) -> Evidence:
+def _speed(objective: Objective, track: Track) -> Reading:
     """Path length over time or, at an instant, the velocity around it."""
-    if constraint.objective.start == constraint.objective.end:
-        return velocity(context, constraint)
-    track = track_of(context, constraint.objective.roles)
+    if objective.start == objective.end:
+        return _velocity(objective, track)
     track.require_times()
-    start, end = lasting_interval(track, constraint)
+    start, end = track.lasting_interval(objective)
     length, error, flags = travelled(track, start, end)
-    rate, error = interval_rate(length, start, end), error / (end - start)
-    return _evidence(context, constraint, track, rate, error, flags)
+    return Reading(interval_rate(length, start, end).value, error / (end - start)).flagged(*flags)
 
 
-def velocity(context: Context, constraint: Constraint) -> Evidence:
+def _velocity(objective: Objective, track: Track) -> Reading:
     """The length of the displacement, over time."""
-    track = track_of(context, constraint.objective.roles)
     track.require_times()
-    start, end = track.interval(constraint.objective)
+    start, end = track.interval(objective)
     if start == end:
         start, end = _window(track, start)
     rate = interval_rate(endpoint_displacement(track.path, start, end).length, start, end)
-    error, flags = track.step_error(start, end) / (end - start), track.doubts(start, end)
-    return _evidence(context, constraint, track, rate, error, flags)
+    error = track.step_error(start, end) / (end - start)
+    return Reading(rate.value, error).flagged(*track.doubts(start, end))
 
 
-def acceleration(context: Context, constraint: Constraint) -> Evidence:
+def _acceleration(objective: Objective, track: Track) -> Reading:
     """The length of the change in velocity, over time. Turning at a steady speed counts."""
-    track = track_of(context, constraint.objective.roles)
     track.require_times()
-    start, end = track.interval(constraint.objective)
+    start, end = track.interval(objective)
     if start == end:
         start, end = start - _WINDOW / 2, end + _WINDOW / 2
     windows = [_window(track, time) for time in (start, end)]
@@ -82,11 +76,9 @@ def acceleration(context: Context, constraint: Constraint) -> Evidence:
     first, last = (sum(window) / 2 for window in windows)
     if last <= first:
         raise Refusal(Obstacle.NO_PATH, "the path is too short to give an acceleration")
-    a_second = interval_rate(Amount(1, track.path.frame.unit), 0, 1).unit
-    rate = interval_rate(Amount(math.dist(before, after), a_second), first, last)
+    rate = interval_rate(Amount(math.dist(before, after), Unit.METRE_PER_SECOND), first, last)
     error = math.hypot(*(track.step_error(a, b) / (b - a) for a, b in windows)) / (last - first)
-    flags = track.doubts(*windows[0], *windows[1])
-    return _evidence(context, constraint, track, rate, error, flags)
+    return Reading(rate.value, error).flagged(*track.doubts(*windows[0], *windows[1]))
 
 
 def _window(track: Track, time: float) -> tuple[float, float]:
@@ -98,34 +90,47 @@ def _window(track: Track, time: float) -> tuple[float, float]:
     return float(start), float(end)
 
 
-def _evidence(
-    context: Context,
-    constraint: Constraint,
-    track: Track,
-    amount: Amount,
-    error: float,
-    flags: tuple[QualityFlag, ...],
+def _measure(
+    read: Callable[[Objective, Track], Reading], context: Context, constraint: Constraint
 ) -> Evidence:
-    evidence = Evidence(constraint, amount.value, error, track.bindings, track.existence, flags)
-    return in_asked_unit(context, evidence, amount.unit)
+    objective = constraint.objective
+    assert objective.unit is not None
+    evidence = of_tracks(context, constraint, partial(read, objective))
+    return in_asked_unit(context, evidence, objective.unit.base)
 
 
-def _how_far_moved(reading: str) -> Everyday:
+def moving(skill: Signature, parsed: Parsed) -> Constraint:
+    """Of the camera, or of the one thing that is named."""
+    if parsed.said("I") and not (parsed.interval or parsed.said("FILM")):
+        raise ValueError("it is not known that the asker held the camera")
+    return parsed.amount(skill, [one.as_one() for one in parsed.things])
+
+
+def _by_its_words(_: Signature, parsed: Parsed) -> Constraint:
     """The words "in a straight line" mean a displacement, and "travel" or "in total" a path."""
+    asked, is_straight = " ".join(parsed.said("RATE")), parsed.said("STRAIGHT")
+    is_along = parsed.said("TOTAL") or re.search("travel|walk", " ".join(parsed.said("MOVE")))
+    how_far = DISPLACEMENT if is_straight else PATH_LENGTH if is_along else DISTANCE_MOVED
+    named = {"path|traj|travel": PATH_LENGTH, "displ": DISPLACEMENT, "fast|quick|speed": SPEED}
+    named |= {"veloc": VELOCITY, "accel": ACCELERATION}
+    skill = next((one for words, one in named.items() if re.search(words, asked)), how_far)
+    if (is_straight and skill is not DISPLACEMENT) or (parsed.said("AVERAGE") and not asked):
+        raise ValueError("that is another quantity")
+    return moving(skill, parsed)
 
-    def means(sentence: Sentence) -> bool:
-        along = "TRAVEL" in sentence.symbols or sentence.asides["TOTAL"]
-        meant = "straight" if sentence.asides["STRAIGHT"] else "along" if along else "either"
-        return meant == reading and not sentence.asides["AVERAGE"]
 
-    return of_motion(f"{HOW_FAR} {WHO} (MOVE|TRAVEL)", when=means)
+def of_motion(symbol: str, build: Callable[[Signature, Parsed], Constraint] = moving) -> Production:
+    """As in "the camera's speed"."""
+    form = f"{symbol} (OF | RELATION)? {_MOVER} MOVE? | {_MOVER} POSSESSIVE? {symbol}"
+    return Production(form, build, f"{FUNCTION_WORDS} TOTAL STRAIGHT AVERAGE")
 
 
+_MOVER = "(CAMERA | I | thing)"
 _WHOSE = "of one moving object, or with none of the camera"
 _travel = partial(Skill, roles=(0, 1), unit=Unit.METRE, needs=("interval",), cues=CUES_OF_MOTION)
 DISPLACEMENT = _travel(
     name="displacement",
-    measure=displacement,
+    measure=partial(_measure, _displacement),
     sentence="the straight-line displacement of the {a} {when} is {value}",
     description=f"the straight step, {_WHOSE}",
     wording=[
@@ -133,31 +138,31 @@ DISPLACEMENT = _travel(
             rf"{WHAT_IS}displacement \(straight-line distance\) of <who>(?: between two frames)?\?"
         ),
         TimedTemplate(r"what is the camera's displacement\?"),
-        named_by("DISPLACEMENT", straight=True),
-        _how_far_moved("straight"),
+    ],
+    grammar=[
+        of_motion("RATE", _by_its_words),
+        Production(f"HOW_FAR {_MOVER} MOVE", _by_its_words, f"{FUNCTION_WORDS} TOTAL STRAIGHT"),
     ],
 )
 PATH_LENGTH = _travel(
     name="path length",
-    measure=path_length,
+    measure=partial(_measure, _path_length),
     sentence="the length of the path of the {a} {when} is {value}",
     description=f"the whole way, {_WHOSE}",
     wording=[
         TimedTemplate(rf"{WHAT_IS}trajectory length \(total distance traveled\) of <who>\?"),
-        named_by("PATH"),
-        _how_far_moved("along"),
     ],
 )
 DISTANCE_MOVED = replace(
     PATH_LENGTH,
     name="distance moved",
-    measure=distance_moved,
+    measure=partial(_measure, _distance_moved),
     description="where the question could mean either displacement or path length",
-    wording=[_how_far_moved("either")],
+    wording=(),
 )
 SPEED = _travel(
     name="speed",
-    measure=speed,
+    measure=partial(_measure, _speed),
     unit=Unit.METRE_PER_SECOND,
     cues="fast|speed|quick|velocity|pace",
     sentence="the speed of the {a} along its path {when} is {value}",
@@ -170,12 +175,11 @@ SPEED = _travel(
         TimedTemplate(
             rf"{WHAT_IS}(?:average )?speed of <who>(?: over the specified time interval)?\?"
         ),
-        named_by("SPEED"),
     ],
 )
 VELOCITY = _travel(
     name="average velocity",
-    measure=velocity,
+    measure=partial(_measure, _velocity),
     unit=Unit.METRE_PER_SECOND,
     cues="velocity",
     sentence="the displacement of the {a} over the time taken {when} is {value}",
@@ -186,18 +190,16 @@ VELOCITY = _travel(
             r"endpoint displacement divided by elapsed time)\?"
         ),
         TimedTemplate(rf"{_MAGNITUDE}average velocity {_OVER_TIME} of <who>\?"),
-        named_by("VELOCITY"),
     ],
 )
 ACCELERATION = _travel(
     name="acceleration",
-    measure=acceleration,
+    measure=partial(_measure, _acceleration),
     unit=Unit.METRE_PER_SECOND_SQUARED,
     cues="accelerat|decelerat",
     sentence="the magnitude of the acceleration of the {a} {when} is {value}",
     description=f"change of velocity over time, {_WHOSE}",
     wording=[
         TimedTemplate(rf"{_MAGNITUDE}(?:camera's acceleration|acceleration of <who>){_WINDOWS}\?"),
-        named_by("ACCELERATION"),
     ],
 )

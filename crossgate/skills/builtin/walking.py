@@ -6,20 +6,21 @@ import numpy as np
 
 from crossgate.context import Context
 from crossgate.operators import Points, Unit
-from crossgate.query.constraint import Constraint
-from crossgate.query.grammar import Parts, Production
+from crossgate.query.constraint import AskerFrame, Constraint
+from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
+from crossgate.query.lexicon import bearing_in
 from crossgate.query.selection import ME, Relation
 from crossgate.query.signature import Signature
-from crossgate.query.tokens import bearing_in
-from crossgate.skills.builtin.gap import headroom
+from crossgate.skills.binding import WORLDS
+from crossgate.skills.builtin.distance import headroom
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal
 from crossgate.skills.fronts import SURE
-from crossgate.skills.selecting.askers import seats_of
-from crossgate.skills.selecting.layout import Layout, Rows
-from crossgate.skills.selecting.sides import facings_of
-from crossgate.skills.selecting.verdicts import amount, verdict, with_flags, yes_or_no
-from crossgate.skills.selecting.worlds import Worlds
 from crossgate.skills.skill import Skill
+from crossgate.skills.worlds.engine import Worlds, noise
+from crossgate.skills.worlds.layout import Layout, Rows
+from crossgate.skills.worlds.places import seats_of
+from crossgate.skills.worlds.sides import facings_of
+from crossgate.skills.worlds.voting import amount, verdict, with_flags, yes_or_no
 
 # In metres: half of a walker's width, the grid's least step, and how near counts as being there.
 _BODY, _STEP, _ARRIVED = 0.15, 0.08, 0.3
@@ -33,7 +34,7 @@ def walking_distance(context: Context, constraint: Constraint) -> Evidence:
     """Dijkstra's shortest path on a grid of the free floor."""
     import shapely
 
-    worlds, things = Worlds(context, constraint), constraint.objective.all_things
+    worlds, things = Worlds(context, constraint, with_shell=True), constraint.objective.things
     layout, goal = worlds.layout, worlds.one_of(things[-1].as_one())
     cells, graph, step = _floor_graph(layout)
     points = shapely.points(cells)
@@ -54,11 +55,11 @@ def walking_distance(context: Context, constraint: Constraint) -> Evidence:
     if len(things) == 2:
         starts = worlds.one_of(things[0].as_one(), but=goal)
         gaps = {row: gaps_to(row) for row in set(starts)}
-        lengths = [_joined(fields[n], gaps[row]) for n, row in zip(place, starts, strict=True)]
+        lengths = [_joined(fields[n], gaps[row]) for n, row in np.broadcast(place, starts)]
     else:
-        each = zip(place, worlds.places.position, strict=True)
+        each = zip(np.broadcast_to(place, WORLDS), worlds.places.position, strict=True)
         lengths = [_joined(fields[n], np.linalg.norm(cells - at, axis=1)) for n, at in each]
-    evidence = amount(worlds, constraint, np.array(lengths), Unit.METRE, 2 * step)
+    evidence = amount(worlds, np.array(lengths), 2 * step)
     return with_flags(evidence, *layout.flags)
 
 
@@ -128,12 +129,12 @@ def clear_beyond(layout: Layout, rows: Rows, ways: Points) -> Points:
 
 
 def clearance(context: Context, constraint: Constraint) -> Evidence:
-    worlds = Worlds(context, constraint)
-    layout, chosen = worlds.layout, worlds.one_of(constraint.objective.all_things[0].as_one())
+    worlds = Worlds(context, constraint, with_shell=True)
+    layout, chosen = worlds.layout, worlds.one_of(constraint.objective.things[0].as_one())
     fronts = {row: facings_of(context, layout, row)[0] for row in set(chosen)}
     ways = np.array([fronts[row].direction for row in chosen])
-    lengths = clear_beyond(layout, chosen, -ways if constraint.objective.offered else ways)
-    evidence = with_flags(amount(worlds, constraint, lengths, Unit.METRE, _STEP), *layout.flags)
+    lengths = clear_beyond(layout, chosen, -ways if constraint.objective.bearing else ways)
+    evidence = with_flags(amount(worlds, lengths, _STEP), *layout.flags)
     is_sure = min(front.chance for front in fronts.values()) >= SURE
     return evidence if is_sure else with_flags(evidence, QualityFlag.UNSURE_FRONT)
 
@@ -149,79 +150,83 @@ def _off_the_seat(layout: Layout, seats: Rows, places: Points, ways: Points) -> 
 
 
 def open_way(context: Context, constraint: Constraint) -> Evidence:
-    worlds = Worlds(context, constraint)
-    (way,) = constraint.objective.offered or ("forward",)
-    angles = np.radians(worlds.places.heading + (bearing_in(way) or 0))
+    worlds = Worlds(context, constraint, with_shell=True)
+    angles = np.radians(worlds.places.heading + (constraint.objective.bearing or 0))
     ways = np.column_stack([np.cos(angles), np.sin(angles)])
-    assert constraint.asker is not None
+    if constraint.asker is None:
+        raise Refusal(Obstacle.NO_ASKER, "it is not known where the asker stands")
     seats = seats_of(context, constraint.asker)
     starts = _off_the_seat(worlds.layout, seats, worlds.places.position, ways)
     clear = _clear_ahead(worlds.layout, starts, ways, seats)
-    needed = _A_FEW_PACES[0] + _A_FEW_PACES[1] * worlds.noise("paces")
-    evidence = verdict(worlds, constraint, yes_or_no(clear > needed), none=clear > needed)
+    needed = _A_FEW_PACES[0] + _A_FEW_PACES[1] * noise("paces")
+    evidence = verdict(worlds, yes_or_no(clear > needed), none=clear > needed)
     return with_flags(evidence, *worlds.layout.flags)
 
 
-def _walk(skill: Signature, parts: Parts) -> Constraint:
-    things = [one.as_one() for one in parts.things if one != ME]
-    from_asker = len(things) == 1 or None
-    return skill.about(things, options=parts.options, unit=parts.unit, from_asker=from_asker)
+def _walk(skill: Signature, parsed: Parsed) -> Constraint:
+    things = [one.as_one() for one in parsed.things if one != ME]
+    return parsed.amount(skill, things, frame=None if things[1:] else AskerFrame())
 
 
-def _in_front(skill: Signature, parts: Parts) -> Constraint:
-    (where,) = parts.conditions
+def _in_front(skill: Signature, parsed: Parsed) -> Constraint:
+    (where,) = parsed.conditions
     if where.relation is Relation.ABOVE:
-        return headroom(skill, parts)
+        return headroom(skill, parsed)
     if where.bearing not in (0, 180) or where.negated or ME in where.to:
         raise ValueError("only the floor in front of an object, or behind it, is measured")
-    behind = ("behind",) if where.bearing else None
-    return skill.about(
-        [where.to[0].as_one()], options=parts.options, unit=parts.unit, offered=behind
-    )
+    return parsed.amount(skill, [where.to[0].as_one()], bearing=where.bearing or None)
 
 
-_HOW_FAR = "HOW_FAR IS (IT FROM place TO thing | thing FROM thing)"
+_HOW_FAR = "HOW_FAR (FROM place TO thing | thing FROM thing)"
 WALK = Skill(
     name="walking distance",
     measure=walking_distance,
-    selects=True,
     roles=(1, 2),
+    frames=("world", "asker"),
     unit=Unit.METRE,
-    sentence="the walk round the furniture {journey} is {value}",
+    sentence=lambda asked: (
+        "the walk round the furniture from the {a} to the {b} is {value}"
+        if asked.objective.things[1:]
+        else "the walk round the furniture from my place to the {a} is {value}"
+    ),
     description="the start and the goal, or only the goal for a walk from the asker",
     cues="walk",
     grammar=[
         Production(
-            "(WHAT IS)? WALKING ((FROM place)? TO thing | BETWEEN thing AND thing) ROUND_THINGS?"
+            "WALKING ((FROM place)? TO thing | BETWEEN thing AND thing) ROUND_THINGS?"
             f" | {_HOW_FAR} ROUND_THINGS | ROUND_THINGS {_HOW_FAR}",
             _walk,
+            FUNCTION_WORDS,
         )
     ],
 )
 CLEARANCE = Skill(
     name="clearance",
     measure=clearance,
-    selects=True,
     unit=Unit.METRE,
-    allows=("offered",),
-    sentence="the clear floor {side} the {a} reaches {value}",
+    allows=("bearing",),
+    sentence=lambda asked: (
+        "the clear floor behind the {a} reaches {value}"
+        if asked.objective.bearing
+        else "the clear floor in front of the {a} reaches {value}"
+    ),
     description="one object. It gives how far the floor in front of it is clear",
     cues="clearance|how much (?:room|space)",
-    grammar=[Production("(WHAT IS THE)? CLEARANCE (IS THERE? | EXISTS)? related", _in_front)],
+    grammar=[Production("CLEARANCE related", _in_front, FUNCTION_WORDS)],
 )
 OPEN_WAY = Skill(
     name="open way",
     measure=open_way,
-    selects=True,
-    needs_asker=True,
+    frames=("asker",),
     roles=(0, 0),
-    allows=("offered",),
-    sentence="{turned}as to whether there is room to walk that way, the answer is {value}",
+    allows=("bearing",),
+    sentence="{moved}as to whether there is room to walk that way, the answer is {value}",
     description="no objects. It gives whether the asker has room to walk forward",
     cues="walk|move|step",
     grammar=[
         Production(
-            "CAN_WALK SIDE", lambda skill, parts: skill.about([], offered=(*parts.said("SIDE"),))
+            "CAN_WALK SIDE",
+            lambda skill, parsed: skill.constraint(bearing=bearing_in(*parsed.said("SIDE"))),
         )
     ],
 )

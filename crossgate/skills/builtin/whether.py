@@ -1,44 +1,63 @@
 """Whether there is such a thing, whether a thing is so placed, and whether it is in view."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crossgate.context import Context
 from crossgate.query.constraint import Constraint
-from crossgate.query.grammar import Parts, Production
-from crossgate.query.lexicon import CUES_OF_RELATION
+from crossgate.query.grammar import Parsed, Production
 from crossgate.query.noun_phrases import described, relation_in
-from crossgate.query.selection import ME, Condition, Ranking, Relation, Scale, Thing
+from crossgate.query.selection import ME, Condition, Criterion, Ranking, Relation, Thing
 from crossgate.query.signature import Signature
 from crossgate.skills.evidence import Evidence
-from crossgate.skills.selecting.layout import SURFACES
-from crossgate.skills.selecting.relations import reach_of
-from crossgate.skills.selecting.verdicts import mostly, verdict
-from crossgate.skills.selecting.worlds import Worlds
-from crossgate.skills.skill import Skill
+from crossgate.skills.skill import CUES_OF_RELATION, Skill
+from crossgate.skills.worlds.engine import Worlds, holds
+from crossgate.skills.worlds.layout import SURFACES
+from crossgate.skills.worlds.relations import reach_of
+from crossgate.skills.worlds.voting import mostly, verdict
+from crossgate.vocabulary.names import is_plural
 
 
 def whether(context: Context, constraint: Constraint) -> Evidence:
     worlds, objective = Worlds(context, constraint), constraint.objective
-    thing, tested = objective.all_things[0], objective.tested or ()
-    words = objective.offered or ("yes", "no")
+    thing, tested = objective.things[0], objective.tested or ()
+    words = objective.answers or ("yes", "no")
+    if objective.extent:
+        is_so = (
+            _of_all(worlds, thing, tested) if objective.extent == "all" else _alone(worlds, thing)
+        )
+        return verdict(worlds, np.where(is_so, *words), none=is_so)
     if thing.definite and tested and not (thing.is_bare and tested[0].to == (ME,)):
-        chosen = worlds.one_of(thing)
-        condition = _with_its_own(tested[0], thing)
-        fit = worlds.of_each(lambda rows: worlds.satisfying(rows, condition), chosen)
-        is_so = worlds.holds(fit, tested)
+        satisfying = partial(worlds.satisfying, condition=_with_its_own(tested[0], thing))
+        is_so = holds(worlds.of_each(satisfying, worlds.one_of(thing))[:, None])[:, 0]
         is_open = any(one != ME and not one.definite for one in tested[0].to)
-        return verdict(worlds, constraint, np.where(is_so, *words), none=is_open & ~is_so)
+        return verdict(worlds, np.where(is_so, *words), none=is_open & ~is_so)
     # "Can I see the chair?" is true of a room with several if any is in view.
     if thing.definite:
         worlds.one_of(thing)
-    rows, holds = worlds.all_of(described(thing.as_any(), list(tested)))
-    found = {thing.name or "object": mostly(rows, holds, worlds)}
-    found = {name: own for name, own in found.items() if len(own)}
-    is_there = holds.sum(axis=1) > 0
-    answers = np.where(is_there, *words)
-    return verdict(worlds, constraint, answers, found, none=~is_there)
+    rows, fits = worlds.all_of(described(thing.as_any(), list(tested)))
+    found = {thing.phrase: own} if (own := mostly(worlds, rows, fits)) else {}
+    is_there = fits.any(axis=1)
+    return verdict(worlds, np.where(is_there, *words), none=~is_there, found=found)
+
+
+def _of_all(worlds: Worlds, thing: Thing, tested: Sequence[Condition]) -> NDArray[np.bool_]:
+    rows, is_meant = worlds.all_of(thing)
+    is_so = holds(worlds.satisfying(rows, tested[0]))
+    worlds.support = worlds.support * is_meant.any(axis=1)
+    return np.asarray((is_so | ~is_meant).all(axis=1))
+
+
+def _alone(worlds: Worlds, thing: Thing) -> NDArray[np.bool_]:
+    """Whether it is where it is said to be, with nothing else."""
+    own_rows, own = worlds.all_of(thing)
+    rows, anything = worlds.all_of(Thing(where=thing.where))
+    is_one = own.sum(axis=1) == 1 if not is_plural(thing.name or "") else own.any(axis=1)
+    return np.asarray(is_one & ~anything[:, ~np.isin(rows, own_rows)].any(axis=1))
 
 
 def _with_its_own(condition: Condition, thing: Thing) -> Condition:
@@ -46,62 +65,73 @@ def _with_its_own(condition: Condition, thing: Thing) -> Condition:
     other = condition.to[0] if reach_of(condition) else ME
     if other == ME or not (other.definite and other.is_bare):
         return condition
-    nearest = other.model_copy(update={"ranking": Ranking(by=Scale.DISTANCE, most=False, to=thing)})
+    nearest = other.model_copy(
+        update={"ranking": Ranking(by=Criterion.DISTANCE, most=False, to=thing)}
+    )
     own = other.as_any() if other.name in SURFACES else nearest
     return condition.model_copy(update={"to": (own,)})
 
 
-def _exists(skill: Signature, parts: Parts) -> Constraint:
-    thing = parts.things[0]
-    if not (thing.name or thing.where) or (thing.other and not thing.where):
+def _exists(skill: Signature, parsed: Parsed) -> Constraint:
+    thing, is_alone = parsed.things[0], parsed.said("ONLY")
+    if not (thing.name or thing.where) or (thing.other and not thing.where) or thing.number:
         raise ValueError("nothing is said of it")
-    return skill.about([thing.as_any()])
+    if is_alone and not (thing.name and thing.where):
+        raise ValueError("it does not say where it is alone")
+    return skill.constraint([thing.as_any()], extent="only" if is_alone else None)
 
 
-def _is_placed(skill: Signature, parts: Parts) -> Constraint:
-    thing, (condition,) = parts.things[0], parts.conditions
-    if parts.said("ALL"):
-        # All are, unless there is one that is not.
-        exception = condition.model_copy(update={"negated": not condition.negated})
-        return skill.about([thing.as_any().also(exception)], offered=("no", "yes"))
+def _is_placed(skill: Signature, parsed: Parsed) -> Constraint:
+    thing, tested = parsed.things[0], tuple(parsed.conditions)
     if not thing.name and thing.definite:
         raise ValueError("it names nothing")
-    return skill.about(parts.things, tested=tuple(parts.conditions))
+    if parsed.said("ONLY"):
+        return skill.constraint([described(thing.as_any(), list(tested))], extent="only")
+    if parsed.said("ALL") or thing.each:
+        return skill.constraint([thing.as_any()], tested=tested, extent="all")
+    return skill.constraint([thing], tested=tested)
 
 
-def _mutual(skill: Signature, parts: Parts) -> Constraint:
+def _mutual(skill: Signature, parsed: Parsed) -> Constraint:
     """As in "are the two bins next to each other?"."""
-    thing, relation = parts.things[0], relation_in(parts.said("RELATION")[0])
-    if not thing.is_bare or relation not in (Relation.NEXT_TO, Relation.NEAR, Relation.AGAINST):
+    thing, relation = parsed.things[0], relation_in(parsed.said("RELATION")[0])
+    if (
+        not thing.is_bare
+        or thing.number not in (None, 2)
+        or relation not in (Relation.NEXT_TO, Relation.NEAR, Relation.AGAINST)
+    ):
         raise ValueError("that does not go both ways")
-    other = thing.model_copy(update={"other": True})
-    return skill.about([thing.as_one()], tested=(Condition(relation=relation, to=(other,)),))
+    other = thing.as_another().as_any()
+    return skill.constraint([thing.as_one()], tested=(Condition(relation=relation, to=(other,)),))
 
 
-def _faces(skill: Signature, parts: Parts) -> Constraint:
-    facing, faced = parts.things
+def _faces(skill: Signature, parsed: Parsed) -> Constraint:
+    facing, faced = parsed.things
     tested = Condition(relation=Relation.FACED_BY, to=(facing.as_one(),))
-    return skill.about([faced.as_one()], tested=(tested,))
+    return skill.constraint([faced.as_one()], tested=(tested,))
 
 
-def _has(skill: Signature, parts: Parts) -> Constraint:
+def _has(skill: Signature, parsed: Parsed) -> Constraint:
     """As in "does the desk have a lamp on it?"."""
-    holder, thing = parts.things
-    where = Condition(relation=relation_in(parts.said("RELATION")[0]), to=(holder,))
-    return skill.about([thing.as_any().also(where)])
+    holder, thing = parsed.things
+    where = Condition(relation=relation_in(parsed.said("RELATION")[0]), to=(holder,))
+    return skill.constraint([thing.as_any().also(where)])
 
 
 def _from_the_asker(relation: Relation, bearing: float | None = None) -> Production:
-    def build(skill: Signature, parts: Parts) -> Constraint:
-        is_place_first = parts.said("CAN_ONE_AT") or parts.said("SIGHT_LINE")
-        thing, *place = parts.things[:: -1 if is_place_first else 1]
+    def build(skill: Signature, parsed: Parsed) -> Constraint:
+        is_place_first = parsed.said("CAN_ONE_AT") or parsed.said("SIGHT_LINE")
+        thing, *place = parsed.things[:: -1 if is_place_first else 1]
+        is_of_all = thing.number or parsed.said("ALL")
         seen_from = tuple(one.as_one() for one in place) or (ME,)
         tested = Condition(relation=relation, to=seen_from, bearing=bearing)
-        words = ("no", "yes") if parts.said("BLOCKED") else None
-        return skill.about([thing], tested=(tested,), offered=words)
+        words = ("no", "yes") if parsed.said("BLOCKED") else None
+        return skill.constraint(
+            [thing], tested=(tested,), answers=words, extent="all" if is_of_all else None
+        )
 
     forms = {
-        Relation.IN_VIEW: "CAN_SEE thing (FROM thing)? | (CAN | IS) thing SEEN_FROM thing"
+        Relation.IN_VIEW: "CAN_SEE ALL? thing (FROM thing)? | (CAN | IS) thing SEEN_FROM thing"
         " | (EXISTS | BLOCKED) thing FROM thing | CAN_ONE_AT thing SEE thing"
         " | (IS THERE | EXISTS) SIGHT_LINE (FROM thing TO | BETWEEN thing AND) thing",
         Relation.IN_REACH: "CAN_REACH thing",
@@ -110,17 +140,31 @@ def _from_the_asker(relation: Relation, bearing: float | None = None) -> Product
     return Production(forms[relation], build)
 
 
+def _sentence(asked: Constraint) -> str:
+    objective = asked.objective
+    # The answers are "no" and "yes" where the opposite is asked.
+    claim = "there is no {a} {tested}" if objective.answers else "there is any {a} {tested}"
+    if objective.extent:
+        claim = "all the {a} are {tested}" if objective.extent == "all" else "there is only the {a}"
+    elif objective.tested and objective.things[0].definite:
+        claim = "the {a} is not {tested}" if objective.answers else "the {a} is {tested}"
+    claim = claim if objective.tested else claim.removesuffix(" {tested}")
+    return f"{{moved}}as to whether {claim}, the answer is {{value}}"
+
+
 WHETHER = Skill(
     name="whether",
     measure=whether,
-    selects=True,
-    allows=("tested", "offered"),
-    sentence="{turned}as to whether {claim}, the answer is {value}",
+    allows=("tested", "answers", "extent"),
+    sentence=_sentence,
     description='a phrase such as "lamp on a table". It gives yes if there is one, or no',
     cues=f"{CUES_OF_RELATION}|(?:is|are) there",
     grammar=[
-        Production("(IS THERE | EXISTS) thing", _exists),
-        Production("IS ALL? thing condition", _is_placed),
+        Production("(IS THERE | EXISTS) ONLY? thing", _exists),
+        Production(
+            "(IS | DOES) (ALL? thing | thing ALL | ONLY thing | thing ONLY ANYTHING) condition",
+            _is_placed,
+        ),
         Production("(IS | DOES) thing FACES thing", _faces),
         Production("IS noun RELATION EACH_OTHER", _mutual),
         Production("DOES thing HAVE noun RELATION IT", _has),

@@ -3,10 +3,10 @@
 import numpy as np
 
 from crossgate.operators import Points
-from crossgate.skills.selecting.layout import Layout, Rows
+from crossgate.skills.worlds.layout import Layout, Rows
 
 # In metres. Places within one cell share their lines of sight.
-_EYE, _CELL, _SKIN = 1.4, 0.4, 0.25
+_EYE, _CELL, _SKIN, _TOUCHING = 1.4, 0.4, 0.25, 0.05
 # The chance of seeing past a box, as boxes are larger than what they hold.
 _PAST_A_WALL, _PAST_A_THING = 0.25, 0.6
 
@@ -27,7 +27,7 @@ def in_sight(layout: Layout, places: Points, rows: Rows) -> Points:
     tall = np.flatnonzero(layout.is_solid & (layout.top > eye) & (layout.bottom < eye))
     line, blocker = shapely.STRtree(layout.shapes[tall]).query(lines, "intersects")
     blocker = tall[blocker]
-    hides = layout.level_gaps(blocker, targets[line]) > 0.05
+    hides = layout.level_gaps(blocker, targets[line]) > _TOUCHING
     past = np.where(layout.kinds[blocker] == "wall", _PAST_A_WALL, _PAST_A_THING)
     chances = np.ones(len(lines))
     np.multiply.at(chances, line[hides], past[hides])

@@ -1,36 +1,44 @@
 """Relations to an object that hold at any distance: its sides, opposite it, far from it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from crossgate.context import Context
+from crossgate.context import Context, Instance
 from crossgate.operators import Points
 from crossgate.query.selection import Condition, Relation
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.fronts import Front, fronts_of
-from crossgate.skills.selecting.askers import Places
-from crossgate.skills.selecting.layout import Layout, Rows, layout_of
-from crossgate.skills.selecting.relations import angles_of, off_by, under
-from crossgate.skills.selecting.sight import in_sight
+from crossgate.skills.worlds.layout import Layout, Rows, layout_of
+from crossgate.skills.worlds.places import Places
+from crossgate.skills.worlds.relations import ANGLE_BLUR, Limit, angles_of, off_by
+from crossgate.skills.worlds.sight import in_sight
 
-_FAR, _TO_A_SIDE = (1.5, 0.3), (1.2, 0.4)
+_FAR, _ACROSS_A_GAP = Limit(1.5, 0.3), Limit(0.7, 0.2)
+_HALF_ANGLE, _NARROW_HALF_ANGLE = Limit(45, ANGLE_BLUR), Limit(30, ANGLE_BLUR)
+# "What is behind the sofa?" asks for something close. Its odds also fall by e over `_FADING`.
+_TO_A_SIDE, _FADING = Limit(1.2, 0.4), 4
+_FACES_SQUARELY = 0.6
 
 
 def beside_object(
     context: Context,
+    layout: Layout,
     rows: Rows,
     anchors: Rows,
     condition: Condition,
     asker: Places | None,
     draws: Points,
+    *,
+    is_named: bool,
 ) -> Points:
     """(worlds, rows). A side is as the asker sees it or, with none, as one who faces its front."""
-    layout = layout_of(context)
     if condition.relation is Relation.IN_VIEW:
         return in_sight(layout, layout.centre[anchors], rows)
     distinct, place = np.unique(anchors, return_inverse=True)
     gaps = layout.level_gaps(distinct[:, None], rows)[place]
     if condition.relation is Relation.FAR_FROM:
-        return 1 - under(gaps, *_FAR)
+        return _FAR.passed_by(gaps)
     angles = angles_of(layout.centre[rows] - layout.centre[anchors][:, None])
     if asker and condition.bearing is not None:
         toward = angles_of(layout.centre[anchors] - asker.position)
@@ -44,12 +52,25 @@ def beside_object(
     if not condition.narrow and bearing % 180 == 0:
         # What is in front of a thing is on its near side.
         bearing += 180
-    fit = under(off_by(angles, looking[:, None] + bearing), 30 if condition.narrow else 45, 8)
-    if condition.relation is Relation.FACED_BY:
-        return fit
+    half_angle = _NARROW_HALF_ANGLE if condition.narrow else _HALF_ANGLE
+    fit = half_angle.kept_by(off_by(angles, looking[:, None] + bearing))
     if condition.relation is Relation.OPPOSITE:
-        return np.asarray(fit * (1 - under(gaps, 0.7, 0.2)))
-    return np.asarray(fit * under(gaps, *_TO_A_SIDE) * np.exp(-gaps / 4))
+        return fit * _ACROSS_A_GAP.passed_by(gaps)
+    if is_named or condition.relation is Relation.FACED_BY:
+        return fit
+    return np.asarray(fit * _TO_A_SIDE.kept_by(gaps) * np.exp(-gaps / _FADING))
+
+
+def in_the_pictures(context: Context, instances: Sequence[Instance], draws: Points) -> Points:
+    """(worlds, instances) how far left each is, in a frame that shows them all."""
+    across: dict[int, dict[int, float]] = {}
+    for seen in context.observations:
+        across.setdefault(seen.frame, {})[seen.instance] = -sum(seen.box_xyxy[::2])
+    ids = [one.id for one in instances]
+    whole = [[own[one] for one in ids] for own in across.values() if own.keys() >= {*ids}]
+    if not whole:
+        raise Refusal(Obstacle.NO_ASKER, "it is not known whose left and right are meant")
+    return np.take(whole, (draws * len(whole)).astype(int), axis=0)
 
 
 def facings_of(context: Context, layout: Layout, row: int) -> list[Front]:
@@ -57,8 +78,8 @@ def facings_of(context: Context, layout: Layout, row: int) -> list[Front]:
         return fronts_of(context, layout.instances[row])
     except Refusal:
         # A thing with no front of its own faces the room.
-        (across,), (inward,) = layout.into_the_room(np.array([row]))
-        return [Front(across, 0.6), Front(inward, 0.4)]
+        (across,), (inward,) = layout_of(context).into_the_room(np.array([row]))
+        return [Front(across, _FACES_SQUARELY), Front(inward, 1 - _FACES_SQUARELY)]
 
 
 def _drawn(fronts: list[Front], draw: float) -> float:

@@ -1,8 +1,9 @@
 """A scene as upright rectangles in arrays, with its floor and walls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from statistics import median
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Box, Points
 from crossgate.skills.binding import once_a_context, require_geometry
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
-from crossgate.skills.extents import floor_level, height_of
+from crossgate.skills.extents import floor_level, girth_of, height_of
 from crossgate.skills.floor import measure_floor
 from crossgate.vocabulary.names import plain_label
 
@@ -24,7 +25,7 @@ SURFACES = ("wall", "floor", "ceiling")
 # In metres. A wall that is only inferred is this thick and this high.
 _WALL = (0.05, 2.4)
 _STEP, _HEAD_ROOM = 0.12, 1.0
-_STRAIGHT_ENOUGH = 0.25
+_STRAIGHT_ENOUGH, _THINNEST = 0.25, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +33,40 @@ class Layout:
     """A row for each object. A floor or wall that has no box is inferred, and has a negative id."""
 
     instances: tuple[Instance, ...]
-    outline: "Geometry"
-    outline_is_seen: bool
-    """If not, it is only the rectangle that the objects span."""
     floor: float
-    centre: Points
-    """(N, 2)"""
-    axes: Points
-    """(N, 2, 2), with each rectangle's unit axes as rows."""
-    half: Points
-    """(N, 2) half lengths along those."""
-    bottom: Points
-    top: Points
+    outline: "Geometry" = None
+    """Only a layout with the room's shell has one."""
+    outline_is_seen: bool = True
+    """If not, it is only the rectangle that the objects span."""
+
+    @cached_property
+    def centres(self) -> Points:
+        return np.array([one.box.center for one in self.instances])
+
+    @cached_property
+    def centre(self) -> Points:
+        """(N, 2), from above."""
+        return self.centres[:, :2]
+
+    @cached_property
+    def axes(self) -> Points:
+        """(N, 2, 2), with each rectangle's unit axes as rows."""
+        first = np.array([one.box.sides[0] for one in self.instances])
+        return np.stack([first, first[:, ::-1] * (-1, 1)], axis=1)
+
+    @cached_property
+    def half(self) -> Points:
+        """(N, 2) half lengths of the ellipsoid within it, as no object fills a tilted box."""
+        spans = self.axes @ np.array([i.box.R_world_box[:2] * i.box.size for i in self.instances])
+        return np.asarray(np.maximum(np.linalg.norm(spans, axis=2) / 2, _THINNEST / 2))
+
+    @cached_property
+    def top(self) -> Points:
+        return self.centres[:, 2] + [height_of(one.box) / 2 for one in self.instances]
+
+    @cached_property
+    def bottom(self) -> Points:
+        return 2 * self.centres[:, 2] - self.top
 
     @cached_property
     def kinds(self) -> NDArray[np.str_]:
@@ -74,9 +97,7 @@ class Layout:
 
     @cached_property
     def girth(self) -> Points:
-        """The root of the area of its largest face, which is how big a thing looks."""
-        sides = np.sort(np.column_stack([2 * self.half, self.top - self.bottom]))
-        return np.asarray(np.sqrt(sides[:, 1] * sides[:, 2]))
+        return np.array([girth_of(one.box) for one in self.instances])
 
     @cached_property
     def obstacles(self) -> Rows:
@@ -111,42 +132,27 @@ class Layout:
 
         return np.asarray(shapely.distance(self.shapes[a], self.shapes[b]))
 
-    def gaps(self, a: Rows, b: Rows) -> Points:
-        apart = np.maximum(self.bottom[a] - self.top[b], self.bottom[b] - self.top[a])
-        return np.asarray(np.hypot(self.level_gaps(a, b), np.maximum(apart, 0)))
-
 
 @once_a_context
-def layout_of(context: Context) -> Layout:
+def layout_of(context: Context, *, with_shell: bool = True) -> Layout:
+    """The shell is the room's outline, floor and walls, which few questions need."""
     require_geometry(context)
     likely = [one for one in context.instances if one.score >= LIKELY]
+    floors = [one for one in likely if plain_label(one.label) == "floor"]
+    floor = float(median([one.box.center[2] for one in floors] or [floor_level(context)]))
+    if not with_shell:
+        return Layout(context.instances, floor)
     if not likely:
         raise Refusal(Obstacle.NOT_FOUND, "no object was found in this scene")
-    floors = [one for one in likely if plain_label(one.label) == "floor"]
-    floor = float(np.median([one.box.center[2] for one in floors] or [floor_level(context)]))
     outline, is_seen = _outline(context, likely)
     inferred = [] if floors else [("floor", _slab(outline, floor))]
     if not any(plain_label(one.label) == "wall" for one in likely):
         inferred += [("wall", box) for box in _walls(outline, floor)]
-    extra = (Instance(-1 - n, label, 1.0, box) for n, (label, box) in enumerate(inferred))
-    instances = (*context.instances, *extra)
-    boxes = [one.box for one in instances]
-    first = np.array([box.sides[0] for box in boxes])
-    axes = np.stack([first, first[:, ::-1] * (-1, 1)], axis=1)
-    # Of the ellipsoid within it, as an object does not fill a tilted box's corners.
-    spans = axes @ np.array([box.R_world_box[:2] * box.size for box in boxes])
-    centres, heights = np.array([box.center for box in boxes]), np.array([*map(height_of, boxes)])
-    return Layout(
-        instances,
-        outline,
-        is_seen,
-        floor,
-        centres[:, :2],
-        axes,
-        np.maximum(np.linalg.norm(spans, axis=2) / 2, 0.005),
-        centres[:, 2] - heights / 2,
-        centres[:, 2] + heights / 2,
+    extra = (
+        Instance(-1 - number, label, 1.0, replace(box, frame=context.frame))
+        for number, (label, box) in enumerate(inferred)
     )
+    return Layout((*context.instances, *extra), floor, outline, is_seen)
 
 
 def _outline(context: Context, likely: list[Instance]) -> tuple["Geometry", bool]:
