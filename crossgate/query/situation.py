@@ -144,7 +144,8 @@ class Situation:
             told = [one for one in clause if one.symbol not in ("USES", "FACES", "POSTURE")]
             self.handled += _DONE_TO.findall(_text(told))
             name = purpose_in(_text(clause))
-            if name and name != "door" and _text(clause).endswith(_text(rest)):
+            has_premise = any(one.symbol not in _GLUE for one in clause if one not in rest)
+            if name and name != "door" and not has_premise:
                 self._add(Stance.ON if name in _SEATS else Stance.USING, name)
 
     def _unread(self, words: list[Word]) -> list[tuple[list[Word], list[Word]]]:

@@ -31,6 +31,7 @@ from crossgate.vocabulary.names import bare, describes, is_plural
 
 # Two sizes that differ by this share are as likely to be called the same as not.
 _THE_SAME = Limit(0.12, 0.02)
+_HAIR = 1e-9
 _AS_MUCH = {"many": "more", "tall": "taller", "high": "higher", "long": "longer", "wide": "wider"}
 
 
@@ -50,13 +51,15 @@ def compare(context: Context, constraint: Constraint) -> Evidence:
     words = objective.answers or (names if len({*names}) == len(names) else objective.roles)
     columns = _columns(worlds, things, ranking)
     places, origin = list(columns), ranking.to if ranking.to != ME else None
+    # Two things may both touch a third. They must then rank alike, whichever is named first.
+    tips = np.argsort(np.argsort([things[place].phrase for place in places])) * _HAIR
 
     def read(*measures: _Measure) -> Reading | None:
         if None in measures:
             return None
-        amounts = [Amount(one.value, Unit.ONE) for one in measures]
+        amounts = [Amount(x.value + tip, Unit.ONE) for x, tip in zip(measures, tips, strict=True)]
         (best, second, *_), lead = rank_with_margin(amounts, largest_first=ranking.most)
-        word, margin = words[places[best]], lead.value
+        word, margin = words[places[best]], round(lead.value, 6)
         if ranking.by is Criterion.NUMBER:
             # A tie means that the first is not more, and not less.
             word, margin = (

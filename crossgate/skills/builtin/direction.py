@@ -151,8 +151,10 @@ def _exact(frame: ReferenceFrame) -> ReferenceFrame:
     if not isinstance(frame, AskerFrame) or frame.moves or frame.viewer:
         return frame
     places = [cue for cue in frame.cues if cue.stance in (Stance.BY, Stance.ON)]
-    ways = [cue for cue in frame.cues if cue.stance is Stance.FACING or cue.bearing == 180]
-    ways += [cue for cue in frame.cues if cue.bearing == 0]
+    ways = [cue for cue in frame.cues if cue.stance is Stance.FACING or cue.bearing == 0]
+    if places and places[0].stance is Stance.BY:
+        # What is behind someone who sits may be a cushion, which gives no heading.
+        ways += [cue for cue in frame.cues if cue.bearing == 180]
     if len(frame.cues) == 2 and len(places) == len(ways) == 1:
         origin, toward = places[0].name, ways[0].name
         if not (same_thing(origin, toward) or same_thing(toward, "wall")):
@@ -170,7 +172,8 @@ def worded(sectors: Sectors, words: dict[str, str]) -> tuple[str, ...] | None:
 
 
 def _asked(skill: Signature, parsed: Parsed, *, is_origin_first: bool = False) -> Constraint:
-    frame = _exact(parsed.frame)
+    # Whoever means to go somewhere sets off from where they really stand.
+    frame = parsed.frame if parsed.said("GOAL", "PURPOSE") else _exact(parsed.frame)
     things = [one.as_one() for one in parsed.things if one != ME]
     things += [Thing(name=purpose_in(text), definite=True) for text in parsed.said("PURPOSE")]
     *origin, target = things if is_origin_first else things[::-1]

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate.context import Context
+from crossgate.operators import Points
 from crossgate.query.constraint import Constraint
 from crossgate.query.grammar import Parsed, Production
 from crossgate.query.noun_phrases import described, relation_in
-from crossgate.query.selection import ME, Condition, Criterion, Ranking, Relation, Thing
+from crossgate.query.selection import ME, Condition, Relation, Thing
 from crossgate.query.signature import Signature
 from crossgate.skills.evidence import Evidence
 from crossgate.skills.skill import CUES_OF_RELATION, Skill
 from crossgate.skills.worlds.engine import Worlds, holds
-from crossgate.skills.worlds.layout import SURFACES
 from crossgate.skills.worlds.relations import reach_of
 from crossgate.skills.worlds.voting import mostly, verdict
 from crossgate.vocabulary.names import is_plural
@@ -32,8 +32,7 @@ def whether(context: Context, constraint: Constraint) -> Evidence:
         )
         return verdict(worlds, np.where(is_so, *words), none=is_so)
     if thing.definite and tested and not (thing.is_bare and tested[0].to == (ME,)):
-        satisfying = partial(worlds.satisfying, condition=_with_its_own(tested[0], thing))
-        is_so = holds(worlds.of_each(satisfying, worlds.one_of(thing))[:, None])[:, 0]
+        is_so = holds(_fit_of(worlds, thing, tested[0])[:, None])[:, 0]
         is_open = any(one != ME and not one.definite for one in tested[0].to)
         return verdict(worlds, np.where(is_so, *words), none=is_open & ~is_so)
     # "Can I see the chair?" is true of a room with several if any is in view.
@@ -60,16 +59,16 @@ def _alone(worlds: Worlds, thing: Thing) -> NDArray[np.bool_]:
     return np.asarray(is_one & ~anything[:, ~np.isin(rows, own_rows)].any(axis=1))
 
 
-def _with_its_own(condition: Condition, thing: Thing) -> Condition:
-    """Of several tables, "is the lamp on the table?" is about the one that it is at."""
-    other = condition.to[0] if reach_of(condition) else ME
-    if other == ME or not (other.definite and other.is_bare):
-        return condition
-    nearest = other.model_copy(
-        update={"ranking": Ranking(by=Criterion.DISTANCE, most=False, to=thing)}
-    )
-    own = other.as_any() if other.name in SURFACES else nearest
-    return condition.model_copy(update={"to": (own,)})
+def _fit_of(worlds: Worlds, thing: Thing, condition: Condition) -> Points:
+    """Of several lamps and tables, "is the lamp on the table?" is about the pair that fits best."""
+    chosen = worlds.one_of(thing)
+    if condition.negated or not reach_of(condition):
+        return worlds.of_each(partial(worlds.satisfying, condition=condition), chosen)
+    fit_of = partial(worlds.satisfying, condition=condition, is_sought=False)
+    if not thing.is_bare:
+        return worlds.of_each(fit_of, chosen)
+    rows, is_real = worlds.select(thing)
+    return np.asarray((is_real * fit_of(rows)).max(axis=1))
 
 
 def _exists(skill: Signature, parsed: Parsed) -> Constraint:
