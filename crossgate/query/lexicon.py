@@ -111,7 +111,7 @@ def _listed(words: list[Word], side: Word) -> Word:
 
 
 def unit_in(text: str) -> Unit:
-    return unit_spelled(re.sub(r"^(?:\w+ed |given )?(?:in|using|use) ", "", text))
+    return unit_spelled(re.sub(r"^(?:\w+ed |given )?(?:in|using|use|prefer) ", "", text))
 
 
 def bearing_in(text: str) -> float | None:

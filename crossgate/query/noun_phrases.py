@@ -93,6 +93,10 @@ def described(thing: Thing, conditions: list[Condition]) -> Thing:
             rest = tuple(one for one in surface.where if one not in own)
             surface = surface.model_copy(update={"where": rest, "definite": bool(rest)})
             thing = thing.also(*own, condition.model_copy(update={"to": (surface,)}))
+        elif condition.relation is Relation.OTHER_THAN and not (thing.name or thing.where):
+            # In "anything besides a book on the table", both are on the table.
+            other = surface.model_copy(update={"where": ()})
+            thing = thing.also(*surface.where, condition.model_copy(update={"to": (other,)}))
         else:
             thing = thing.also(condition)
     return thing

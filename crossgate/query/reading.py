@@ -41,8 +41,9 @@ _OF_WISH = re.compile(
 )
 # As in "I found a desk that is 140 cm wide", which "it" then stands for.
 _INTRODUCES = re.compile(
-    r"(?:I )?(?:(?:NAME|THE|IS|HAVE|POLITE|ME|SEEN) )+"
-    r"(?P<thing>A (?:(?:LOOK )*NAME (?:FILLER )?(?:TWO_)?LENGTHS? |(?:TWO_)?LENGTHS? NAME ))"
+    r"(?:(?:I )?(?:(?:NAME|THE|IS|HAVE|POLITE|ME|SEEN) )+(?=A ))?"
+    r"(?P<thing>(?:A|THE) (?:(?:LOOK )*NAME (?:FILLER |IS )?(?:TWO_)?LENGTHS? "
+    r"|(?:TWO_)?LENGTHS? NAME ))"
     r"(?:I NAME )?(?:COMMA )?(?=.*IT (?:FIT|THROUGH|BETWEEN) |.*FOR IT )"
 )
 
@@ -168,7 +169,7 @@ def _splits(
 ) -> Iterator[tuple[tuple[list[_Words], list[_Words]], tuple[_Words, _Words], _Words]]:
     """The sentences before and after a question, its premises and its words. Longest first."""
     count = len(sentences)
-    is_list = [_OF_A_LIST.issuperset(word.symbol for word in one) for one in sentences]
+    is_list = list(map(_is_a_list, sentences))
     spans = [(first, last) for first in range(count) for last in range(first, count)]
     for first, last in sorted(spans, key=lambda span: (span[0] - span[1], -span[0])):
         if is_list[first : last + 1].count(False) > 1:
@@ -187,6 +188,12 @@ def _splits(
         cuts = [(a, b) for a in starts for b in (*ends, len(words)) if 0 < b - a < len(words)]
         for start, end in sorted(cuts, key=lambda cut: cut[0] - cut[1]) if first == last else ():
             yield statements, (words[:start], words[end:]), words[start:end]
+
+
+def _is_a_list(words: _Words) -> bool:
+    """One run of unlisted words may as well be a whole clause."""
+    symbols = [word.symbol for word in words]
+    return _OF_A_LIST.issuperset(symbols) and symbols.count("NAME") != 1
 
 
 def _text(words: Sequence[Word]) -> str:
@@ -217,7 +224,7 @@ def _with_antecedent(sentences: Sequence[Sequence[Word]]) -> list[_Words]:
     start, end, rest = (
         symbols.count(" ", 0, place) for place in (*found.span("thing"), found.end())
     )
-    thing = [word for word in words[start:end] if word != _QUOTE]
+    thing = [word for word in words[start:end] if word != _QUOTE and (topic or word.symbol != "IS")]
     if topic and not any(word.symbol == "AND" for word in thing[2:3]):
         thing = [_QUOTE, *thing, _QUOTE]
     return [[one for word in words[rest:] for one in (thing if word.symbol == "IT" else [word])]]

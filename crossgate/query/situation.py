@@ -29,7 +29,7 @@ SETTINGS = {"UNIT", "RULE", "SURFACES", "CENTRES"}
 _NOUN = r"(?:(?:THE|A|NUMBER|OTHER|LOOK|DEGREE|ORDINAL) )*NAME (?:NUMBER )?"
 _BREAKS = {"COMMA", "AND", "WITH", "IF"}
 _GLUE = {*_BREAKS, "I", "IS", "THERE", "HAVE", "FOR", "POLITE", "FILLER", "STAY", "HERE", "FILM"}
-_OF_MY_PLACE = {"SIDE", "SIDES", "ME", "IN_REACH", "AT_HAND", "UNDERFOOT"}
+_OF_MY_PLACE = {"THERE", "SIDE", "SIDES", "ME", "IN_REACH", "AT_HAND", "UNDERFOOT"}
 _SETS_NO_SCENE = {*SETTINGS, "LENGTH", "TWO_LENGTHS", "WITHIN", "ONLY", "BESIDES", "COMPASS"}
 _SETS_NO_SCENE |= {"COUNT", "CAMERA", "VIEW", "TURN", "STEP"}
 # What someone is doing or wishes to do, as opposed to what has been done.
@@ -41,12 +41,13 @@ _ACTIVITY = re.compile(
     r"|(?:a|my) \w+ is (?:coming|staying|visiting)\b"
 )
 _CHANGES_THE_QUESTION = (
-    r"ignor|exclud|includ|disregard|skip|omit|forg[eo]t|treat|consider|ask|refer|mean|answer"
-    r"|(?:talk|think)\w* (?:of|about) (?:the|just)|measur|units?\b|metric|imperial|instead"
-    r"|upstairs|downstairs|next door|seconds?\b|frames?\b|image"
+    r"ignor|exclud|includ|disregard|skip|omit|forg[eo]t|treat|consider|ask|refer|mean"
+    r"|answer(?!ing)|(?:talk|think)\w* (?:of|about) (?:the|just)|measur|units?\b|metric|imperial"
+    r"|instead|upstairs|downstairs|next door|seconds?\b|frames?\b|image"
 )
 _CHANGES_MY_PLACE = (
-    r"turn(?!ing o[nf]| off)|spin|rotat|step|backing|walk(?!\w* (?:in|to|by|and))|pacing"
+    r"(?<!my )turn(?!(?:ing)? (?:on|off)\b)|spin|rotat|step|backing|pacing"
+    r"|walk(?!\w* (?:in|to|by|and|out))"
     r"|going(?! to| out)|shoulder|sideways|upside|back to it"
     r"|(?:look|fac|lean|head)\w* (?:to )?(?:my |the )?(?:left|right|back|behind)"
 )
@@ -86,7 +87,7 @@ class Situation:
     is_supposed: bool = False
     """Whether it puts the asker somewhere, wherever they really are."""
     handled: list[str] = field(default_factory=list)
-    """What something is being done to."""
+    """What something is being done to, or is said of."""
 
     @property
     def must_be_used(self) -> bool:
@@ -143,6 +144,8 @@ class Situation:
                 raise ValueError("a clause that may matter is not understood")
             told = [one for one in clause if one.symbol not in ("USES", "FACES", "POSTURE")]
             self.handled += _DONE_TO.findall(_text(told))
+            if _is_news(clause):
+                self.handled.append(_text(clause))
             name = purpose_in(_text(clause))
             has_premise = any(one.symbol not in _GLUE for one in clause if one not in rest)
             if name and name != "door" and not has_premise:
@@ -198,6 +201,7 @@ class Situation:
             stance = Stance.USING
         elif not re.fullmatch(r"on|at|by|beside|next to|near.*|against|.*between", where):
             return False
+        self.is_supposed |= posture in ("sit down", "lie down")
         self._add(stance, name)
         return True
 
@@ -206,7 +210,8 @@ class Situation:
         if words[0].symbol == "AWAY":
             return self._add(Stance.BESIDE, name, bearing=180)
         # Whoever turns to face a thing no longer has the heading that a viewer gives.
-        self.is_supposed |= words[0].text.startswith("turn") and words[0].symbol == "FACES"
+        self.is_supposed |= bool(re.match(r"turn\w* to|face$", words[0].text))
+        self.handled += [name] if words[0].text in ("pushing", "picking up") else []
         using = Stance.ON if name == "toilet" and words[0].text == "using" else Stance.USING
         return self._add(Stance.FACING if words[0].symbol == "FACES" else using, name)
 
@@ -236,7 +241,7 @@ class Situation:
         elif degrees:
             raise ValueError("it does not say which way the turn is")
         else:
-            move = Move(turn=way or 0)
+            move = Move(turn=180 if re.search("other|opposite", text) else way or 0)
         self.moves.append(move)
 
     def _fix(self, frame: FacingFrame | ObjectFrame) -> None:
@@ -315,6 +320,13 @@ def _nouns(words: Sequence[Word]) -> list[str]:
         kept = [one for one in own if one.symbol in ("LOOK", "DEGREE", "ORDINAL", "NAME")]
         nouns.append(_text(kept + [one for one in own[-1:] if one.symbol == "NUMBER"]))
     return nouns
+
+
+def _is_news(clause: list[Word]) -> bool:
+    """Whether it tells of a thing, and not of where that is from the asker."""
+    symbols = {one.symbol for one in clause}
+    is_told = symbols & {"IS", "HAVE"} and not symbols & _OF_MY_PLACE
+    return bool(is_told) and not _ACTIVITY.match(_text(clause))
 
 
 def _sets_the_scene(clause: list[Word], rest: list[Word], is_of_the_asker: bool) -> bool:

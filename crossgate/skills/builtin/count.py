@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 
 from crossgate.context import LIKELY, Context, Given, Instance, Kind
@@ -56,14 +57,15 @@ def count(context: Context, constraint: Constraint) -> Evidence:
         evidence = replace(evidence, doubts={"only_one": number == 1, "many": math.log(number)})
     if objective.answers:
         return replace(
-            evidence, value=_worded(number, objective), margin=_HALF, hypothesis_spread=0
+            evidence, value=_worded(objective, number), margin=_HALF, hypothesis_spread=0
         )
     return evidence
 
 
-def _worded(number: int, objective: Objective) -> int | str:
+def _worded(objective: Objective, number: int) -> str:
+    assert objective.answers is not None
     divides = number % (objective.divisor or 2) == 0
-    return objective.answers[not divides] if objective.answers else number
+    return objective.answers[not divides]
 
 
 def _in_3d_or_one_frame(context: Context, constraint: Constraint) -> Evidence:
@@ -104,31 +106,30 @@ def _in_one_frame(context: Context, constraint: Constraint) -> Evidence:
 
 
 def _in_3d(context: Context, constraint: Constraint) -> Evidence:
-    worlds, things = Worlds(context, constraint), constraint.objective.things
-    columns = [members_of(worlds, thing) for thing in things]
-    is_whole = all(thing.is_bare for thing in things)
-
-    def read(*groups: Members) -> Reading:
-        counted = tally(worlds, things, *groups)
-        value = counted.value if is_whole else _worded(counted.value, constraint.objective)
-        return counted._replace(
-            value=value, flags={**counted.flags, QualityFlag.NEAR_BOUNDARY: False}
-        )
-
-    evidence = vote(worlds, read, *columns)
+    worlds, objective = Worlds(context, constraint), constraint.objective
+    is_whole = all(thing.is_bare for thing in objective.things)
+    is_worded = objective.answers and not is_whole
+    evidence = counted(worlds, objective.things, partial(_worded, objective) if is_worded else None)
     if not is_whole:
         return evidence
-    roles, counted = worlds.roles.values(), set().union(*evidence.bindings.values())
-    left_out = (one.score for role in roles for one in role.instances if one.id not in counted)
+    roles, bound = worlds.roles.values(), set().union(*evidence.bindings.values())
+    left_out = (one.score for role in roles for one in role.instances if one.id not in bound)
     spread = sum(score for score in left_out if score >= LIKELY) / 2
     return replace(
         evidence, existence=min(role.existence for role in roles), hypothesis_spread=spread
     )
 
 
+def counted(
+    worlds: Worlds, things: Sequence[Thing], word_for: Callable[[int], str] | None
+) -> Evidence:
+    columns = [members_of(worlds, thing) for thing in things]
+    return vote(worlds, partial(tally, worlds, things), *columns, word_for=word_for)
+
+
 def members_of(worlds: Worlds, thing: Thing) -> list[Members]:
-    """For each world, the candidates that fit the phrase, whether or not they are real."""
-    rows, is_so = worlds.all_of(thing, real=False)
+    """For each world, the objects that fit the phrase. A whole kind has all of its candidates."""
+    rows, is_so = worlds.all_of(thing, real=not thing.is_bare)
     return [tuple(map(worlds.instance, rows[own].tolist())) for own in is_so]
 
 
@@ -136,33 +137,35 @@ def tally(worlds: Worlds, things: Sequence[Thing], *groups: Members) -> Reading:
     context, is_whole = worlds.context, all(thing.is_bare for thing in things)
     contract, candidates = context.contract, {one.id: one for own in groups for one in own}
     # A whole kind holds at least its best candidate: one weak detection is no ground for a zero.
-    held = [tuple(i for i in own if i.score >= LIKELY) or own[: int(is_whole)] for own in groups]
+    held = [
+        (tuple(i for i in own if i.score >= LIKELY) or own[:1]) if thing.is_bare else own
+        for thing, own in zip(things, groups, strict=True)
+    ]
     together = [_most_in_one_frame(context, own) for own in held] if is_whole else held
     unconfirmed = [own for own, seen in zip(held, together, strict=True) if len(seen) < len(own)]
     found = dict(
         zip((one.phrase for one in things), together if contract.is_broken else held, strict=True)
     )
-    counted, sure = ({one.id for own in each for one in own} for each in (found.values(), held))
-    _, error = cardinality(
-        [max(i.score, LIKELY if i.id in sure else 0) for i in candidates.values()]
-    )
-    leftovers = sum(one.score for one in candidates.values() if one.id not in counted)
+    ids, sure = ({one.id for own in each for one in own} for each in (found.values(), held))
+    scores = [max(i.score, LIKELY if i.id in sure else 0) for i in candidates.values()]
+    _, error = cardinality(scores)
+    leftovers = sum(one.score for one in candidates.values() if one.id not in ids)
     flags = identity_flags([*worlds.roles.values()]) | {
         QualityFlag.MOVING: False,
-        QualityFlag.FRAGMENTED: leftovers > len(counted) / 2
+        QualityFlag.FRAGMENTED: leftovers > len(ids) / 2
         or any(one.moving for own in unconfirmed for one in own),
         QualityFlag.NOT_SEEN_TOGETHER: unconfirmed and not contract.is_broken,
         QualityFlag.AT_LEAST: unconfirmed and contract.is_broken,
         QualityFlag.INCOMPLETE: contract.kind is Kind.SPARSE_POINTS,
     }
     return Reading(
-        len(counted),
-        math.hypot(error, _MISS_SHARE[contract.kind] * len(counted)),
+        len(ids),
+        math.hypot(error, _MISS_SHARE[contract.kind] * len(ids)),
         _HALF,
-        flags=flags if is_whole else {},
+        flags={**(flags if is_whole else {}), QualityFlag.NEAR_BOUNDARY: False},
         found=found,
-        is_of_none=not counted,
-        odds=1 if counted else _ASKED_OF_NONE,
+        is_of_none=not ids,
+        odds=1 if ids else _ASKED_OF_NONE,
     )
 
 

@@ -22,11 +22,13 @@ from crossgate.skills.scale import in_asked_unit
 from crossgate.skills.skill import Skill
 from crossgate.skills.worlds.engine import Worlds
 from crossgate.skills.worlds.layout import SURFACES
-from crossgate.skills.worlds.voting import Reading, vote
+from crossgate.skills.worlds.voting import Reading, vote, with_flags
 from crossgate.vocabulary.names import is_plural, labels_meant, plain_label
 from crossgate.vocabulary.priors import is_worktop
 
 _MAX_RELATIVE_ERROR = 0.2
+# That of two sure objects which differ by a tenth, and so are not one size.
+_MAX_SPREAD = 0.07
 # A dimension may be said twice, as in "how high, from top to bottom". The second word holds.
 _SAID_TWICE = [(Dimension.HIGH, Dimension.HEIGHT)]
 _SAID_TWICE += [(Dimension.LENGTH, one) for one in (Dimension.LONGEST, Dimension.SHORTEST)]
@@ -51,6 +53,9 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
         raise Refusal(Obstacle.DEGENERATE, "a size is of one object, unless it is a total")
     chosen = worlds.one_of(objective.things[0])
     evidence = vote(worlds, lambda row: _length(worlds, worlds.instance(row)), chosen)
+    is_spread = evidence.hypothesis_spread > _MAX_SPREAD * (evidence.number or 0)
+    if is_spread and context.contract.kind.is_labelled:
+        evidence = with_flags(evidence, QualityFlag.AMBIGUOUS_ROLE)
     # A length that the user gave has no error, not even that of the scale.
     bound = [one for one in context.instances if (one.id,) in evidence.bindings.values()]
     known = not evidence.error and any(one.given & {Given.SIZE, Given.LENGTH} for one in bound)

@@ -14,6 +14,7 @@ from crossgate.query.grammar import Parsed, Production
 from crossgate.query.noun_phrases import described, relation_in
 from crossgate.query.selection import ME, Condition, Relation, Thing
 from crossgate.query.signature import Signature
+from crossgate.skills.builtin.count import counted
 from crossgate.skills.evidence import Evidence
 from crossgate.skills.skill import CUES_OF_RELATION, Skill
 from crossgate.skills.worlds.engine import Worlds, holds
@@ -38,10 +39,13 @@ def whether(context: Context, constraint: Constraint) -> Evidence:
     # "Can I see the chair?" is true of a room with several if any is in view.
     if thing.definite:
         worlds.one_of(thing)
-    rows, fits = worlds.all_of(described(thing.as_any(), list(tested)))
-    found = {thing.phrase: own} if (own := mostly(worlds, rows, fits)) else {}
-    is_there = fits.any(axis=1)
-    return verdict(worlds, np.where(is_there, *words), none=~is_there, found=found)
+    such = described(thing.as_any(), list(tested))
+    if such.is_bare:
+        rows, fits = worlds.all_of(such)
+        found = {thing.phrase: own} if (own := mostly(worlds, rows, fits)) else {}
+        is_there = fits.any(axis=1)
+        return verdict(worlds, np.where(is_there, *words), none=~is_there, found=found)
+    return counted(worlds, [such], lambda number: words[not number])
 
 
 def _of_all(worlds: Worlds, thing: Thing, tested: Sequence[Condition]) -> NDArray[np.bool_]:

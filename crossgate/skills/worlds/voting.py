@@ -65,10 +65,16 @@ def weights_of(worlds: Worlds) -> Points:
     return np.asarray(worlds.support / worlds.support.sum())
 
 
-def vote(worlds: Worlds, read: Callable[..., Reading | None], *columns: Any) -> Evidence:
+def vote(
+    worlds: Worlds,
+    read: Callable[..., Reading | None],
+    *columns: Any,
+    word_for: Callable[[Any], str] | None = None,
+) -> Evidence:
     """The value that scores best across the worlds. Each column has an entry for each world.
 
     `read` gets one world's entries, and runs once for each different set of them.
+    An answer that is the `word_for` a number is that of the winning number, so that the two agree.
     """
     lists = [one.tolist() if isinstance(one, np.ndarray) else one for one in columns]
     used = [rows.tolist() for rows in worlds.used.values()]
@@ -86,6 +92,10 @@ def vote(worlds: Worlds, read: Callable[..., Reading | None], *columns: Any) -> 
     if not ballots:
         raise Refusal(Obstacle.DEGENERATE, "the objects named stand on one spot, or are one object")
     value, agreement, spread = _winner(_totals(ballots, lambda one: one.reading.value))
+    if word_for:
+        ballots = [one.worded(word_for) for one in ballots]
+        value, spread = word_for(value), 0.0
+        agreement = _totals(ballots, lambda one: one.reading.value)[value]
     agreeing = [one for one in ballots if one.reading.value == value]
     casts = _totals(agreeing, lambda one: one.cast)
     best = max(agreeing, key=lambda one: (casts[one.cast], one.share))
@@ -151,6 +161,9 @@ class _Ballot(NamedTuple):
     cast: tuple[int, ...]
     """The row that each phrase referred to."""
     share: float
+
+    def worded(self, word_for: Callable[[Any], str]) -> "_Ballot":
+        return self._replace(reading=self.reading._replace(value=word_for(self.reading.value)))
 
 
 def _totals(ballots: Sequence[_Ballot], key: Callable[[_Ballot], Hashable]) -> dict[Any, float]:
