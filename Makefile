@@ -69,18 +69,11 @@ test-all: $(TRL)
 	$(MAKE) --jobs 2 pytest lint
 
 benchmark: $(INSTALLED)
-	$(BIN)/python benchmarks/cached_question.py
-	$(BIN)/python benchmarks/batch_rate.py
-	$(BIN)/python benchmarks/query_scale.py
-	$(BIN)/python benchmarks/decode_memory.py
-	$(BIN)/python benchmarks/build_memory.py
-	$(BIN)/python benchmarks/dataset_scale.py
-	$(BIN)/python benchmarks/prefix_reuse.py
+	$(BIN)/python -m benchmarks speed
 
-# DATA is the folder that docs/gate.md describes.
+# DATA is the folder that benchmarks/README.md describes.
 gate: $(INSTALLED)
-	$(BIN)/python benchmarks/fit_gate.py "$$DATA" build/rooms build/gate
-	$(BIN)/python benchmarks/fit_relations.py "$$DATA" build/rooms build/gate
+	$(BIN)/python -m benchmarks fit gate relations --data "$$DATA"
 
 names: $(INSTALLED)
 	$(BIN)/python -m crossgate.perception.siglip

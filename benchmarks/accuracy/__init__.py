@@ -1,0 +1,1 @@
+"""How often answers are right. docs/results.md holds the figures."""

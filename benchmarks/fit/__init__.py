@@ -1,0 +1,1 @@
+"""Remake the weights that crossgate ships."""

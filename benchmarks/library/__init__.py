@@ -1,0 +1,1 @@
+"""What the benchmarks share: labelled questions, samples for the gate, and timed processes."""

@@ -1,0 +1,1 @@
+"""Time and memory, as ratios from one run."""

@@ -1,0 +1,67 @@
+"""How fast `answer` goes on stored box contexts, and how its time grows with the questions."""
+
+import itertools
+import random
+import statistics
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.library.files import Row, Setup, write
+from benchmarks.library.processes import CROSSGATE, seconds
+
+_RUNS = 3
+_QUESTIONS_A_SCENE, _SCENES = 30, 100
+_LABELS = ("bed", "chair", "desk", "door", "lamp", "sink", "sofa", "stove", "table", "tv")
+_FORMS = (
+    "How many {0}(s) are in this room?",
+    "How tall is the {0}, in centimetres?",
+    "How far is the {0} from the {1}?",
+    "Which is closest to the {0}: the {1}, the {2} or the {3}?",
+    "If I am standing by the {0} and facing the {1}, is the {2} to my left, right, or back?",
+)
+
+
+def boxes(scenes: int) -> Iterator[Row]:
+    for scene, label in itertools.product(range(scenes), _LABELS + _LABELS[:2]):
+        center = [random.uniform(0, 8), random.uniform(0, 8), 0.5]
+        size = [random.uniform(0.3, 1.5) for _ in range(3)]
+        yield {"scene": f"s{scene}", "label": label, "center": center, "size": size}
+
+
+def questions(scenes: int) -> Iterator[Row]:
+    for scene in range(scenes):
+        texts: set[str] = set()
+        for form in itertools.cycle(_FORMS):
+            texts.add(form.format(*random.sample(_LABELS, 4)))
+            if len(texts) == _QUESTIONS_A_SCENE:
+                break
+        yield from ({"scene": f"s{scene}", "question": text} for text in sorted(texts))
+
+
+def compare(few: list[Row], many: list[Row], *options: object) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        # One scene's questions load every library that the rest need.
+        sets = (few[:_QUESTIONS_A_SCENE], few, many)
+        files = [write(Path(folder, f"{n}.jsonl"), rows) for n, rows in enumerate(sets)]
+        answer = [*CROSSGATE, "answer", *options]
+        # Each run has an output of its own, or it would take its rows from the one before.
+        runs = [
+            [seconds(*answer, file, "--out", f"{file}-{run}.jsonl") for file in files]
+            for run in range(_RUNS)
+        ]
+    start_up, *times = map(statistics.median, zip(*runs, strict=True))
+    for rows, time in zip(sets[1:], times, strict=True):
+        rate = (len(rows) - len(sets[0])) / (time - start_up)
+        print(f"{len(rows):,} questions: {rate:,.0f} a second, start-up apart")
+    growth = (times[1] - start_up) / (times[0] - start_up)
+    print(f"Ten times the questions take {growth:.1f} times as long")
+
+
+def run(setup: Setup) -> None:
+    random.seed(0)
+    with tempfile.TemporaryDirectory() as store:
+        file = write(Path(store, "boxes.jsonl"), boxes(10 * _SCENES))
+        taken = seconds(*CROSSGATE, "import", file, "--format", "boxes", "--store", store)
+        print(f"{10 * _SCENES:,} scenes are imported in {taken:.1f} s")
+        compare(list(questions(_SCENES)), list(questions(10 * _SCENES)), "--store", store)
