@@ -265,6 +265,14 @@ def _parse_small(file: bytes) -> pl.DataFrame:
     return pl.read_parquet(file)
 
 
+def _clouds_in(points: pl.DataFrame) -> dict[int, Points]:
+    """By instance."""
+    owners, xyz = points["instance"].to_numpy(), points.select("x", "y", "z").to_numpy()
+    order = np.argsort(owners, kind="stable")
+    ids, starts = np.unique(owners[order], return_index=True)
+    return dict(zip(ids.tolist(), np.split(xyz.astype(float)[order], starts[1:]), strict=True))
+
+
 def _read(files: Mapping[str, bytes], folder: Path) -> Context:
     names = (name for name in _COLUMNS if name not in _OPTIONAL or f"{name}.parquet" in files)
     tables = {name: _parse(files[f"{name}.parquet"]) for name in names}
@@ -285,10 +293,7 @@ def _read(files: Mapping[str, bytes], folder: Path) -> Context:
         Estimate(Basis(known["basis"]), known["error"], known["method"])
         for known in (head["up"], head["scale"])
     )
-    clouds = {
-        owner: part.select("x", "y", "z").to_numpy().astype(float)
-        for (owner,), part in (points.group_by("instance") if len(points) else ())
-    }
+    clouds = _clouds_in(points) if len(points) else {}
     appearances = {
         row["instance"]: Appearance(np.array(row["embedding"]), row["objectness"])
         for row in rows("embeddings")

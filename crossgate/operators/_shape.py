@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from crossgate.operators._units import Amount
 from crossgate.operators._values import (
@@ -21,6 +22,7 @@ from crossgate.operators._values import (
 from crossgate.operators.recording import recorded
 
 _FOLD_POINTS = 100_000
+_FACING_POINTS = 256
 _TRIM = 0.002
 _YAWS = np.radians(np.arange(90))
 _MAX_YAW_POINTS = 4000
@@ -138,9 +140,13 @@ def _box_gap(a: Box, b: Box) -> float:
 
 def _trimmed_gap(points: Points, other: Points) -> float:
     rank = int(_TRIM * len(points))
-    tree = KDTree(other, balanced_tree=False)
-    # A search from far away is slow. The points on the near side give a bound that cuts it short.
-    toward = points @ (other.mean(axis=0) - points.mean(axis=0))
-    near_side = points[np.argsort(-toward)[: 8 * (rank + 1)]]
-    bound = np.sort(tree.query(near_side)[0])[rank]
-    return float(np.sort(tree.query(points, distance_upper_bound=bound + 1e-6)[0])[rank])
+    step = other.mean(axis=0) - points.mean(axis=0)
+    way = step / (np.linalg.norm(step) or 1)
+    along, other_along = points @ way, other @ way
+    # A search from far away is slow. The two near sides give a bound, which rules most points out.
+    near_side = points[np.argsort(-along)[: 8 * (rank + 1)]]
+    facing = other[np.argsort(other_along)[:_FACING_POINTS]]
+    bound = np.sort(cdist(near_side, facing).min(axis=1))[rank] + 1e-6
+    tree = KDTree(other[other_along <= along.max() + bound], leafsize=128, balanced_tree=False)
+    gaps = tree.query(points[along >= other_along.min() - bound], distance_upper_bound=bound)[0]
+    return float(np.sort(gaps)[rank])

@@ -30,6 +30,7 @@ _MAX_WORDS = 40
 _ASIDES = ("POLITE", "FILLER", "COMMA", "UNIT", "HERE", "STAY", "POSTURE", "HUNG")
 _SYMBOL = r"\b[A-Z_]+\b"
 _OF_NOUN_PHRASES = frozenset(re.findall(_SYMBOL, NOUN_PHRASES))
+_HEADS = dict.fromkeys(("thing", "noun", "place"), "NAME|ANYTHING|THINGS|ME|CAMERA")
 _AFTER_AN_ARTICLE = {"NAME", "LOOK", "DEGREE", "ORDINAL", "OTHER", "ANYTHING", "THINGS", "NUMBER"}
 _AFTER_AN_ARTICLE |= {"LENGTH", "TWO_LENGTHS"}
 
@@ -109,6 +110,16 @@ class _Parser:
         return re.compile(re.sub(r"\w+", kept, self._form).replace(" ", ""))
 
     @cached_property
+    def _needs(self) -> re.Pattern[str]:
+        """The form's own symbols and its nouns, in order, whatever lies between them."""
+
+        def needed(part: re.Match[str]) -> str:
+            symbols = part[0] if part[0].isupper() else _HEADS.get(part[0])
+            return rf"(?>.*?\b(?:{symbols}),)" if symbols else "(?:)"
+
+        return re.compile(re.sub(r"\w+", needed, self._form).replace(" ", ""))
+
+    @cached_property
     def _lark(self) -> "Lark":
         from lark import Lark, Token
         from lark.lexer import Lexer
@@ -138,6 +149,8 @@ class _Parser:
         """Its leaves are the symbols' places."""
         outline = "".join(f"{one}," for one in symbols if one not in _OF_NOUN_PHRASES)
         if len(symbols) > _MAX_WORDS or not self._outline.fullmatch(outline):
+            return None
+        if not self._needs.match("".join(f"{one}," for one in symbols)):
             return None
         from lark import LarkError
 

@@ -23,11 +23,13 @@ _AMOUNT = rf"(?:{_IN_DIGITS}|{_IN_WORDS})(?: and a half)?"
 _ENDS = r"(?=[ -](?:long|wide|tall|high|deep|across|x|by|of|from)\b| ?[,.?!;)]|$)"
 # "Chair 2 in the corner" has no length.
 _UNIT = rf"(?!in\b)(?:{UNIT_PATTERN})(?![a-z²])|in{_ENDS}|['\"]"
-_LENGTH = re.compile(
+_LENGTH = (
     rf"(?<![\w.,/'\"-])(?<!\d )(?:(?P<first>{_AMOUNT}) ?(?:x|by|\u00d7) ?)?"
     rf"(?P<amount>{_AMOUNT}|(?:half )?an?(?= \w{{4}}))[ -]?(?P<unit>{_UNIT})"
     rf"(?:(?P<half> and a half)|(?: and)? ?(?P<rest>{_AMOUNT})(?: ?(?P<small>{_UNIT})|{_ENDS}))?"
 )
+# Few questions have one, and the whole pattern is slow to compile.
+_ANY_AMOUNT = re.compile(rf"\d|\b(?:{_WORD}|an? (?:\w*met[er]|foot|yard|inch))")
 _MARKS = {"'": Unit.FOOT, '"': Unit.INCH}
 # What "3 m 95" and "5 ft 11" leave unsaid, and the form that their last number then has.
 _UNSAID = {Unit.METRE: (Unit.CENTIMETRE, r"\d\d|\D+ty\D*"), Unit.FOOT: (Unit.INCH, r"1?\d|\D+")}
@@ -35,7 +37,7 @@ _UNSAID = {Unit.METRE: (Unit.CENTIMETRE, r"\d\d|\D+ty\D*"), Unit.FOOT: (Unit.INC
 
 def with_plain_lengths(text: str) -> str:
     """Each length becomes one word, in metres. Raises `ValueError` for one that is unclear."""
-    return _LENGTH.sub(_plain, text)
+    return re.sub(_LENGTH, _plain, text) if _ANY_AMOUNT.search(text) else text
 
 
 def metres_of(text: str) -> list[float]:

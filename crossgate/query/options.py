@@ -14,7 +14,7 @@ from crossgate.vocabulary.names import bare, same_thing
 MAX_OPTIONS = len(ascii_uppercase)
 
 _LETTERED = re.compile(r"\(?([A-Za-z])[.):]\s*(.*)", re.DOTALL)
-_AMOUNT = re.compile(
+_AMOUNT = (
     r"(?:about |around |approximately |roughly |~ ?)?"
     rf"([-+]?(?:(?:\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}})(?:\.\d+)?|\.\d+)) ?({UNIT_PATTERN})?"
 )
@@ -89,7 +89,7 @@ def sequence_in(text: str) -> list[str]:
 def amount_in(text: str) -> tuple[float, Unit | None] | None:
     """The number and unit of an option that is a plain amount."""
     text = text.casefold().rstrip(".").replace("\N{MINUS SIGN}", "-")
-    match = _AMOUNT.fullmatch(str(NUMBER_WORDS.get(text, text)))
+    match = re.fullmatch(_AMOUNT, str(NUMBER_WORDS.get(text, text)))
     return match and (
         float(match[1].replace(",", "")),
         unit_spelled(match[2]) if match[2] else None,

@@ -27,7 +27,7 @@ _PREAMBLE = re.compile(
     r"(?=(?:what|which|given|taking|viewed) (?:is|of|option|the|a|from) |in a randomly |"
     r"(?:at|between) (?:t=|\d|zero|source)))?"
 )
-_UNIT = re.compile(rf" \(unit: ({UNIT_PATTERN})\)$")
+_UNIT = rf" \(unit: ({UNIT_PATTERN})\)$"
 _SOURCE_FRAME = re.compile(r"zero-based source frame \d+ \(\d+ fps; video timestamp ([^)]{1,40})\)")
 
 _PLAIN_START = re.compile(r"^(?:[a-z ,'](?![?*{]))*")
@@ -126,7 +126,7 @@ def _timed_parts(question: str) -> tuple[re.Match[str], str, Unit | None, str, I
     preamble = _PREAMBLE.match(question)
     assert preamble is not None
     body, unit = question[preamble.end() :], None
-    if spelled := _UNIT.search(body):
+    if "(unit:" in body and (spelled := re.search(_UNIT, body)):
         body, unit = body[: spelled.start()], unit_spelled(spelled[1])
     text, interval = take_interval(_SOURCE_FRAME.sub(r"\1", body))
     if preamble["start"] and interval in (None, (START, END)):

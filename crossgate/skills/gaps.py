@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -11,11 +12,11 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crossgate.context import Context, Instance
-from crossgate.operators import Points, relative_vector, surface_distance
+from crossgate.operators import Box, Cloud, Points, relative_vector, surface_distance
 from crossgate.skills.binding import once_a_context
 
 MAX_RELATIVE_ERROR = 0.25
-_FEW_PAIRS = 400
+_FEW_PAIRS, _FEW_POINTS = 400, 400
 
 
 class Meant(NamedTuple):
@@ -43,6 +44,19 @@ def gap_between(context: Context, a: Instance, b: Instance, centres: bool = Fals
     if centres:
         return relative_vector(a.box.centroid, b.box.centroid).length.value
     return surface_distance(a.surface, b.surface).value
+
+
+@once_a_context
+def rough_gap_between(context: Context, a: Instance, b: Instance) -> float:
+    """From a few of their points, which is enough for a vague word such as "near"."""
+    return surface_distance(_thinned(context, a), _thinned(context, b)).value
+
+
+@once_a_context
+def _thinned(context: Context, instance: Instance) -> Box | Cloud:
+    return replace(
+        instance, points=instance.points[:: 1 + len(instance.points) // _FEW_POINTS]
+    ).surface
 
 
 def nearest_pairs(

@@ -122,6 +122,8 @@ def _asked(skill: Signature, parsed: Parsed) -> Constraint:
     said = {dimension_in(text) for text in parsed.said("DIMENSION")}
     said -= {first for first, second in _SAID_TWICE if second in said}
     (dimension,), (thing, *others) = said, parsed.things
+    if parsed.said("DIMENSIONS") and dimension not in (Dimension.LONGEST, Dimension.SHORTEST):
+        raise ValueError("it asks for several lengths")
     is_total = parsed.said("TOTAL") and (others or is_plural(thing.name or ""))
     if plain_label(thing.name or "") in SURFACES:
         return room_surface(thing.as_one(), dimension, parsed)
@@ -155,7 +157,7 @@ def _of_a_screen(skill: Signature, parsed: Parsed) -> Constraint:
     return parsed.amount(skill, [thing.as_one()], dimension=Dimension.DIAGONAL)
 
 
-_MEASURED = "(OF | FOR)? (END OF thing | thing END? | thing+ AND thing) POSSESSIVE? DIMENSIONS?"
+_MEASURED = "FOR? (END OF thing | thing END? | thing+ AND thing)"
 SKILL = Skill(
     name="size",
     measure=object_size,
@@ -202,10 +204,9 @@ SKILL = Skill(
     ],
     grammar=[
         Production(
-            f"(DIMENSION OF)? DIMENSION+ OFF_THE_FLOOR? {_MEASURED} DIMENSION? OFF_THE_FLOOR?"
-            f" | HOW_BIG? {_MEASURED} DIMENSION+ OFF_THE_FLOOR?",
+            f"(DIMENSION OF?)+ {_MEASURED} DIMENSION? | HOW_BIG? OF? {_MEASURED} DIMENSION+",
             _asked,
-            f"{FUNCTION_WORDS} TOTAL",
+            f"{FUNCTION_WORDS} TOTAL OFF_THE_FLOOR POSSESSIVE DIMENSIONS",
         ),
         Production("HOW_MUCH IS thing", _of_a_screen),
     ],

@@ -7,7 +7,7 @@ first axis of an array here is the world, and has a length of 1 where nothing is
 
 import zlib
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from crossgate.skills.binding import WORLDS, Role, bind_among
 from crossgate.skills.ego_frames import ego_frames
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.extents import size_by
-from crossgate.skills.gaps import Meant, gap_between
+from crossgate.skills.gaps import Meant, gap_between, rough_gap_between
 from crossgate.skills.scale import scale_error
 from crossgate.skills.tracks import role_at
 from crossgate.skills.worlds import relations
@@ -305,7 +305,8 @@ class Worlds:
         own, other = shapely.STRtree(shapes[others]).query(shapes[rows], "dwithin", reach)
         own, other = (one[rows[own] != others[other]] for one in (own, other))
         if limit := relations.gap_limit(condition):
-            chances = limit.kept_by(np.array([*map(self.gap, rows[own], others[other])]))
+            gap = partial(self.gap, is_rough=not condition.metres)
+            chances = limit.kept_by(np.array([*map(gap, rows[own], others[other])]))
         else:
             chances = relations.STACKS[condition.relation](self.layout, rows[own], others[other])
         fit = np.zeros((len(rows), len(is_other)))
@@ -338,9 +339,9 @@ class Worlds:
         steps = self.layout.centre[rows] - self.places.position[:, None]
         return fit * _UNDERFOOT.passed_by(np.linalg.norm(steps, axis=2))
 
-    def gap(self, a: int, b: int) -> float:
+    def gap(self, a: int, b: int, *, is_rough: bool = False) -> float:
         first, second = (self.layout.instances[row] for row in sorted((a, b)))
-        return gap_between(self.context, first, second)
+        return (rough_gap_between if is_rough else gap_between)(self.context, first, second)
 
     def reaches(self, rows: Rows) -> Points:
         """(worlds, rows) level distances from the asker to each object's nearest point."""
