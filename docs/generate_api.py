@@ -30,6 +30,7 @@ def definition(value: Any) -> Any:
 def signature(function: Any) -> str:
     node = definition(function)
     arguments = re.sub(r"^(self|cls)(, )?", "", ast.unparse(node.args))
+    arguments = re.sub(r"Unchecked\[([^]]*)\]", r"\1", arguments).replace("Many[", "Iterable[")
     return f"{node.name}({arguments}) -> {ast.unparse(node.returns)}"
 
 

@@ -47,7 +47,7 @@ def _exit_code(target, *arguments):
 
 
 def _die_on(scene, inputs, options):
-    from crossgate.pipeline import stages
+    from crossgate.pipeline.build import stages
 
     def fuse(plan):
         if plan.scene == scene:

@@ -8,9 +8,9 @@ from crossgate import VlmSettings, _models
 from crossgate._errors import OutOfGpuMemoryError, SetupError
 from crossgate.context import Store
 from crossgate.perception.geometry import da3
-from crossgate.pipeline.building import may_pass
-from crossgate.pipeline.doctor import examine
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.building import may_pass
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.pipeline.maintenance.doctor import examine
 from tests.support import cli
 
 FULL = [

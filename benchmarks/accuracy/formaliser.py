@@ -8,7 +8,7 @@ from crossgate import VlmSettings
 from crossgate.answering import Answer, Question
 from crossgate.answering.analysis.probes import gist
 from crossgate.context import Store
-from crossgate.pipeline.answering import AnswerSettings, open_answerer
+from crossgate.pipeline.batch.settings import AnswerSettings, open_answerer
 from crossgate.query.constraint import Constraint
 from crossgate.skills.catalog import default_skills
 from crossgate.skills.evidence import Obstacle

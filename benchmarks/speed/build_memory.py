@@ -11,7 +11,7 @@ from benchmarks.library.files import Setup
 from benchmarks.library.processes import peak_memory
 from benchmarks.library.rooms import input_of
 from crossgate.perception.readers import open_input
-from crossgate.pipeline.settings import MAX_FRAMES
+from crossgate.pipeline.build.settings import MAX_FRAMES
 from crossgate.simulation import living_room, write_capture
 
 _RENDERED = 480

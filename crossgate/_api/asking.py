@@ -2,85 +2,88 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crossgate._arguments import checked
 from crossgate._errors import BuildError, CrossgateError
-from crossgate._files import PathLike, as_typed, user_path
+from crossgate._files import PathLike, as_typed, is_url
+from crossgate._validation import Many, Unchecked, checked
 from crossgate.answering import Answer, Answerer, Mode, Question
 from crossgate.answering.rows import viewer_from
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
 from crossgate.flows.runtime import HERE, Runtime
-from crossgate.pipeline.answering import AnswerSettings, open_answerer
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.scenes import context_or_request, locate, without_building
-from crossgate.remote.arguments import Copies, with_urls
+from crossgate.pipeline.batch.scenes import context_or_request, locate, without_building
+from crossgate.pipeline.batch.settings import AnswerSettings, local_files, open_answerer
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.remote.user_files import UserFiles
 from crossgate.skills.evidence import Refusal
 from crossgate.skills.skill import Skill
 from crossgate.vlm import VlmClient, VlmSettings
 
 if TYPE_CHECKING:
-    from crossgate.pipeline.repeating import Repetition
+    from crossgate.pipeline.batch.repeating import Repetition
 
 
 @checked
-@with_urls(reads="scene gate", writes="plot")
 def ask(
     scene: PathLike | Context,
     question: str,
     *,
-    options: Iterable[str] = (),
+    options: Many[str] = (),
     viewer: Mapping[str, Any] | str | None = None,
-    vlm: str | VlmSettings | VlmClient = "none",
+    vlm: Unchecked[str | VlmSettings | VlmClient] = "none",
     profile: str = "auto",
     mode: str = "skills",
     gate: PathLike | None = None,
     prompt: PathLike | None = None,
     plot: PathLike | None = None,
-    skills: Iterable[str | Skill] = (),
+    skills: Many[Unchecked[str | Skill]] = (),
     store: PathLike | None = None,
 ) -> Answer:
     """Answer one question about a context, a stored scene, or an input, which is built first.
 
     `viewer` is `{"position": [x, y], "heading": degrees from +x}`, and says what "I" means.
     """
-    settings, source = AnswerSettings.asked(locals()), Store(store)
-    name = scene.scene if isinstance(scene, Context) else os.fspath(scene)
-    asked = Question(name, question, tuple(options), viewer=viewer_from(viewer))
-    found = scene if isinstance(scene, Context) else locate(name, source)
-    if plot is not None:
-        check_suffix(user_path(plot), [".png"])
-        check_writable(user_path(plot), [])
-    with open_answerer(settings, source) as answerer:
-        context, lack = (
-            (found, None)
-            if isinstance(found, Context)
-            else _context_to_ask(found, source, settings.profile, answerer, asked)
-        )
-        row = answerer.answer(asked, context, lack)
+    asked_with, source = locals(), Store(store)
+    with UserFiles() as files:
+        settings = AnswerSettings.asked(asked_with | {"gate": gate and files.read(gate)})
+        if not isinstance(scene, Context) and is_url(scene):
+            scene = files.read(scene)
+        name = scene.scene if isinstance(scene, Context) else os.fspath(scene)
+        asked = Question(name, question, tuple(options), viewer=viewer_from(viewer))
+        found = scene if isinstance(scene, Context) else locate(name, source)
+        picture = None if plot is None else files.write(plot)
+        if picture:
+            check_suffix(picture, [".png"])
+            check_writable(picture, [])
+        with open_answerer(settings, source) as answerer:
+            context, lack = (
+                (found, None)
+                if isinstance(found, Context)
+                else _context_to_ask(found, source, settings.profile, answerer, asked)
+            )
+            row = answerer.answer(asked, context, lack)
         if row.route == "error":
             raise CrossgateError(row.reason)
-    if plot is not None:
-        from crossgate.reporting.plot import plot_answer
+        if picture:
+            from crossgate.reporting.plot import plot_answer
 
-        plot_answer(context, row, user_path(plot))
-    return row
+            plot_answer(context, row, picture)
+        return row
 
 
 @checked
-@with_urls(reads="questions videos fallback_answers gate", writes="out")
 def answer(
     questions: PathLike,
     *,
     out: PathLike | None = None,
     videos: PathLike | None = None,
-    vlm: str | VlmSettings | VlmClient = "none",
+    vlm: Unchecked[str | VlmSettings | VlmClient] = "none",
     profile: str = "auto",
     frames: int | None = None,
     mode: str = "skills",
@@ -90,7 +93,7 @@ def answer(
     workers: int | None = None,
     ray: str | None = None,
     server: str | None = None,
-    skills: Iterable[str | Skill] = (),
+    skills: Many[Unchecked[str | Skill]] = (),
     store: PathLike | None = None,
 ) -> list[Answer]:
     """Answer a file of questions, in order. One that fails gets the route `error`.
@@ -98,13 +101,16 @@ def answer(
     If perception fails for a scene, its questions go to the video, and have `has_failed` set.
     Rows are kept beside `out` as they finish, and a rerun does only the failed and missing ones.
     """
-    settings, runtime = AnswerSettings.asked(locals()), Runtime(workers, ray, server)
+    asked_with, runtime, home = locals(), Runtime(workers, ray, server), Store(store)
     from crossgate.flows.launch import run_batch
-    from crossgate.pipeline.batch import open_batch
+    from crossgate.pipeline.batch.run import open_batch
 
-    path, target = user_path(questions), None if out is None else user_path(out)
-    with open_batch(path, target, Store(store), settings) as batch:
-        return run_batch(batch, path, target, settings, runtime)
+    with UserFiles() as files:
+        path = files.read(questions)
+        settings = AnswerSettings.asked(asked_with | local_files(asked_with, files, path, home))
+        target = None if out is None else files.write(out)
+        with open_batch(path, target, home, settings) as batch:
+            return run_batch(batch, path, target, settings, runtime)
 
 
 @checked
@@ -117,33 +123,26 @@ def repeat(
     `store` says where that now is, if it has moved.
     """
     from crossgate.flows.launch import run_batch
-    from crossgate.pipeline.batch import open_batch
-    from crossgate.pipeline.repeating import PastRun, Repetition
+    from crossgate.pipeline.batch.repeating import PastRun, Repetition
+    from crossgate.pipeline.batch.run import open_batch
 
-    with Copies(run := {"answers": answers, "record": _record_of(answers)}, "answers record", ""):
-        past = PastRun(user_path(run["answers"]))
-    model, home = past.vlm(vlm), Store(store or past.record["store"])
-    # No video is fetched for a scene of which the run has a copy.
-    files = past.files | {"answers": answers, "record": _record_of(answers), "out": out}
-    files["store"] = past.store.root
-    copies = Copies(files, "answers record questions videos fallback_answers", "out")
-    with tempfile.TemporaryDirectory(prefix="crossgate-") as scratch, copies:
-        target = user_path(files["out"])
+    with tempfile.TemporaryDirectory(prefix="crossgate-") as scratch, UserFiles() as files:
+        recorded = files.read(answers)
+        files.read(f"{as_typed(answers)}.run")
+        past = PastRun(recorded)
+        model, home = past.vlm(vlm), Store(store or past.record["store"])
+        questions = files.read(past.files["questions"])
+        # No video is fetched for a scene of which the run has a copy.
+        local = local_files(past.files, files, questions, past.store)
+        target = files.write(out)
         check_writable(target, [past.answers, *past.folder.glob("*.jsonl")])
-        settings, questions = (
-            past.settings(model, files, Path(scratch)),
-            user_path(files["questions"]),
-        )
+        settings = past.settings(model, past.files | local, Path(scratch))
         with open_batch(questions, target, home, settings) as batch:
             for scene, (name, _) in past.kept.items():
                 batch.pin(scene, name, past.store)
             changes = tuple(past.changes(batch.record, home))
             rows = run_batch(batch, questions, target, settings, HERE)
     return Repetition(tuple(rows), changes, past.differing(rows))
-
-
-def _record_of(answers: PathLike) -> str:
-    return f"{as_typed(answers)}.run"
 
 
 def _context_to_ask(

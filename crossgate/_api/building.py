@@ -1,24 +1,24 @@
 """Making contexts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike, as_url, is_url, user_path
 from crossgate._progress import log, track
+from crossgate._validation import Many, Unchecked, checked
 from crossgate.context import Context, Store
 from crossgate.flows.runtime import Runtime
 from crossgate.gating import contradiction_in
 from crossgate.perception.interfaces import Geometry, Reader, Segmenter
 from crossgate.perception.layouts import pictures_among
-from crossgate.pipeline.settings import DEFAULT_FRAMES, BuildSettings
+from crossgate.pipeline.build.settings import DEFAULT_FRAMES, BuildSettings
 from crossgate.query.units import metres_in
-from crossgate.remote.arguments import with_urls
+from crossgate.remote.user_files import UserFiles
 
 if TYPE_CHECKING:
-    from crossgate.pipeline.report import BuildReport
+    from crossgate.pipeline.build.report import BuildReport
 
 
 @checked
@@ -26,11 +26,11 @@ def build(
     *inputs: PathLike,
     store: PathLike | None = None,
     frames: int = DEFAULT_FRAMES,
-    labels: str | Iterable[str] | None = None,
+    labels: str | Many[str] | None = None,
     profile: str = "auto",
-    geometry: str | Geometry = "auto",
-    segmenter: str | Segmenter = "auto",
-    reader: str | Reader = "auto",
+    geometry: Unchecked[str | Geometry] = "auto",
+    segmenter: Unchecked[str | Segmenter] = "auto",
+    reader: Unchecked[str | Reader] = "auto",
     chunk: int | None = None,
     decoder: str = "pyav",
     known_length: str | None = None,
@@ -57,7 +57,7 @@ def build(
     """
     settings = BuildSettings.asked(locals())
     from crossgate.flows.launch import run_build
-    from crossgate.pipeline.inputs import located
+    from crossgate.pipeline.build.inputs import located
 
     runtime, target = Runtime(workers, ray, server), Store(store)
     report = requested(inputs, target, settings, name, name_by_path, replace, push)
@@ -77,9 +77,9 @@ def requested(
     stills: Store | None = None,
 ) -> "BuildReport":
     """Pictures that are given together are copied into `stills`, or else into the store."""
-    from crossgate.pipeline.inputs import find_inputs
-    from crossgate.pipeline.stills import gather_stills
-    from crossgate.pipeline.triage import requests_for
+    from crossgate.pipeline.batch.stills import gather_stills
+    from crossgate.pipeline.build.inputs import find_inputs
+    from crossgate.pipeline.build.triage import requests_for
     from crossgate.remote.copies import fetch
 
     given = find_inputs(inputs, settings.reader, name_by_path=name_by_path)
@@ -110,7 +110,6 @@ def save(context: Context, *, store: PathLike | None = None, replace: bool = Fal
 
 
 @checked
-@with_urls(reads="file")
 def import_boxes(
     file: PathLike,
     *,
@@ -125,11 +124,12 @@ def import_boxes(
     `unit` is that of the file's lengths, and `up` is its axis that points up.
     """
     from crossgate.context.importers import read_contexts
-    from crossgate.pipeline.report import tell_of_lost_corrections
+    from crossgate.pipeline.build.report import tell_of_lost_corrections
 
     target = Store(store)
     stated = metres_in(unit, "--unit"), up.strip().lower().removeprefix("+")
-    contexts = read_contexts(user_path(file), format.lower(), *stated)
+    with UserFiles() as files:
+        contexts = read_contexts(files.read(file), format.lower(), *stated)
     # Every name is checked before any scene is written.
     new = [c for c in contexts if not target.is_current(c.scene, c.provenance, replace=replace)]
     for context in track(new, "Storing scenes") if new else ():
@@ -151,7 +151,7 @@ def simulate(
     store: PathLike | None = None,
 ) -> list[str]:
     """Film stored box scenes, or all of them, with faults. The contexts go to the store `out`."""
-    from crossgate.pipeline.simulate import simulate_all
+    from crossgate.pipeline.build.simulate import simulate_all
     from crossgate.simulation.filming import Filming
 
     filming = Filming.asked(severity, faults or {}, like.lower(), seed)

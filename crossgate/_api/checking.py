@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from crossgate import correcting
-from crossgate._arguments import checked
-from crossgate._files import PathLike, output, user_path
+from crossgate._files import PathLike, is_url, output, user_path
+from crossgate._validation import checked
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import Correction, load_corrected
 from crossgate.perception.readers import is_recording
-from crossgate.pipeline.scenes import stored_context
-from crossgate.remote.arguments import with_urls
+from crossgate.pipeline.batch.scenes import stored_context
+from crossgate.remote.user_files import UserFiles
 
 
 @checked
@@ -49,7 +50,6 @@ def correct(
 
 
 @checked
-@with_urls(reads="source questions", writes="out")
 def report(
     source: PathLike | Context,
     *,
@@ -58,27 +58,32 @@ def report(
     store: PathLike | None = None,
 ) -> None:
     """Write one offline page about a context, a stored scene, or a file of answers."""
-    target, home = user_path(out), Store(store)
-    check_suffix(target, (".html", ".htm"))
-    check_writable(target, [])
-    if not isinstance(source, Context) and (questions is not None or _is_batch(source, home)):
-        from crossgate.pipeline.journal import journal_folder, questions_of_run
-        from crossgate.pipeline.keeping import kept_store
-        from crossgate.reporting.batch import batch_page
+    with UserFiles() as files:
+        if not isinstance(source, Context) and is_url(source):
+            source = files.read(source)
+        asked, target = None if questions is None else files.read(questions), files.write(out)
+        check_suffix(target, (".html", ".htm"))
+        check_writable(target, [])
+        page = _page(source, asked, Store(store))
+        with output(target) as draft:
+            draft.write_text(page, encoding="utf-8", errors="replace")
 
-        path = user_path(source)
-        asked = questions_of_run(path) if questions is None else user_path(questions)
-        page = batch_page(path, asked, kept_store(journal_folder(path)), home)
-    else:
+
+def _page(source: PathLike | Context, questions: Path | None, store: Store) -> str:
+    if isinstance(source, Context) or not (questions or _is_batch(source, store)):
         from crossgate.reporting.scene import scene_page
 
-        page = scene_page(_context(source, home), home)
-    with output(target) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+        return scene_page(_context(source, store), store)
+    from crossgate.pipeline.batch.context_copies import kept_store
+    from crossgate.pipeline.batch.journal import journal_folder, questions_of_run
+    from crossgate.reporting.batch import batch_page
+
+    path = user_path(source)
+    asked = questions or questions_of_run(path)
+    return batch_page(path, asked, kept_store(journal_folder(path)), store)
 
 
 @checked
-@with_urls(writes="out")
 def export(scene: str | Context, *, out: PathLike, store: PathLike | None = None) -> None:
     """Write a scene, with its corrections, in the format that the suffix of `out` names.
 
@@ -87,12 +92,13 @@ def export(scene: str | Context, *, out: PathLike, store: PathLike | None = None
     """
     from crossgate.reporting.exports import WRITERS
 
-    target, home = user_path(out), Store(store)
-    check_suffix(target, WRITERS)
-    check_writable(target, [])
-    context = _context(scene, home)
-    with output(target) as draft:
-        WRITERS[target.suffix.lower()](context, home, draft)
+    with UserFiles() as files:
+        target, home = files.write(out), Store(store)
+        check_suffix(target, WRITERS)
+        check_writable(target, [])
+        context = _context(scene, home)
+        with output(target) as draft:
+            WRITERS[target.suffix.lower()](context, home, draft)
 
 
 def _is_batch(source: PathLike, store: Store) -> bool:

@@ -11,8 +11,8 @@ from crossgate.answering.rows import Trace
 from crossgate.context import Store
 from crossgate.perception.conforming import conform_frame
 from crossgate.perception.readers import READERS, open_input, reader_of
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.settings import BuildSettings
 from crossgate.skills.skill import Skill
 
 
@@ -22,7 +22,7 @@ def check_plugin(plugin: Any, example: PathLike | None = None) -> None:
     `example` is an input for a reader, or for a skill a question about the room's sofa, tv,
     table, cabinet, refrigerator or chairs. It says nothing of how good the results are.
     """
-    from crossgate.pipeline.building import build_scene
+    from crossgate.pipeline.build.building import build_scene
     from crossgate.simulation import living_room, write_capture
 
     if example is None and (isinstance(plugin, Skill) or hasattr(plugin, "recognises")):

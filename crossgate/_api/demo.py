@@ -15,11 +15,11 @@ from crossgate.flows.launch import build_one, run_batch
 from crossgate.flows.runtime import HERE
 from crossgate.operators import surface_distance
 from crossgate.perception.readers import open_input
-from crossgate.pipeline.answering import AnswerSettings, open_answerer
-from crossgate.pipeline.batch import Batch
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.scenes import context_or_request
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.batch.run import Batch
+from crossgate.pipeline.batch.scenes import context_or_request
+from crossgate.pipeline.batch.settings import AnswerSettings, open_answerer
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.settings import BuildSettings
 from crossgate.simulation import Room, living_room, write_capture
 from crossgate.vlm import VlmSettings
 

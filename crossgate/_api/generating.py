@@ -1,30 +1,28 @@
 """Making training data."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike, user_path
+from crossgate._validation import Many, checked
 from crossgate.context import Store
 from crossgate.generating.settings import CONFIDENCE, DOUBT, PER_SKILL, TEST_SHARE, Settings
 from crossgate.generating.wordings import wordings
-from crossgate.pipeline.answering import AnswerSettings, open_answerer
-from crossgate.remote.arguments import with_urls
+from crossgate.pipeline.batch.settings import AnswerSettings, open_answerer
+from crossgate.remote.user_files import UserFiles
 
 if TYPE_CHECKING:
     from crossgate.generating.dataset import Summary
 
 
 @checked
-@with_urls(reads="gate")
 def generate(
     *scenes: str,
     out: PathLike,
     confidence: float = CONFIDENCE,
     doubt: float = DOUBT,
     per_skill: int = PER_SKILL,
-    only: str | Iterable[str] | None = None,
+    only: str | Many[str] | None = None,
     test_share: float = TEST_SHARE,
     frames: int | None = None,
     worked: bool = False,
@@ -48,11 +46,11 @@ def generate(
         only=skills,
         confidence=confidence,
         doubt=doubt,
-        per_skill=int(per_skill),
+        per_skill=per_skill,
         test_share=test_share,
-        frames=frames and int(frames),
+        frames=frames,
         worked=worked,
-        seed=int(seed),
+        seed=seed,
     )
     source, folder = Store(store), user_path(out).resolve()
     for scene in scenes:
@@ -60,5 +58,7 @@ def generate(
             raise source.unknown(scene)
     if not (names := list(set(scenes)) or source.scenes()):
         raise CrossgateError(f"The store {source.root} has no scenes. Build or import some first.")
-    with open_answerer(AnswerSettings.asked({"vlm": "none", "gate": gate}), source) as answerer:
-        return write_dataset(names, source, answerer, settings, folder)
+    with UserFiles() as files:
+        asked = AnswerSettings.asked({"vlm": "none", "gate": gate and files.read(gate)})
+        with open_answerer(asked, source) as answerer:
+            return write_dataset(names, source, answerer, settings, folder)

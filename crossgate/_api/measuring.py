@@ -1,11 +1,11 @@
 """For programs and agents that know what they want measured."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from crossgate._arguments import checked
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike
+from crossgate._validation import Many, Unchecked, checked
 from crossgate.answering import Answer, Answerer, Question
 from crossgate.answering.rows import viewer_from
 from crossgate.context import Context, Store
@@ -18,13 +18,13 @@ from crossgate.skills.skill import Skill
 
 @checked
 def from_arrays(
-    points: ByFrame,
-    poses: ByFrame,
-    masks: Mapping[str, ByFrame],
+    points: Unchecked[ByFrame],
+    poses: Unchecked[ByFrame],
+    masks: Mapping[str, Unchecked[ByFrame]],
     *,
     up: str | None = None,
     scale_error: float | None = 0.1,
-    times: ByFrame | None = None,
+    times: Unchecked[ByFrame] | None = None,
     exact_masks: bool = False,
     name: str = "scene",
 ) -> Context:
@@ -46,9 +46,9 @@ def measure(
     scene: str | Context,
     quantity: str,
     *objects: str,
-    options: Iterable[str] = (),
+    options: Many[str] = (),
     viewer: Mapping[str, Any] | str | None = None,
-    skills: Iterable[str | Skill] = (),
+    skills: Many[Unchecked[str | Skill]] = (),
     store: PathLike | None = None,
     **fields: Any,
 ) -> Answer:

@@ -17,10 +17,10 @@ from crossgate.cli.options import options_of
 from crossgate.context import Store
 from crossgate.flows.runtime import Runtime
 from crossgate.flows.schedule import DEFAULT_SERVER, DEFAULT_SETTLE, Timing, serve
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.settings import BuildSettings
 
 if TYPE_CHECKING:
-    from crossgate.pipeline.doctor import Finding
+    from crossgate.pipeline.maintenance.doctor import Finding
 
 _MOST_DESCRIBED = 20
 Inputs = Annotated[
@@ -57,8 +57,8 @@ def build(
 
 def _preview(inputs: list[str], options: dict[str, Any]) -> None:
     from crossgate._api.building import requested
-    from crossgate.pipeline.history import usual_costs
-    from crossgate.pipeline.preview import preview
+    from crossgate.pipeline.build.history import usual_costs
+    from crossgate.pipeline.build.preview import preview
 
     store, settings = Store(options["store"]), BuildSettings.asked(options)
     how = {name: options[name] for name in ("name", "name_by_path", "replace", "push")}
@@ -106,7 +106,7 @@ def schedule(
     **options: Any,
 ) -> None:
     """Serve `build` as a Prefect deployment. Each run builds what is new or changed."""
-    from crossgate.pipeline.inputs import check_there
+    from crossgate.pipeline.build.inputs import check_there
 
     server = server or os.environ.get("PREFECT_API_URL") or DEFAULT_SERVER
     serve(
@@ -140,17 +140,17 @@ def doctor(
     **options: Any,
 ) -> None:
     """Check the device, packages, plug-ins, weights, server and disk before a long run."""
-    from crossgate.pipeline.doctor import examine
+    from crossgate.pipeline.maintenance.doctor import examine
 
     if capture and not run:
         raise CrossgateError("A capture is used only with --run.")
     settings, vlm = BuildSettings.asked(options), options["vlm"]
     _report(examine(settings, vlm, Store(options["store"])), "would stop a run with these options")
     if run:
-        from crossgate.pipeline.trial import run_trial
+        from crossgate.pipeline.maintenance.model_check import check_models
 
         path = user_path(capture) if capture else None
-        _report(run_trial(path, settings, vlm), "showed in the run")
+        _report(check_models(path, settings, vlm), "showed in the run")
 
 
 def _report(findings: Iterable["Finding"], effect: str) -> None:

@@ -12,6 +12,7 @@ import typer
 
 from crossgate._errors import CrossgateError
 from crossgate._files import is_url, read_text, user_path
+from crossgate.cli.options import taking
 
 _PATHS = ("FILE", "DIR", "STORE", "ANSWERS")
 
@@ -32,10 +33,7 @@ def configurable(command: Callable[..., None]) -> Callable[..., None]:
     more = inspect.Parameter(
         "config", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
     )
-    own = [*inspect.signature(command).parameters.values(), more]
-    run.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in own}
-    return run
+    return taking([*inspect.signature(command).parameters.values(), more], run)
 
 
 def _apply(context: typer.Context, name: str | None) -> None:

@@ -95,6 +95,15 @@ _DEVICE = _option(_TEXT, None, f"For models: auto, cpu, cuda or cuda:N. Or ${DEV
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
+def taking(
+    parameters: list[inspect.Parameter], command: Callable[..., None]
+) -> Callable[..., None]:
+    """Typer makes a command's options from its signature."""
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {one.name: one.annotation for one in parameters}
+    return command
+
+
 def options_of(
     *functions: Callable[..., Any], only: str = "", without: str = "", **defaults: object
 ) -> Callable[[_Command], _Command]:
@@ -134,8 +143,6 @@ def options_of(
                 asked_device()
                 command(**given)
 
-        run.__signature__ = inspect.Signature([*own, *more])  # type: ignore[attr-defined]
-        run.__annotations__ = {one.name: one.annotation for one in (*own, *more)}
-        return run  # type: ignore[return-value]
+        return taking([*own, *more], run)  # type: ignore[return-value]
 
     return extend

@@ -11,9 +11,9 @@ from crossgate._progress import log
 from crossgate.cli import display
 from crossgate.cli.options import Json, StoreOption
 from crossgate.context import Store
-from crossgate.pipeline import maintenance
-from crossgate.pipeline.scenes import lost_its_pointer
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.batch.scenes import lost_its_pointer
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.pipeline.maintenance import upkeep
 
 app = typer.Typer(
     help="List, verify and prune the store.", no_args_is_help=True, rich_markup_mode=None
@@ -23,7 +23,7 @@ app = typer.Typer(
 @app.command("list")
 def list_scenes(store: StoreOption = None, json: Json = False) -> None:
     """Each scene's kind, objects, size on disk and input."""
-    entries = maintenance.list_scenes(Store(store))
+    entries = upkeep.list_scenes(Store(store))
     if json:
         display.as_json(list(map(asdict, entries)))
         return
@@ -42,24 +42,24 @@ def verify(
 ) -> None:
     """Check every stored byte against its checksum, and name what is damaged."""
     target = Store(store)
-    damage = maintenance.verify(target, scenes or ())
+    damage = upkeep.verify(target, scenes or ())
     for scene, files in damage.items():
         for file in files:
             display.say(f"{scene}: {file} is missing or damaged")
     if repair:
         # Sound corrections too, since those of an earlier release have yet to get their copy.
         kept = [one for one in scenes or target.scenes() if target.corrections_path(one).exists()]
-        maintenance.mend(target, sorted({*kept, *damage}))
-        damage = damage and maintenance.verify(target, damage)
-    if repair and (requests := list(maintenance.repair_requests(target, damage))):
+        upkeep.mend(target, sorted({*kept, *damage}))
+        damage = damage and upkeep.verify(target, damage)
+    if repair and (requests := list(upkeep.repair_requests(target, damage))):
         from crossgate.flows.launch import run_build
-        from crossgate.pipeline.report import BuildReport
+        from crossgate.pipeline.build.report import BuildReport
 
         try:
             run_build(BuildReport(requests), target, BuildSettings()).raise_failures()
         except BuildError as error:
             log.warning("%s", error)
-        damage = maintenance.verify(target, damage)
+        damage = upkeep.verify(target, damage)
     if damage:
         advice = "" if repair else " Mend them with --repair."
         raise CrossgateError(f"{len(damage)} scene(s) are damaged.{advice}")
@@ -72,7 +72,7 @@ def prune(
     store: StoreOption = None,
 ) -> None:
     """Remove the stages that no scene uses, and what killed runs left."""
-    count, size = maintenance.prune(Store(store), dry_run=dry_run)
+    count, size = upkeep.prune(Store(store), dry_run=dry_run)
     display.say(f"{'Would remove' if dry_run else 'Removed'} {count} folders, {size / 1e6:.1f} MB.")
 
 

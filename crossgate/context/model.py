@@ -243,6 +243,11 @@ class Context:
         )
         object.__setattr__(self, "instances", tuple(owned))
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> object:
+        """As an argument, it is checked only for its class."""
+        return {"type": "is-instance", "cls": cls}
+
     @cached_property
     def has_open_vocabulary(self) -> bool:
         """Whether names that were not searched for can be found in it."""

@@ -25,10 +25,10 @@ from crossgate._progress import log, printable
 from crossgate._registry import passed
 from crossgate.flows.runtime import Runtime, environment
 from crossgate.flows.tasks import logging_to_prefect, run_step
-from crossgate.pipeline.building import Outcome, Outcomes, build_scene
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.settings import PARTS
-from crossgate.pipeline.transfers import caught_up
+from crossgate.pipeline.build.building import Outcome, Outcomes, build_scene
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.settings import PARTS
+from crossgate.pipeline.build.transfers import caught_up
 
 _RETRIES = 2
 _POLL_SECONDS, _KNOCK_SECONDS = 0.05, 10

@@ -10,22 +10,21 @@ from prefect import flow
 from prefect.states import Completed, Failed
 
 from crossgate._errors import BuildError, RecordedError
-from crossgate._files import user_path
 from crossgate._progress import printable
 from crossgate.answering.rows import route_counts
 from crossgate.context import Store
-from crossgate.flows.launch import handed_over
+from crossgate.flows.handover import handed_over
 from crossgate.flows.runtime import HERE, Runtime
 from crossgate.flows.tasks import attempt_step, leave_table, logging_to_prefect, run_step
-from crossgate.pipeline.answering import AnswerSettings
-from crossgate.pipeline.batch import Batch, open_batch
-from crossgate.pipeline.building import CHECKING, build_in_turn
-from crossgate.pipeline.inputs import find_inputs
-from crossgate.pipeline.known_failures import KnownFailures
-from crossgate.pipeline.report import BuildReport
-from crossgate.pipeline.settings import BuildSettings
-from crossgate.pipeline.triage import requests_for, triage
-from crossgate.remote.arguments import Copies
+from crossgate.pipeline.batch.run import Batch, open_batch
+from crossgate.pipeline.batch.settings import AnswerSettings, local_files
+from crossgate.pipeline.build.building import CHECKING, build_in_turn
+from crossgate.pipeline.build.inputs import find_inputs
+from crossgate.pipeline.build.known_failures import KnownFailures
+from crossgate.pipeline.build.report import BuildReport
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.pipeline.build.triage import requests_for, triage
+from crossgate.remote.user_files import UserFiles
 
 
 @flow(name="crossgate-build")
@@ -69,12 +68,11 @@ def answer_flow(
     """Answer a file of questions, and build the scenes that it lacks."""
     with logging_to_prefect(), ExitStack() as held:
         if (batch := handed_over()) is None:
-            given = {"questions": questions, "out": out, "store": store, **vars(settings)}
-            held.enter_context(Copies(given, "questions videos fallback_answers gate", "out"))
-            files = user_path(given["questions"]), user_path(given["out"]) if out else None
-            batch = held.enter_context(
-                open_batch(*files, Store(store), AnswerSettings.asked(given))
-            )
+            files, home, given = held.enter_context(UserFiles()), Store(store), vars(settings)
+            path = files.read(questions)
+            asked = AnswerSettings.asked(given | local_files(given, files, path, home))
+            target = files.write(out) if out else None
+            batch = held.enter_context(open_batch(path, target, home, asked))
         _answer(batch, runtime)
         leave_table("crossgate-answer", batch.table())
     counts = route_counts(batch.answers)
@@ -106,7 +104,7 @@ def _refuse(reason: str) -> NoReturn:
 def _answer(batch: Batch, runtime: Runtime) -> None:
     if batch.open_questions:
         run_step("all scenes", "formalising", batch.formalise)
-    _measure(batch, [scene for scene in batch.unmeasured if scene not in batch.unbuilt], {})
+    _measure(batch, [scene for scene in batch.scenes_to_measure if scene not in batch.unbuilt], {})
     if batch.unbuilt:
         triage(report := BuildReport(list(batch.unbuilt.values())))
         _build(report, runtime)

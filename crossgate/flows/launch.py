@@ -2,32 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from crossgate._errors import RecordedError
 from crossgate._progress import log, printable, track
 from crossgate.answering import Answer
 from crossgate.context import Store
+from crossgate.flows.handover import handing_over
 from crossgate.flows.runtime import HERE, Runtime, prefect_session
-from crossgate.pipeline.answering import AnswerSettings
-from crossgate.pipeline.batch import Batch
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.batch.run import Batch
+from crossgate.pipeline.batch.settings import AnswerSettings
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.settings import BuildSettings
 
 # A batch on stored scenes should import no decoder.
 if TYPE_CHECKING:
-    from crossgate.pipeline.report import BuildReport
+    from crossgate.pipeline.build.report import BuildReport
 
 _MOST_INPUTS_SHOWN = 200
-# To know that there is work, the caller has already opened it. It is not done again in the flow.
-_opened: ContextVar[Any] = ContextVar("opened", default=None)
-
-
-def handed_over() -> Any:
-    """The report or the batch, unless the run was started from Prefect itself."""
-    return _opened.get()
 
 
 def run_build(
@@ -40,7 +33,7 @@ def run_build(
     name_by_path: bool = False,
 ) -> "BuildReport":
     """`named` are the inputs as the user gave them."""
-    from crossgate.pipeline.triage import triage
+    from crossgate.pipeline.build.triage import triage
 
     with _on_interrupt("Finished work is kept, and the same command goes on from here."):
         # On a cluster `auto` must choose by the workers. In Prefect a bad input should be seen.
@@ -62,7 +55,7 @@ def run_build(
 
 
 def build_one(request: BuildRequest) -> "BuildReport":
-    from crossgate.pipeline.report import BuildReport
+    from crossgate.pipeline.build.report import BuildReport
 
     return run_build(BuildReport([request]), Store(request.store), request.settings)
 
@@ -74,7 +67,7 @@ def run_batch(
         if runtime.is_watched and not batch.open_questions:
             batch.take_finished()
         elif not batch.open_questions:
-            for scene in track(list(batch.unmeasured), "Measuring, scene by scene"):
+            for scene in track(list(batch.scenes_to_measure), "Measuring, scene by scene"):
                 with suppress(RecordedError):
                     if step := batch.measuring(scene, {}):
                         step()
@@ -92,13 +85,9 @@ def _run(name: str, opened: object, runtime: Runtime, *parameters: object) -> No
 
         from crossgate.flows import definitions
 
-        token = _opened.set(opened)
-        try:
-            # The report or the rows say what failed.
-            with suppress(FailedRun):
-                getattr(definitions, name)(*parameters)
-        finally:
-            _opened.reset(token)
+        # The report or the rows say what failed.
+        with handing_over(opened), suppress(FailedRun):
+            getattr(definitions, name)(*parameters)
 
 
 @contextmanager

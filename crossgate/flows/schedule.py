@@ -9,7 +9,7 @@ from crossgate._errors import CrossgateError, first_line
 from crossgate._progress import log
 from crossgate.context import Store
 from crossgate.flows.runtime import Runtime, prefect_session
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.settings import BuildSettings
 
 DEFAULT_SERVER = "http://127.0.0.1:4200/api"
 DEFAULT_SETTLE = 60.0

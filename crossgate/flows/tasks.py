@@ -15,7 +15,7 @@ from prefect.logging.handlers import APILogHandler
 
 from crossgate._errors import RecordedError
 from crossgate._progress import duration, log, printable
-from crossgate.pipeline.building import may_pass
+from crossgate.pipeline.build.building import may_pass
 
 RETRY_DELAYS = [2.0, 10.0]
 

@@ -20,8 +20,8 @@ def plot_answer(context: Context, row: Answer, path: Path) -> None:
     trace = Trace.of(row)
     texts = [row.question or ""]
     if trace.constraint and trace.value:
-        under = backdrop(context, _WIDTH, faint=True)
-        layers = [under, draw_evidence(context, trace, under)]
+        plan = backdrop(context, _WIDTH, faint=True)
+        layers = [plan, draw_evidence(context, trace, plan)]
         notes = (
             interval_text(row.low, row.high, row.unit, row.skill_answer),
             f"confidence {row.confidence:.2f}",

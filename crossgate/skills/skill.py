@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 
-from crossgate._arguments import check_fields
 from crossgate._errors import PluginError
 from crossgate._files import key_of
 from crossgate._registry import origin_of
+from crossgate._validation import check_fields
 from crossgate.context import Context
 from crossgate.query.constraint import (
     CameraFrame,

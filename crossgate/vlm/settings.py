@@ -1,9 +1,9 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from crossgate._arguments import check_fields
 from crossgate._errors import CrossgateError
 from crossgate._registry import Registry
+from crossgate._validation import check_fields
 
 VLMS: Registry[Any] = Registry(
     "VLM",

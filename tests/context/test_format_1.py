@@ -7,7 +7,7 @@ import pytest
 
 import crossgate
 from crossgate.context import Store
-from crossgate.pipeline import maintenance
+from crossgate.pipeline.maintenance import upkeep
 
 
 @pytest.fixture
@@ -28,8 +28,8 @@ def test_its_contexts_open_whole(store):
 
 
 def test_it_is_sound_and_loses_nothing_to_pruning(store):
-    assert not maintenance.verify(Store(store))
-    assert maintenance.prune(Store(store)) == (0, 0)
+    assert not upkeep.verify(Store(store))
+    assert upkeep.prune(Store(store)) == (0, 0)
 
 
 def test_its_gate_still_decides(store):

@@ -18,8 +18,8 @@ from crossgate.perception.geometry.monocular import MonocularGeometry, fit_depth
 from crossgate.perception.geometry.posed import StereoGeometry
 from crossgate.perception.images import resample
 from crossgate.perception.readers import open_input
-from crossgate.pipeline.backends import resolve
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.backends import resolve
+from crossgate.pipeline.build.settings import BuildSettings
 from crossgate.simulation import living_room
 from crossgate.simulation.render import LENS, render, walk
 from tests.support import likely_labels, python

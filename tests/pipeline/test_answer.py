@@ -9,7 +9,7 @@ import pytest
 import crossgate
 from crossgate import CrossgateError
 from crossgate.context import Provenance, Store
-from crossgate.pipeline.scenes import locate
+from crossgate.pipeline.batch.scenes import locate
 from tests.support import python, scene, write_jsonl
 
 

@@ -12,8 +12,8 @@ from crossgate import CrossgateError
 from crossgate.answering.analysis.picking import pick
 from crossgate.context import Store
 from crossgate.generating.frames import Frames
-from crossgate.pipeline.answering import AnswerSettings
-from crossgate.pipeline.batch import open_batch
+from crossgate.pipeline.batch.run import open_batch
+from crossgate.pipeline.batch.settings import AnswerSettings
 from crossgate.vlm import VlmSettings, open_vlm
 from tests.support import flip_a_bit, write_jsonl
 

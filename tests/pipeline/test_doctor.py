@@ -6,9 +6,9 @@ import pytest
 
 from crossgate import CrossgateError, VlmSettings
 from crossgate.context import Store
-from crossgate.pipeline.doctor import examine
-from crossgate.pipeline.settings import BuildSettings
-from crossgate.pipeline.trial import run_trial
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.pipeline.maintenance.doctor import examine
+from crossgate.pipeline.maintenance.model_check import check_models
 from tests.support import SMALL_VLM, cli, contents
 
 
@@ -57,7 +57,9 @@ def test_doctor_fails_a_server_that_would_refuse_every_request(vllm, limit, sett
 
 
 def trial(path, vlm="none", **parts):
-    return {one.topic: one for one in run_trial(path, BuildSettings.asked(parts), VlmSettings(vlm))}
+    return {
+        one.topic: one for one in check_models(path, BuildSettings.asked(parts), VlmSettings(vlm))
+    }
 
 
 def test_a_trial_measures_the_errors_of_a_backend(room_capture, vllm):
@@ -96,7 +98,7 @@ def test_a_trial_measures_the_errors_of_a_backend(room_capture, vllm):
 
 def test_a_trial_fails_with_random_weights(room_capture, sam3_folder, da3_folder, monkeypatch):
     monkeypatch.setattr("crossgate.perception.masks.sam3.USUAL_LABELS", ("chair",))
-    monkeypatch.setattr("crossgate.pipeline.trial._FRAMES", 8)
+    monkeypatch.setattr("crossgate.pipeline.maintenance.model_check._FRAMES", 8)
     parts = {"geometry": f"da3:{da3_folder / 'tinynested'}", "segmenter": f"sam3:{sam3_folder}"}
     found = trial(room_capture, **parts)
     assert [found[topic].status for topic in ("pose", "objects")] == ["problem"] * 2

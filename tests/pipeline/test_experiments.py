@@ -183,7 +183,7 @@ def test_a_full_disk_under_a_runs_own_copies_is_said_once(room_store, tmp_path, 
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("crossgate.pipeline.keeping._link_or_copy", full)
+    monkeypatch.setattr("crossgate.pipeline.batch.context_copies._link_or_copy", full)
     questions = write_jsonl(tmp_path / "q.jsonl", ASKED[0])
     with pytest.raises(CrossgateError, match=r"store: \[Errno 28\] No space left on device$"):
         crossgate.answer(questions, out=tmp_path / "a.jsonl", store=room_store)

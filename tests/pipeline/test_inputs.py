@@ -1,6 +1,6 @@
 import pytest
 
-from crossgate.pipeline.inputs import find_inputs
+from crossgate.pipeline.build.inputs import find_inputs
 
 FILES = [
     *("clip10.MP4", "clip2.mov", "clip2.jpg", "cover.jpg", "._clip2.mov", "clip3.mp4.part"),

@@ -11,7 +11,7 @@ from crossgate import CrossgateError
 from crossgate.cli import store as store_commands
 from crossgate.context import Store
 from crossgate.correcting import copies
-from crossgate.pipeline import maintenance
+from crossgate.pipeline.maintenance import upkeep
 from tests.support import cli, flip_a_bit, scene, stored, thing
 
 FILES = [
@@ -34,10 +34,10 @@ def without_settings(store):
 def test_one_flipped_bit_is_noticed_and_mended(store, room_store, pattern):
     (file,) = store.glob(pattern)
     flip_a_bit(file)
-    (found,) = maintenance.verify(Store(store))["room"]
+    (found,) = upkeep.verify(Store(store))["room"]
     assert found == file or (file.name == "checksums.json" and found.parent == file.parent)
     store_commands.verify(repair=True, store=store)
-    assert not maintenance.verify(Store(store))
+    assert not upkeep.verify(Store(store))
     assert without_settings(store) == without_settings(room_store)
 
 
@@ -53,7 +53,7 @@ def test_a_build_names_a_truncated_file_and_makes_it_again(store, room_capture, 
 
 def test_a_scene_that_lost_its_pointer_keeps_its_name_and_is_mended(store, capture):
     (store / FILES[0]).unlink()
-    assert maintenance.verify(Store(store)) == {"room": [store / FILES[0]]}
+    assert upkeep.verify(Store(store)) == {"room": [store / FILES[0]]}
     (capture / "color/0.jpg").unlink()
     with pytest.raises(CrossgateError, match="another input"):
         crossgate.build(capture, store=store)
@@ -64,7 +64,7 @@ def test_a_question_mends_what_it_needs(store, vllm):
     for pattern in (FILES[2], FILES[4]):
         flip_a_bit(*store.glob(pattern))
         assert crossgate.ask("room", "How many chairs?", vlm=vllm.url, store=store).evidence
-        assert not maintenance.verify(Store(store))
+        assert not upkeep.verify(Store(store))
 
 
 def test_pruning_removes_only_what_no_scene_uses(store, room_capture, tmp_path):
@@ -72,9 +72,9 @@ def test_pruning_removes_only_what_no_scene_uses(store, room_capture, tmp_path):
     crossgate.build(room_capture, store=tmp_path / "clean", frames=4)
     (store / "work/room/.partial-left").mkdir()
     before = stored(store)
-    assert maintenance.prune(Store(store), dry_run=True)[0] == 3
+    assert upkeep.prune(Store(store), dry_run=True)[0] == 3
     assert stored(store) == before
-    maintenance.prune(Store(store))
+    upkeep.prune(Store(store))
     assert stored(store) == stored(tmp_path / "clean")
     assert not list(store.rglob(".partial-*"))
 
@@ -91,13 +91,13 @@ def test_nothing_is_pruned_during_a_build_or_beside_a_damaged_scene(store):
     working.wait()
     try:
         with pytest.raises(CrossgateError, match="working on 'new'"):
-            maintenance.prune(Store(store))
+            upkeep.prune(Store(store))
     finally:
         finish.set()
         thread.join()
     flip_a_bit(*store.glob(FILES[1]))
     with pytest.raises(CrossgateError, match="Nothing was pruned"):
-        maintenance.prune(Store(store))
+        upkeep.prune(Store(store))
     assert len(list(store.glob("stages/*/*"))) == 3
 
 
@@ -149,31 +149,31 @@ def test_a_lost_record_is_noticed_and_mended_with_no_input(released, pattern, ha
         crossgate.correct(name, "rename", 0, "bench", store=released.root)
     before, file = stored(released.root), released.root / "scenes" / pattern
     harm(file)
-    assert maintenance.verify(released) == {file.parent.name: [file]}
+    assert upkeep.verify(released) == {file.parent.name: [file]}
     repair(released)
-    assert not maintenance.verify(released)
+    assert not upkeep.verify(released)
     assert before.items() <= stored(released.root).items()
-    assert maintenance.prune(released) == (0, 0)
+    assert upkeep.prune(released) == (0, 0)
 
 
 def test_an_imported_scene_without_its_pointer_is_listed_named_and_never_pruned(released):
     (released.root / "scenes/flat/current").unlink()
-    assert next(maintenance.list_scenes(released)).kind == "damaged"
+    assert next(upkeep.list_scenes(released)).kind == "damaged"
     with pytest.raises(CrossgateError, match="current is missing"):
         crossgate.ask("flat", "How many beds?", store=released.root)
     with pytest.raises(CrossgateError, match="Nothing was pruned"):
-        maintenance.prune(released)
+        upkeep.prune(released)
     store_commands.remove(["flat"], store=released.root)
-    assert not maintenance.verify(released)
+    assert not upkeep.verify(released)
 
 
 def test_tables_that_a_killed_import_left_are_no_damage(released):
     (released.root / "scenes/flat/current").unlink()
     (released.root / "work/flat/.partial-mark").mkdir(parents=True)
     (released.root / "work/flat/lock").touch()
-    assert not maintenance.verify(released)
-    assert maintenance.prune(released)[0] == 1
-    assert not maintenance.verify(released)
+    assert not upkeep.verify(released)
+    assert upkeep.prune(released)[0] == 1
+    assert not upkeep.verify(released)
 
 
 def test_a_pointer_is_not_guessed(released):
@@ -199,7 +199,7 @@ def test_changed_corrections_are_told_of_and_a_repair_keeps_them_aside(released,
     path.write_text(changed := path.read_text().replace("bench", "bunch"))
     assert crossgate.load("flat", store=released.root).instances[0].label == "bunch"
     assert "was edited or damaged" in caplog.text
-    assert maintenance.verify(released) == {"flat": [path]}
+    assert upkeep.verify(released) == {"flat": [path]}
     repair(released)
     assert "bench" in path.read_text() and path.with_suffix(".replaced").read_text() == changed
 
@@ -215,11 +215,11 @@ def test_corrections_of_a_newer_format_are_not_replaced(released):
 def test_released_corrections_are_sound_and_a_repair_gives_them_a_copy(released):
     path = released.corrections_path("room")
     shutil.copy(Path(__file__).parents[1] / "context/corrections-format-1.json", path)
-    assert not maintenance.verify(released)
+    assert not upkeep.verify(released)
     repair(released)
     (copy,) = path.parent.glob("*.copy")
     cut_short(copy)
-    assert maintenance.verify(released) == {"room": [copy]}
+    assert upkeep.verify(released) == {"room": [copy]}
     repair(released)
     assert copy.read_bytes() == path.read_bytes()
 
@@ -238,11 +238,11 @@ def test_a_correction_that_is_stopped_between_its_writes_is_no_damage(
     monkeypatch.setattr(copies, "_write", write_and_stop)
     with pytest.raises(KeyboardInterrupt):
         crossgate.correct("room", "drop", 0, store=released.root)
-    assert not maintenance.verify(released)
+    assert not upkeep.verify(released)
 
 
 def test_with_every_correction_undone_there_is_nothing_to_lose(released):
     for words in (("drop", 0), ("undo",)):
         crossgate.correct("flat", *words, store=released.root)
     released.corrections_path("flat").unlink()
-    assert not maintenance.verify(released)
+    assert not upkeep.verify(released)

@@ -9,7 +9,7 @@ import crossgate
 from crossgate.context import Basis
 from crossgate.perception.geometry import da3
 from crossgate.perception.masks import sam3
-from crossgate.pipeline import backends
+from crossgate.pipeline.build import backends
 from crossgate.simulation import living_room
 from crossgate.simulation.render import render, walk
 from tests.support import contents, write_jsonl, write_video

@@ -4,8 +4,8 @@ import crossgate
 from crossgate import BuildError
 from crossgate.cli.commands import app
 from crossgate.context import Store
-from crossgate.pipeline.history import usual_costs
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.history import usual_costs
+from crossgate.pipeline.build.settings import BuildSettings
 from tests.support import contents
 
 

@@ -5,7 +5,7 @@ import pytest
 import crossgate
 from crossgate import CrossgateError, VlmSettings
 from crossgate.answering import Answerer
-from crossgate.pipeline.journal import open_journal
+from crossgate.pipeline.batch.journal import open_journal
 from tests.strict_vllm import MODEL, Rejected
 from tests.support import write_jsonl
 
@@ -95,7 +95,7 @@ def test_a_batch_adds_the_labels_it_needs_and_the_next_build_keeps_them(dataset,
 @pytest.mark.parametrize("part", ["version", "code_digest"])
 def test_a_row_is_not_kept_across_an_upgrade(run, monkeypatch, part):
     run("cats")
-    monkeypatch.setattr(f"crossgate.pipeline.journal.{part}", lambda: "later")
+    monkeypatch.setattr(f"crossgate.pipeline.batch.journal.{part}", lambda: "later")
     assert run("cats")[0] == ["cats"]
 
 
@@ -103,7 +103,7 @@ def test_a_row_that_cannot_be_saved_stops_the_run_and_writes_no_output(run, monk
     def full(*_):
         raise CrossgateError("No space left on device")
 
-    monkeypatch.setattr("crossgate.pipeline.journal.Journal.keep_rows", full)
+    monkeypatch.setattr("crossgate.pipeline.batch.journal.Journal.keep_rows", full)
     with pytest.raises(CrossgateError, match="No space"):
         run("cats")
     assert not (tmp_path / "a.csv").exists()

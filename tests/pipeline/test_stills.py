@@ -6,7 +6,7 @@ import crossgate
 from crossgate import VlmSettings
 from crossgate.answering.layouts import split_options
 from crossgate.context import Store
-from crossgate.pipeline.maintenance import prune
+from crossgate.pipeline.maintenance.upkeep import prune
 from tests.support import noise, write_jsonl
 
 

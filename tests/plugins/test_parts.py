@@ -164,7 +164,7 @@ def test_rows_are_not_resumed_across_a_change_of_skill(room_store, tmp_path):
         ({"name": "Diagonal!"}, "lower-case"),
         ({"sentence": "it is {amount}"}, "amount"),
         ({"wording": ["what (is the <a>"]}, "unterminated"),
-        ({"wording": "what is the <a>"}, "wording must be"),
+        ({"wording": "what is the <a>"}, "wording: 'str' instances are not allowed"),
         ({"wording": [re.compile("what")]}, "wording must be"),
         ({"wording": ["from the <a> to the <b>"]}, "1 to 1 objects"),
         ({"roles": 1}, "roles must be"),

@@ -42,9 +42,9 @@ def test_the_version_is_printed():
     ("call", "named"),
     [
         (lambda: crossgate.build(["a.mp4"]), "inputs"),
-        (lambda: crossgate.build("a.mp4", frames="48"), "frames"),
+        (lambda: crossgate.build("a.mp4", frames="many"), "frames"),
         (lambda: crossgate.build("a.mp4", labels=[1]), "labels"),
-        (lambda: crossgate.build("a.mp4", replace="no"), "replace"),
+        (lambda: crossgate.build("a.mp4", replace="perhaps"), "replace"),
         (lambda: crossgate.ask(3, "How many?"), "scene"),
         (lambda: crossgate.ask("room", None), "question"),
         (lambda: crossgate.ask("room", "Which?", options="left"), "options"),
@@ -52,10 +52,10 @@ def test_the_version_is_printed():
         (lambda: crossgate.load(scene()), "scene"),
         (lambda: crossgate.save("room"), "context"),
         (lambda: crossgate.measure(scene(), "count", ["sofa"]), "objects"),
-        (lambda: crossgate.simulate(out="x", faults={"missed": "1"}), "faults"),
+        (lambda: crossgate.simulate(out="x", faults={"missed": "some"}), "faults"),
         (lambda: crossgate.from_arrays([], [], [1]), "masks"),
         (lambda: crossgate.from_arrays([["a"]], [[1]], {}), "arrays of numbers"),
-        (lambda: VlmSettings("none", frames="8"), "frames"),
+        (lambda: VlmSettings("none", frames="some"), "frames"),
     ],
 )
 def test_an_argument_of_the_wrong_type_is_named(call, named):
@@ -68,3 +68,6 @@ def test_numbers_and_paths_of_other_types_are_taken(room_capture):
     (name,) = crossgate.build(room_capture, frames=np.int64(2), name=Path("den"))
     assert sum(bool(view.image) for view in crossgate.load(name).trajectory) == 2
     assert VlmSettings("none", timeout=None, max_tokens=1e3).max_tokens == 1000
+    assert VlmSettings("none", frames="8", formalise="no") == VlmSettings(
+        "none", frames=8, formalise=False
+    )

@@ -10,7 +10,7 @@ import crossgate
 from crossgate.answering.rows import Trace, viewer_from
 from crossgate.context import Store
 from crossgate.gating.gate import read_gate
-from crossgate.pipeline import maintenance
+from crossgate.pipeline.maintenance import upkeep
 from crossgate.skills.catalog import default_skills
 from tests.support import cli
 
@@ -25,7 +25,7 @@ def labels(store):
 
 
 def test_its_store_is_sound_and_its_corrections_apply():
-    assert not maintenance.verify(Store("store"))
+    assert not upkeep.verify(Store("store"))
     assert [one.problem for one in crossgate.correct("den", store="store")] == [None] * 4
     assert {"bed", "vase"} <= {*labels("store")}
 

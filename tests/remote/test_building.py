@@ -6,8 +6,8 @@ import pytest
 import crossgate
 from crossgate import BuildError, CrossgateError
 from crossgate.context import Store
-from crossgate.pipeline.inputs import find_inputs
-from crossgate.pipeline.maintenance import verify
+from crossgate.pipeline.build.inputs import find_inputs
+from crossgate.pipeline.maintenance.upkeep import verify
 from tests.support import contents, small_capture
 
 BOX = {"scene": "hall", "label": "sofa", "center": [0, 0, 0.4], "size": [2, 1, 0.8]}
@@ -25,7 +25,7 @@ BOX = {"scene": "hall", "label": "sofa", "center": [0, 0, 0.4], "size": [2, 1, 0
     ],
 )
 def test_a_url_is_never_taken_for_a_local_path(run, tmp_path, words, monkeypatch):
-    monkeypatch.setattr("crossgate.pipeline.doctor.examine", lambda *_: [])
+    monkeypatch.setattr("crossgate.pipeline.maintenance.doctor.examine", lambda *_: [])
     with pytest.raises(CrossgateError, match=r"://.* is a URL.*store push URL"):
         run(*words.split())
     assert not contents(tmp_path)

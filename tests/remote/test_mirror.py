@@ -11,8 +11,8 @@ import crossgate
 from crossgate import CrossgateError
 from crossgate.context import Store, Viewpoint
 from crossgate.correcting.copies import damaged_corrections
-from crossgate.pipeline.maintenance import verify
-from crossgate.pipeline.manifest import repair_request
+from crossgate.pipeline.build.manifest import repair_request
+from crossgate.pipeline.maintenance.upkeep import verify
 from tests.support import flip_a_bit, scene, small_capture, stored, thing
 
 

@@ -5,8 +5,8 @@ import pytest
 import crossgate
 from crossgate import CrossgateError, VlmSettings
 from crossgate.context import Store
-from crossgate.pipeline.doctor import examine
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.pipeline.maintenance.doctor import examine
 from crossgate.vlm.server import ServerVlm
 from tests.strict_vllm import Rejected, StrictVllm, require
 from tests.support import write_jsonl

@@ -14,8 +14,8 @@ import pytest
 import crossgate
 from crossgate import VlmSettings
 from crossgate.context import Store
-from crossgate.pipeline.doctor import examine
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.pipeline.maintenance.doctor import examine
 from crossgate.vlm import Picture, chat
 from tests.support import SMALL_VLM, wait_for, write_jsonl
 

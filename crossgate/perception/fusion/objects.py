@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from itertools import compress
 
 from crossgate.context import Instance, Observation
+from crossgate.perception.fusion.components import join_components
 from crossgate.perception.fusion.consensus import without_outvoted
+from crossgate.perception.fusion.far_sides import join_far_sides
 from crossgate.perception.fusion.halves import with_halves
 from crossgate.perception.fusion.instance import make_instance, make_observation
 from crossgate.perception.fusion.lift import DENSE, Detection, Tolerances, lift
 from crossgate.perception.fusion.merge import merge_detections, merge_regions, one_a_frame
 from crossgate.perception.fusion.motion import find_movers, make_mover
 from crossgate.perception.fusion.naming import Namer
-from crossgate.perception.fusion.parts import join_parts
-from crossgate.perception.fusion.pieces import join_pieces
 from crossgate.perception.fusion.scoring import with_existence_scores
 from crossgate.perception.interfaces import FrameGeometry, Mask
 from crossgate.vocabulary.matching import BACKGROUND
@@ -77,9 +77,9 @@ class ObjectFinder:
         if self.namer:
             is_dense = tolerances is DENSE
             still = without_outvoted(still, self.key_views(1), tolerances, dense=is_dense)
-            still = join_parts(still, self.namer, tolerances)
+            still = join_components(still, self.namer, tolerances)
         elif not self.trusted:
-            still = join_pieces(still, tolerances)
+            still = join_far_sides(still, tolerances)
         still.sort(key=lambda group: (-len(group), group[0].frame))
         return still, list(compress(groups, moves))
 

@@ -10,9 +10,9 @@ from crossgate._errors import BuildError, CrossgateError
 from crossgate._progress import duration, log, track
 from crossgate.context import Store
 from crossgate.correcting import load_corrected
-from crossgate.pipeline.building import Outcome, Outcomes
-from crossgate.pipeline.history import Cost, note_costs
-from crossgate.pipeline.request import BuildRequest
+from crossgate.pipeline.build.building import Outcome, Outcomes
+from crossgate.pipeline.build.history import Cost, note_costs
+from crossgate.pipeline.build.request import BuildRequest
 
 _KNOWN = "set aside earlier"
 

@@ -12,7 +12,7 @@ from crossgate.perception.geometry import GEOMETRY, da3
 from crossgate.perception.interfaces import Geometry, Segmenter, Source
 from crossgate.perception.masks import OPEN_SEGMENTER, SEGMENTERS, sam3
 from crossgate.perception.readers.capture import Capture
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.settings import BuildSettings
 from crossgate.vocabulary.names import worth_searching
 
 # The first is DA3-Streaming's. Attention across a chunk grows with its square, too fast for a CPU.

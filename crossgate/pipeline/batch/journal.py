@@ -18,7 +18,7 @@ from crossgate._version import code_digest, dependencies, version
 from crossgate.answering import Answer, Answerer, Question
 from crossgate.answering.rows import Trace
 from crossgate.context import Context, Store
-from crossgate.pipeline.keeping import keep, kept_store
+from crossgate.pipeline.batch.context_copies import keep, kept_store
 from crossgate.query.constraint import Constraint
 from crossgate.skills.evidence import Obstacle, Refusal
 

@@ -22,19 +22,19 @@ from crossgate.answering.rows import nothing_answered
 from crossgate.answering.writing import check_distinct, check_output, write_answers
 from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
-from crossgate.pipeline.answering import AnswerSettings, open_answerer
-from crossgate.pipeline.breaker import Breaker
-from crossgate.pipeline.journal import Journal, journal_folder, open_journal
-from crossgate.pipeline.keeping import load_kept
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.scenes import (
+from crossgate.pipeline.batch.breaker import Breaker
+from crossgate.pipeline.batch.context_copies import load_kept
+from crossgate.pipeline.batch.journal import Journal, journal_folder, open_journal
+from crossgate.pipeline.batch.scenes import (
     context_or_request,
     locate,
     locate_video,
     name_for_video,
     without_building,
 )
-from crossgate.pipeline.stills import gather_stills
+from crossgate.pipeline.batch.settings import AnswerSettings, open_answerer
+from crossgate.pipeline.batch.stills import gather_stills
+from crossgate.pipeline.build.request import BuildRequest
 from crossgate.query.options import label_options
 from crossgate.remote.copies import origin_of
 from crossgate.skills.evidence import Refusal
@@ -76,7 +76,7 @@ class Batch:
         for place, row in enumerate(rows):
             if isinstance(row, Question):
                 self._scenes[row.video or row.scene][place] = row
-        self.unmeasured = dict.fromkeys(self._scenes)
+        self.scenes_to_measure = dict.fromkeys(self._scenes)
         self.unbuilt: dict[str, BuildRequest] = {}
 
     def pin(self, scene: str, name: str, kept: Store) -> None:
@@ -92,7 +92,7 @@ class Batch:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.unmeasured or self._waiting)
+        return bool(self.scenes_to_measure or self._waiting)
 
     @cached_property
     def open_questions(self) -> list[tuple[str, ...]]:
@@ -159,7 +159,7 @@ class Batch:
 
     def _fail(self, scene: str, error: CrossgateError) -> NoReturn:
         self._answers |= {p: Answer.failed(q, error) for p, q in self._scenes[scene].items()}
-        del self.unmeasured[scene]
+        del self.scenes_to_measure[scene]
         raise RecordedError(error)
 
     def _find(self, scene: str) -> Context | BuildRequest:
@@ -202,7 +202,7 @@ class Batch:
             else:
                 self._answers[place] = answered[key] = prepared
         journal.keep_rows(context.provenance.key, answered)
-        del self.unmeasured[scene]
+        del self.scenes_to_measure[scene]
 
     def asking(self) -> Generator[tuple[str, Callable[[], None]], None, None]:
         """Each scene that has questions for the VLM, and a step that waits for their answers.

@@ -7,8 +7,8 @@ from crossgate._errors import CrossgateError
 from crossgate._files import atomic, key_of
 from crossgate._version import code_digest
 from crossgate.context import Store
-from crossgate.pipeline.report import BuildReport
-from crossgate.pipeline.request import BuildRequest, fingerprint_of
+from crossgate.pipeline.build.report import BuildReport
+from crossgate.pipeline.build.request import BuildRequest, fingerprint_of
 
 
 class KnownFailures:

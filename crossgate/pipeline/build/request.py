@@ -12,7 +12,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import key_of, partial_named
 from crossgate.context.locks import last_crash, scratch_of
 from crossgate.perception.readers import reader_of
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.settings import BuildSettings
 
 # Deep enough for any capture, and a stop to links that lead back up.
 _CAPTURE_DEPTH = 6

@@ -30,7 +30,9 @@ class _Piece(NamedTuple):
         )
 
 
-def join_pieces(groups: Sequence[list[Detection]], tolerances: Tolerances) -> list[list[Detection]]:
+def join_far_sides(
+    groups: Sequence[list[Detection]], tolerances: Tolerances
+) -> list[list[Detection]]:
     """Groups of one kind that fill the same space are one thing, unless frames tell them apart."""
     joined: list[_Piece] = []
     for group in sorted(groups, key=len, reverse=True):

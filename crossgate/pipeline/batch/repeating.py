@@ -12,9 +12,9 @@ from crossgate.answering import Answer
 from crossgate.answering.reading import Recorded, read_answers
 from crossgate.context import Store
 from crossgate.correcting import corrected
-from crossgate.pipeline.answering import AnswerSettings
-from crossgate.pipeline.journal import journal_folder
-from crossgate.pipeline.keeping import kept_store
+from crossgate.pipeline.batch.context_copies import kept_store
+from crossgate.pipeline.batch.journal import journal_folder
+from crossgate.pipeline.batch.settings import AnswerSettings
 from crossgate.vlm import VlmSettings, split_spec
 
 _NAMES = {"crossgate": "crossgate's version", "code": "crossgate's code", "vlm": "The VLM"}

@@ -21,11 +21,11 @@ from crossgate._errors import (
 )
 from crossgate._progress import log
 from crossgate.context import Store
-from crossgate.pipeline import transfers
-from crossgate.pipeline.plan import OpenedInput, Plan
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.stages import FRAMES, FUSION, STAGES, Stage, sample_frames
-from crossgate.pipeline.status import is_unchanged, missing_work, record_built
+from crossgate.pipeline.build import transfers
+from crossgate.pipeline.build.plan import OpenedInput, Plan
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.stages import FRAMES, FUSION, STAGES, Stage, sample_frames
+from crossgate.pipeline.build.status import is_unchanged, missing_work, record_built
 from crossgate.remote.bucket import RemoteError
 
 CHECKING = "checking"

@@ -17,10 +17,16 @@ from crossgate.perception.readers import open_input, reader_for
 from crossgate.perception.readers.capture import Capture
 from crossgate.perception.readers.decord_video import DecordVideo
 from crossgate.perception.readers.video import Video
-from crossgate.pipeline.backends import geometry_for, labels_for, new_labels, resolve, segmenter_for
-from crossgate.pipeline.manifest import BuildManifest
-from crossgate.pipeline.request import BuildRequest, Fingerprint, fingerprint_of
-from crossgate.pipeline.settings import split_choice
+from crossgate.pipeline.build.backends import (
+    geometry_for,
+    labels_for,
+    new_labels,
+    resolve,
+    segmenter_for,
+)
+from crossgate.pipeline.build.manifest import BuildManifest
+from crossgate.pipeline.build.request import BuildRequest, Fingerprint, fingerprint_of
+from crossgate.pipeline.build.settings import split_choice
 from crossgate.query.units import metres_in
 
 

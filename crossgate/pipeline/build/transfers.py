@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from crossgate._progress import log
 from crossgate.context import Store
-from crossgate.pipeline.manifest import BuildManifest
-from crossgate.pipeline.request import BuildRequest, download_folder
+from crossgate.pipeline.build.manifest import BuildManifest
+from crossgate.pipeline.build.request import BuildRequest, download_folder
 from crossgate.remote.bucket import Bucket, RemoteError, each
 from crossgate.remote.mirror import Mirror
 from crossgate.remote.outline import stamp_of

@@ -17,9 +17,9 @@ from crossgate.correcting import corrected, load_corrected
 from crossgate.correcting.commands import repair_command
 from crossgate.perception.layouts import scene_name
 from crossgate.perception.readers import is_recording
-from crossgate.pipeline.manifest import BuildManifest, is_of_the_camera_alone, repair_request
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.settings import DEFAULT_FRAMES, BuildSettings, settings_of
+from crossgate.pipeline.build.manifest import BuildManifest, is_of_the_camera_alone, repair_request
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.settings import DEFAULT_FRAMES, BuildSettings, settings_of
 from crossgate.skills.evidence import Obstacle, Refusal
 
 _FRAMES = ("frames",)
@@ -119,8 +119,8 @@ def context_or_request(
             return replace(request, wanted=frozenset(wanted))
         return corrected(result, store) if isinstance(result, Context) else result
 
-    from crossgate.pipeline.plan import OpenedInput
-    from crossgate.pipeline.status import missing_work
+    from crossgate.pipeline.build.plan import OpenedInput
+    from crossgate.pipeline.build.status import missing_work
 
     scene = scene_name(found) if name is None else name
     stored, manifest, wanted = store.find(scene), BuildManifest.of(store, scene), needs()
@@ -151,7 +151,7 @@ def without_building(request: BuildRequest, failure: str | None) -> tuple[Contex
 
     A stored context serves if it is of this input. Otherwise there are only the frames.
     """
-    from crossgate.pipeline.unmeasured import frames_alone
+    from crossgate.pipeline.build.frames_alone import frames_alone
 
     # An input that has just crashed a worker must not be decoded here.
     has_crashed, store = failure and request.last_crash(), Store(request.store)

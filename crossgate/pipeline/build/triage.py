@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from crossgate.context import Store
-from crossgate.pipeline import transfers
-from crossgate.pipeline.building import Outcome, try_without_building
-from crossgate.pipeline.inputs import Inputs, own_name
-from crossgate.pipeline.manifest import BuildManifest
-from crossgate.pipeline.plan import OpenedInput
-from crossgate.pipeline.report import BuildReport
-from crossgate.pipeline.request import BuildRequest, RemoteInput, download_folder, is_arriving
-from crossgate.pipeline.settings import BuildSettings
-from crossgate.pipeline.status import is_unchanged
+from crossgate.pipeline.build import transfers
+from crossgate.pipeline.build.building import Outcome, try_without_building
+from crossgate.pipeline.build.inputs import Inputs, own_name
+from crossgate.pipeline.build.manifest import BuildManifest
+from crossgate.pipeline.build.plan import OpenedInput
+from crossgate.pipeline.build.report import BuildReport
+from crossgate.pipeline.build.request import BuildRequest, RemoteInput, download_folder, is_arriving
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.pipeline.build.status import is_unchanged
 from crossgate.remote.bucket import Bucket
 
 

@@ -2,9 +2,9 @@
 
 from crossgate.context import Basis, Context, Contract, Estimate, Kind, Provenance, Viewpoint
 from crossgate.perception.stage_files import frame_path, list_frames
-from crossgate.pipeline.plan import FramePlan, OpenedInput
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.stages import FRAMES
+from crossgate.pipeline.build.plan import FramePlan, OpenedInput
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.stages import FRAMES
 
 _UNKNOWN = Estimate(Basis.UNKNOWN, None, "not measured")
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossgate._arguments import check_fields
 from crossgate._errors import CrossgateError
 from crossgate._files import is_url
+from crossgate._validation import check_fields
 from crossgate.context import Store
-from crossgate.pipeline.request import BuildRequest, fingerprint_of
-from crossgate.pipeline.settings import BuildSettings, parse_settings
+from crossgate.pipeline.build.request import BuildRequest, fingerprint_of
+from crossgate.pipeline.build.settings import BuildSettings, parse_settings
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class BuildManifest:
     @classmethod
     def parse(cls, text: str | bytes) -> "BuildManifest | None":
         with suppress(CrossgateError, RecursionError, TypeError, ValueError):
-            check_fields(manifest := cls(**json.loads(text)))
+            manifest = cls(**json.loads(text))
+            check_fields(manifest)
             return (
                 manifest if {"options", "geometry", "segmenter"} <= {*manifest.made_with} else None
             )

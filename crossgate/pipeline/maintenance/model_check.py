@@ -21,12 +21,12 @@ from crossgate.perception.readers import open_input
 from crossgate.perception.readers.capture import Capture
 from crossgate.perception.sampling import TRACKING_RATE
 from crossgate.perception.stage_files import StoredMasks, label_folder, read_geometry
-from crossgate.pipeline.answering import AnswerSettings, open_answerer
-from crossgate.pipeline.building import CHECKING, build_scene
-from crossgate.pipeline.doctor import Finding
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.settings import BuildSettings
-from crossgate.pipeline.usage import measuring_usage
+from crossgate.pipeline.batch.settings import AnswerSettings, open_answerer
+from crossgate.pipeline.build.building import CHECKING, build_scene
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.pipeline.maintenance.doctor import Finding
+from crossgate.pipeline.maintenance.usage import measuring_usage
 from crossgate.simulation import living_room, write_capture
 from crossgate.skills.inventory import counts, inventory
 from crossgate.vlm import VlmSettings
@@ -40,7 +40,7 @@ _LEAST_PLACED, _MOST_DEGREES, _MOST_POSITION, _MOST_DEPTH = 0.5, 10.0, 0.2, 0.2
 _MOST_SCALE_ERRORS = 3
 
 
-def run_trial(path: Path | None, settings: BuildSettings, vlm: VlmSettings) -> Iterator[Finding]:
+def check_models(path: Path | None, settings: BuildSettings, vlm: VlmSettings) -> Iterator[Finding]:
     """With no `path` it is the rendered room. Nothing is kept."""
     with tempfile.TemporaryDirectory(prefix="crossgate-trial-") as name:
         folder, store = Path(name), Store(Path(name) / "store")

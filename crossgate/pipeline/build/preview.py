@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from crossgate.context.checksums import damaged_file
-from crossgate.pipeline.building import Outcome
-from crossgate.pipeline.manifest import BuildManifest
-from crossgate.pipeline.plan import OpenedInput, Plan
-from crossgate.pipeline.report import BuildReport
-from crossgate.pipeline.request import BuildRequest, is_arriving
-from crossgate.pipeline.stages import STAGES, Stage, request_key
-from crossgate.pipeline.status import is_unchanged, missing_work
-from crossgate.pipeline.triage import without_clashes
+from crossgate.pipeline.build.building import Outcome
+from crossgate.pipeline.build.manifest import BuildManifest
+from crossgate.pipeline.build.plan import OpenedInput, Plan
+from crossgate.pipeline.build.report import BuildReport
+from crossgate.pipeline.build.request import BuildRequest, is_arriving
+from crossgate.pipeline.build.stages import STAGES, Stage, request_key
+from crossgate.pipeline.build.status import is_unchanged, missing_work
+from crossgate.pipeline.build.triage import without_clashes
 
 
 class Work(NamedTuple):

@@ -12,9 +12,9 @@ from crossgate.context.checksums import damaged_file
 from crossgate.context.locks import NO_SCENE, holding_store, last_crash
 from crossgate.context.store import POINTER, stages_of
 from crossgate.correcting.copies import damaged_corrections, mend_corrections
-from crossgate.pipeline.manifest import BuildManifest, repair_request
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.scenes import load_stored, lost_its_pointer
+from crossgate.pipeline.batch.scenes import load_stored, lost_its_pointer
+from crossgate.pipeline.build.manifest import BuildManifest, repair_request
+from crossgate.pipeline.build.request import BuildRequest
 
 
 @dataclass(frozen=True)

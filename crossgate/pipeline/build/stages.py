@@ -27,8 +27,8 @@ from crossgate.perception.fusion import Fused, fuse, fusion_version
 from crossgate.perception.interfaces import Frame
 from crossgate.perception.readers.capture import Capture
 from crossgate.perception.siglip import learn_names
-from crossgate.pipeline.plan import FramePlan, Plan
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.plan import FramePlan, Plan
+from crossgate.pipeline.build.settings import BuildSettings
 from crossgate.vocabulary.matching import VOCABULARY
 from crossgate.vocabulary.names import labels_meant
 

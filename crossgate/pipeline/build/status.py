@@ -11,10 +11,10 @@ from crossgate._progress import log
 from crossgate.context import Context
 from crossgate.context.checksums import damaged_file
 from crossgate.context.store import check_same_input
-from crossgate.pipeline.backends import geometry_for, new_labels, segmenter_for
-from crossgate.pipeline.manifest import BuildManifest, is_of_the_camera_alone
-from crossgate.pipeline.plan import OpenedInput, Plan
-from crossgate.pipeline.stages import provenance_of, request_key
+from crossgate.pipeline.build.backends import geometry_for, new_labels, segmenter_for
+from crossgate.pipeline.build.manifest import BuildManifest, is_of_the_camera_alone
+from crossgate.pipeline.build.plan import OpenedInput, Plan
+from crossgate.pipeline.build.stages import provenance_of, request_key
 from crossgate.vocabulary.names import worth_searching
 
 

@@ -35,7 +35,7 @@ class _Part:
         return (math.log(max(box.size.max(), 1e-3) / metres) / spread) ** 2 / 2
 
 
-def join_parts(
+def join_components(
     groups: Sequence[list[Detection]], namer: Namer, tolerances: Tolerances
 ) -> list[list[Detection]]:
     """Greedy agglomeration of touching parts of one name, while that gives a likelier size.

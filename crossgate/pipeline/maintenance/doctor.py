@@ -22,8 +22,8 @@ from crossgate._registry import Registry
 from crossgate.context import Store
 from crossgate.perception.geometry import da3, loops
 from crossgate.perception.masks import OPEN_SEGMENTER, detr_sam2, sam2_siglip
-from crossgate.pipeline.backends import resolve
-from crossgate.pipeline.settings import PARTS, BuildSettings, split_choice
+from crossgate.pipeline.build.backends import resolve
+from crossgate.pipeline.build.settings import PARTS, BuildSettings, split_choice
 from crossgate.skills.catalog import SKILLS
 from crossgate.vlm import Picture, VlmSettings, open_vlm, split_spec
 from crossgate.vlm.settings import VLMS

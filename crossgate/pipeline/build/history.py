@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from crossgate._files import key_of
 from crossgate.context import Store
-from crossgate.pipeline.request import BuildRequest
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.request import BuildRequest
+from crossgate.pipeline.build.settings import BuildSettings
 
 _FILE = "history.jsonl"
 _LATEST = 200

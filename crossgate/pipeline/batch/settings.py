@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any, Self
 
 from crossgate._errors import CrossgateError
@@ -12,9 +13,12 @@ from crossgate.answering.analysis import Analyst
 from crossgate.answering.prompt import DEFAULT_TEMPLATE, read_template
 from crossgate.context import Store
 from crossgate.gating import default_gate, read_gate
-from crossgate.pipeline.settings import BuildSettings
+from crossgate.pipeline.build.settings import BuildSettings
+from crossgate.remote.user_files import UserFiles
 from crossgate.skills.catalog import SKILLS, skills_with
 from crossgate.vlm import VlmSettings, open_vlm
+
+_READ = ("fallback_answers", "gate")
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,16 @@ class AnswerSettings:
         ).profile
         given["skills"] = tuple(SKILLS.name_of(one, unique=True) for one in given.get("skills", ()))
         return cls(**given)
+
+
+def local_files(
+    options: Mapping[str, Any], files: UserFiles, questions: Path, store: Store
+) -> dict[str, Path]:
+    """By option, those that a batch reads besides its questions."""
+    local = {name: files.read(options[name]) for name in _READ if options.get(name)}
+    if options.get("videos"):
+        local["videos"] = files.read_videos(options["videos"], questions, store)
+    return local
 
 
 @contextmanager

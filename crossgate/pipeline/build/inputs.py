@@ -24,7 +24,7 @@ from crossgate.perception.layouts import (
 )
 from crossgate.perception.readers import reader_of
 from crossgate.perception.readers.scannet import EXPORT
-from crossgate.pipeline.request import RemoteInput
+from crossgate.pipeline.build.request import RemoteInput
 
 _PATH_COLUMNS = ("path", "video", "input")
 _MANIFESTS = {".csv", ".json", ".jsonl", ".parquet", ".tsv", ".txt", ".xlsx"}
