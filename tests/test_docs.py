@@ -76,7 +76,7 @@ def test_a_pages_examples_run(page, prepared, tmp_path, monkeypatch, vllm, capsy
     # A capture stands in for the video, and a server with no model for each VLM.
     stand_ins = dict.fromkeys(("URL", "http://localhost:8000/v1", SMALL_VLM), vllm.url)
     stand_ins["my-room.mp4"] = "my-room"
-    for settings in blocks(page, "toml")[: page.name == "experiments.md"]:
+    for settings in blocks(page, "toml")[: page.name == "benchmarks.md"]:
         Path("paper.toml").write_text(settings.replace("http://localhost:8000/v1", vllm.url))
     for line in commands(page):
         name, *words = (stand_ins.get(word, word) for word in shlex.split(line, comments=True)[1:])

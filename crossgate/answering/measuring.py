@@ -41,7 +41,7 @@ def read_question(
     analyst: Analyst | None = None,
     viewer: Viewer | None = None,
 ) -> Constraint | Refusal:
-    """By the rules or, where they do not cover it, by the VLM."""
+    """By the grammar or, where that does not cover it, by the VLM."""
     try:
         return skills.parse(text, choices, viewer)
     except Refusal as refusal:

@@ -6,7 +6,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import key_of
 from crossgate.generating.wordings import wordings
 
-# benchmarks/generated.py measures what the first two give.
+# benchmarks/accuracy/generated.py measures what the first two give.
 CONFIDENCE, DOUBT, PER_SKILL, TEST_SHARE = 0.85, 0.03, 4, 0.1
 
 

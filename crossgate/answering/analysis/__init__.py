@@ -1,4 +1,4 @@
-"""GCA's two stages for what the rules do not cover: a VLM formalises, and geometry computes."""
+"""GCA's two stages for what the grammar does not cover: a VLM formalises, and geometry computes."""
 
 from crossgate.answering.analysis.analyst import Analyst
 
