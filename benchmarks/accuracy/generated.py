@@ -7,6 +7,7 @@ Each question is then put to the true boxes. docs/training.md says what counts a
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -66,9 +67,11 @@ def line(name: str, rows: list[Row], *before: object) -> None:
     print("|", " | ".join(map(str, cells)), "|")
 
 
-def report(name: str, scenes: list[str], store: Path, truths: dict[str, Context]) -> None:
+def report(
+    name: str, scenes: list[str], store: Path, truths: dict[str, Context], **given: Any
+) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        summary = crossgate.generate(*scenes, out=folder, store=store, test_share=0)
+        summary = crossgate.generate(*scenes, out=folder, store=store, test_share=0, **given)
         made = pl.read_parquet(Path(folder, "train.parquet")).to_dicts()
     rows = [row for row in made if not needs_camera(row)]
     for row in rows:
@@ -94,4 +97,6 @@ def run(setup: Setup) -> None:
         boxes = setup.data / "people/predicted_boxes.jsonl"
         crossgate.import_boxes(boxes, format="boxes", store=store)
         report("detected boxes", list(truths), Path(store), truths)
+        for given in ({"confidence": 0.9}, {"doubt": 0.1}):
+            report(f"detected boxes, with {given}", list(truths), Path(store), truths, **given)
     report("real pixels", built(setup), setup.store, imported(setup.data / "rooms/boxes.jsonl"))
