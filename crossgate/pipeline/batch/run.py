@@ -96,7 +96,7 @@ class Batch:
 
     @cached_property
     def open_questions(self) -> list[tuple[str, ...]]:
-        """The text and options of each that the grammar does not read, and a VLM has yet to read."""
+        """The text and options of each that the grammar and a VLM have both left unread."""
         analyst, skills = self._answerer.analyst, self._answerer.skills
         found: dict[tuple[str, ...], None] = {}
         for question in (one for own in self._scenes.values() for one in own.values() if analyst):
