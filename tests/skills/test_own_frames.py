@@ -1,13 +1,12 @@
 """Directions by an object's own front, a camera's view and a compass."""
 
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import crossgate
+from benchmarks.accuracy.fronts import results
 from crossgate.context import Observation
 from crossgate.simulation import camera_pose
 from crossgate.skills.catalog import default_skills
@@ -52,10 +51,8 @@ def test_an_objects_own_sides(room, question, side):
     assert injected(room, question, *SIDES) == side
 
 
-def test_rendered_rooms_with_known_fronts(monkeypatch):
-    monkeypatch.syspath_prepend(benchmarks := Path(__file__).parents[2] / "benchmarks")
-    script = runpy.run_path(str(benchmarks / "front_results.py"))
-    for _, covered, right, _ in script["results"](range(500, 506), severity=0).values():
+def test_rendered_rooms_with_known_fronts():
+    for _, covered, right, _ in results(range(500, 506), severity=0).values():
         assert covered >= 0.6 and right >= 0.95
 
 
