@@ -29,6 +29,7 @@ DSI_VARIANTS = ("std", "hflip", "reverse", "reverse_hflip")
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _OPTION_MARK = re.compile(r"(?<=\s)\(?([A-Z])[.:)] ")
+_LETTER = re.compile(r"(?:(?:option|choice)[ _]?)?([a-j])")
 _NEXT_OPTION = re.compile(r"[;,|\n]\s*+(?=[A-Z][.:)] )")
 
 
@@ -75,6 +76,13 @@ def _options_in(text: str) -> Any:
     return parts
 
 
+def _options_in_columns(fields: dict[str, Any]) -> dict[str, list[str]]:
+    """A column for each letter, as VLMEvalKit has them."""
+    cells = {m[1].upper(): str(whole(fields[k])) for k in fields if (m := _LETTER.fullmatch(k))}
+    options = [f"{n}. {cells[n].removeprefix(f'{n}. ')}" for n in sorted(cells)]
+    return {"choices": options} if len(cells) > 1 and "A" in cells else {}
+
+
 Id = Annotated[StrictInt | str, BeforeValidator(whole)]
 _Name = Annotated[str, BeforeValidator(whole)]
 _Seconds = Annotated[float, Field(ge=0, lt=1e6)]
@@ -86,7 +94,7 @@ class _Row(BaseModel):
     question: str
     id: Id | None = None
     options: Annotated[tuple[str, ...], BeforeValidator(_as_options)] = Field(
-        (), validation_alias=AliasChoices("options", "candidates")
+        (), validation_alias=AliasChoices("options", "candidates", "choices")
     )
     viewer: dict[str, Any] | str | None = None
 
@@ -183,7 +191,7 @@ def _question(
 ) -> Question:
     if record.problem:
         raise record.problem
-    where, fields, _ = record
+    where, fields = record.where, _options_in_columns(record.fields) | record.fields
     row: _Row
     key: int | str | None
     images: tuple[str | bytes, ...] = ()

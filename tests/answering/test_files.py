@@ -123,3 +123,17 @@ def test_a_bad_output_path_is_found_before_any_work(tmp_path, name, cause):
 def test_an_id_that_was_saved_as_a_decimal_is_the_same_id(tmp_path):
     (tmp_path / "q.csv").write_text("id,scene,question\n7.0,a,Why?\n,a,Why?\n7.10,a,Why?\n")
     assert [row.id for row in read_questions(tmp_path / "q.csv")] == [7, None, "7.10"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("q.tsv", "index\tscene\tquestion\tA\tB\tC\tD\n1\ts\tq\t0\tNone\t2.1\t\n"),
+        ("q.csv", "scene;question;Option A;Option B;Option C\ns;q;A. 0;B. None;C. 2.1\n"),
+        ("q.jsonl", '{"scene": "s", "question": "q", "A": 0.0, "B": "None", "C": 2.1, "x": 1}'),
+        ("q.jsonl", '{"scene": "s", "question": "q", "choices": ["A. 0", "B. None", "C. 2.1"]}'),
+    ],
+)
+def test_options_may_be_choices_or_have_a_column_each(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_questions(tmp_path / name)[0].options == ("A. 0", "B. None", "C. 2.1")
