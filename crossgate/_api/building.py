@@ -124,12 +124,13 @@ def import_boxes(
     `unit` is that of the file's lengths, and `up` is its axis that points up.
     """
     from crossgate.context.importers import read_contexts
+    from crossgate.gating.misread_boxes import with_shared_misreading
     from crossgate.pipeline.build.report import tell_of_lost_corrections
 
     target = Store(store)
     stated = metres_in(unit, "--unit"), up.strip().lower().removeprefix("+")
     with UserFiles() as files:
-        contexts = read_contexts(files.read(file), format.lower(), *stated)
+        contexts = with_shared_misreading(read_contexts(files.read(file), format.lower(), *stated))
     # Every name is checked before any scene is written.
     new = [c for c in contexts if not target.is_current(c.scene, c.provenance, replace=replace)]
     for context in track(new, "Storing scenes") if new else ():

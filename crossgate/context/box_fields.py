@@ -16,6 +16,11 @@ def _columns(*forms: str) -> list[str]:
     return [" ".join(map(form.format, "xyz")) for form in forms]
 
 
+def _corner(end: str, number: int) -> list[str]:
+    names = end, f"{end}_corner", f"{end}_bound", f"bbox_{end}", f"aabb_{end}"
+    return [*names, *_columns(f"{end}_{{}}", f"{{}}_{end}", f"{{}}{number}")]
+
+
 def _spellings(up: str) -> dict[str, list[str]]:
     """Of each list, the first that a row has is read. Spaces part the columns of one value."""
     # Each is a yaw only where its axis is the vertical. Otherwise it is one of three Euler angles.
@@ -31,6 +36,20 @@ def _spellings(up: str) -> dict[str, list[str]]:
         ],
         "size": ["size", "dimensions", *_columns("size_{}", "d{}", "s{}")]
         + ["length width height"] * (up == "z"),
+        "bottom": [
+            "bottom_center",
+            "bottom_centre",
+            *(
+                " ".join(form.format(axis) if axis == up else axis for axis in "xyz")
+                for form in ("{}_bottom", "bottom_{}")
+            ),
+        ],
+        "half": [
+            *(f"half_{name}" for name in ("extents", "extent", "size", "sizes", "lengths")),
+            *_columns("half_{}", "half_extent_{}", "h{}"),
+        ],
+        "min": _corner("min", 1),
+        "max": _corner("max", 2),
         "score": ["score", "confidence", "conf", "probability", "prob", "detection_score"],
         "turn": [
             "rotation",

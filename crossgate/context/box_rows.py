@@ -84,6 +84,8 @@ Axes = Annotated[
     AfterValidator(_check_axes),
 ]
 Name = Annotated[str, Field(min_length=1)]
+_Point = tuple[Coordinate, Coordinate, Coordinate]
+_Size = tuple[Length, Length, Length]
 _Quaternion = Annotated[list[float], Field(min_length=4, max_length=4), AfterValidator(_check_unit)]
 
 
@@ -96,8 +98,12 @@ class Strict(BaseModel):
 class _Fields(Strict):
     scene: Name
     label: Name
-    center: tuple[Coordinate, Coordinate, Coordinate]
-    size: tuple[Length, Length, Length]
+    center: _Point | None = None
+    size: _Size | None = None
+    bottom: _Point | None = None
+    half: _Size | None = None
+    min: _Point | None = None
+    max: _Point | None = None
     score: Annotated[float, Field(ge=0, le=1)] | None = None
     rotation: Axes | None = None
     quaternion: _Quaternion | None = None
@@ -139,7 +145,36 @@ def read_box_rows(path: Path, up: Points) -> Iterator[tuple[str, BoxRow, list[st
         if row.lacks_an_order:
             warnings.append(f"{row.turn!r} is taken as {order}, which leaves the boxes upright.")
         axes = tuple(_axes(row, up, order).ravel().tolist())
-        yield box.scene, BoxRow(box.label, box.center, box.size, axes, box.score), warnings
+        yield box.scene, BoxRow(box.label, *_extent(row, up, axes), axes, box.score), warnings
+
+
+def _extent(row: _Read, up: Points, axes: Sequence[float]) -> tuple[_Point, _Size]:
+    """Its centre and its whole sides."""
+    box = row.fields
+    center, size = box.center, box.size or (box.half and _three(np.multiply(box.half, 2)))
+    if box.min and box.max and not (center and size):
+        if row.turn and not np.allclose(axes, np.eye(3).ravel()):
+            raise CrossgateError(
+                f"{row.where}: tools disagree on what the corners of a turned box are. Give its "
+                "center and size."
+            )
+        if (sides := np.subtract(box.max, box.min)).min() < 0:
+            raise CrossgateError(f"{row.where}: min is above max.")
+        return _three(box.min + sides / 2), _three(sides)
+    if box.bottom and size and not center:
+        height = np.abs(up @ np.reshape(axes, (3, 3))) @ size
+        center = _three(box.bottom + up * height / 2)
+    if not (center and size):
+        raise CrossgateError(
+            f"{row.where}: {'size' if center or box.bottom else 'center'} is missing. A box needs "
+            "center and size, or min and max."
+        )
+    return center, size
+
+
+def _three(values: Points) -> _Point:
+    x, y, z = values.tolist()
+    return x, y, z
 
 
 def _read(where: str, given: dict[str, Any], vertical: int) -> _Read:
@@ -152,7 +187,7 @@ def _read(where: str, given: dict[str, Any], vertical: int) -> _Read:
         is_a_word = isinstance(value, str) and not re.search(r"\d|^(nan|inf)", value.lower())
         if not (is_a_word and field in ("score", "turn") and source.spelling not in _OWN_NAMES):
             sources[field], fields[field] = source, value
-    for field in ("center", "size"):
+    for field in ("center", "size", "bottom", "half", "min", "max"):
         if isinstance(by_name := fields.get(field), dict):
             fields[field] = _by_axis(by_name, "xyz")
     turn = ""

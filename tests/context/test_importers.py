@@ -195,3 +195,32 @@ def test_a_broken_file_says_why(tmp_path, text, cause, file_format):
     (tmp_path / "b").write_text(text)
     with pytest.raises(CrossgateError, match=cause):
         crossgate.import_boxes(tmp_path / "b", format=file_format)
+
+
+@pytest.mark.parametrize(
+    "extent",
+    [
+        {"center": [1, 2, 0.4], "half_extents": [1, 0.45, 0.4]},
+        {"bottom_center": [1, 2, 0], "size": [2, 0.9, 0.8]},
+        {"x": 1, "y": 2, "z_bottom": 0, "hx": 1, "hy": 0.45, "hz": 0.4},
+        {"min": [0, 1.55, 0], "max": [2, 2.45, 0.8]},
+        {"Xmin": 0, "Ymin": 1.55, "Zmin": 0, "Xmax": 2, "Ymax": 2.45, "Zmax": "0,8", "yaw": 0},
+    ],
+)
+def test_a_box_by_its_corners_halves_or_bottom(tmp_path, extent):
+    context = imported(write_jsonl(tmp_path / "b.jsonl", {"scene": "s", "label": "sofa"} | extent))
+    assert context.instances[0].box.center == pytest.approx([1, 2, 0.4])
+    assert context.instances[0].box.size == pytest.approx([2, 0.9, 0.8])
+
+
+@pytest.mark.parametrize(
+    ("extent", "cause"),
+    [
+        ({"min": [0, 0, 1], "max": [2, 1, 0]}, "min is above max"),
+        ({"min": [0, 0, 0], "max": [2, 1, 1], "yaw": 1}, "corners of a turned box"),
+        ({"min": [0, 0, 0]}, "center is missing"),
+    ],
+)
+def test_corners_that_make_no_box_are_refused(tmp_path, extent, cause):
+    with pytest.raises(CrossgateError, match=cause):
+        imported(write_jsonl(tmp_path / "b.jsonl", {"scene": "s", "label": "sofa"} | extent))

@@ -83,6 +83,48 @@ def test_boxes_in_other_units_or_axes(tmp_path, center, size, remedy):
     assert crossgate.ask("flat", HEIGHT).prediction == "180"
 
 
+FURNITURE = {
+    "fridge": (0.7, 0.6, 1.8),
+    "bed": (2, 1.5, 0.55),
+    "desk": (1.3, 0.7, 0.75),
+    "wardrobe": (1.2, 0.6, 2),
+    "chair": (0.5, 0.5, 0.9),
+    "nightstand": (0.5, 0.4, 0.5),
+}
+
+
+def on_the_floor(scene, labels, center="center", size="size", share=1):
+    return [
+        {"scene": scene, "label": one, center: [2.5 * n, 0, 0]}
+        | {size: np.multiply(FURNITURE[one], share).tolist()}
+        for n, one in enumerate(labels)
+    ]
+
+
+def test_bottoms_given_as_centers_are_named_even_in_a_scene_too_bare_to_prove_it(tmp_path):
+    def imported(center):
+        rows = on_the_floor("flat", FURNITURE, center) + on_the_floor(
+            "bare", ["fridge", "desk"], center
+        )
+        crossgate.import_boxes(write_jsonl(tmp_path / "boxes.jsonl", *rows), format="boxes")
+        return [crossgate.ask(scene, HEIGHT) for scene in ("flat", "bare")]
+
+    assert all(row.route == "video" and "bottom_center" in row.reason for row in imported("center"))
+    assert [row.prediction for row in imported("bottom_center")] == ["180", "180"]
+
+
+def test_half_extents_given_as_sizes_are_named(tmp_path):
+    def imported(size):
+        rows = on_the_floor("flat", FURNITURE, size=size, share=0.5)
+        for row in rows:
+            row["center"][2] = row[size][2]
+        crossgate.import_boxes(write_jsonl(tmp_path / "boxes.jsonl", *rows), format="boxes")
+        return crossgate.ask("flat", HEIGHT)
+
+    assert "half_extents" in imported("size").reason
+    assert imported("half_extents").prediction == "180"
+
+
 @pytest.mark.parametrize("size", [(0, 0, 0), (70, 60, 180)])
 def test_one_impossible_object_spoils_only_its_own_questions(size):
     things = [thing("fridge", (0, 0, 1), size), thing("sofa", (3, 0, 0.4), (2, 1, 0.8))]
@@ -91,10 +133,10 @@ def test_one_impossible_object_spoils_only_its_own_questions(size):
     assert answered(context, "How long is the sofa in cm?").prediction == "200"
 
 
-def test_an_earlier_releases_context_whose_furniture_all_moves_blames_its_views():
+def test_furniture_that_all_moves_is_a_contradiction():
     chairs = (thing("chair", (x, 0, 0.4), moving=True) for x in (0, 2, 4))
     context = filmed(lambda _: np.eye(4), [0], *chairs, kind=Kind.DENSE_DEPTH)
-    assert "views disagree" in answered(context, "How many chairs are there?").reason
+    assert "seems to move" in answered(context, "How many chairs are there?").reason
     assert not contradiction_in(replace(context, instances=context.instances[:1]))
 
 
