@@ -1,4 +1,4 @@
-"""ZIP archives from users. They are read in place and never unpacked to disk."""
+"""The limits on ZIP archives from users."""
 
 import zipfile
 import zlib

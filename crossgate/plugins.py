@@ -13,6 +13,7 @@ from crossgate.perception.interfaces import (
     Segmenter,
     Source,
 )
+from crossgate.perception.lenses import Lens
 from crossgate.perception.readers.capture import Capture, View
 from crossgate.query.constraint import Constraint
 from crossgate.skills.binding import Role, bind
@@ -33,6 +34,7 @@ __all__ = [
     "FrameMasks",
     "Geometry",
     "GeometrySummary",
+    "Lens",
     "Mask",
     "Obstacle",
     "Picture",

@@ -16,7 +16,7 @@ from benchmarks.library.rooms import capture_at, scenes_of
 from crossgate.context import Context, Instance
 from crossgate.context.importers import read_contexts
 from crossgate.operators import Points
-from crossgate.perception.fusion.camera import depth_at, project, unproject
+from crossgate.perception.camera import depth_at, project, unproject
 from crossgate.perception.interfaces import FrameGeometry
 from crossgate.vocabulary.names import labels_meant, lookalikes
 

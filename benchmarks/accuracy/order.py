@@ -13,7 +13,7 @@ import crossgate
 from benchmarks.library.files import Setup, write
 from benchmarks.library.instances import NOT_OBJECTS
 from benchmarks.library.rooms import answered, capture_at, input_of, scenes_of, summary
-from crossgate.perception.fusion.camera import unproject
+from crossgate.perception.camera import unproject
 from crossgate.perception.readers.capture import Capture
 
 _STILLS, _QUESTIONS_A_ROOM = 32, 60

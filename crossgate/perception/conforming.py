@@ -44,7 +44,7 @@ def conform_view(view: FrameGeometry) -> FrameGeometry:
         depth = np.nan_to_num(np.asarray(depth, np.float32), posinf=0, neginf=0)
         if depth.ndim != 2:
             raise ValueError("depth must be (h, w)")
-    return FrameGeometry(int(view.index), pose, (fx, fy, cx, cy), depth)
+    return FrameGeometry(int(view.index), pose, (fx, fy, cx, cy), depth, float(view.radial))
 
 
 def conform_summary(summary: GeometrySummary) -> GeometrySummary:
@@ -53,9 +53,9 @@ def conform_summary(summary: GeometrySummary) -> GeometrySummary:
         scale = Estimate(Basis(scale.basis), None if error is None else float(error), scale.method)
     said = [summary.warnings] if isinstance(summary.warnings, str) else summary.warnings
     plain = bool(summary.dense), tuple(said), float(summary.metres_per_unit)
-    return GeometrySummary(
-        scale, *plain, summary.joins, bool(summary.distorted), bool(summary.may_be_metres)
-    )
+    flags = bool(summary.distorted), bool(summary.may_be_metres)
+    contradiction = summary.contradiction and _of(str, summary.contradiction)
+    return GeometrySummary(scale, *plain, summary.joins, *flags, contradiction, summary.repairs)
 
 
 def conform_masks(frames: Collection[int], result: FrameMasks) -> FrameMasks:

@@ -43,8 +43,8 @@ def _too_large(path: Path) -> CrossgateError:
     return CrossgateError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels a frame.")
 
 
-def as_frame(image: Image.Image) -> NDArray[np.uint8]:
-    size = fit_within(*image.size, FRAME_SIDE)
+def as_frame(image: Image.Image, size: tuple[int, int] | None = None) -> NDArray[np.uint8]:
+    size = size or fit_within(*image.size, FRAME_SIDE)
     return np.asarray(image.convert("RGB").resize(size, Image.Resampling.BICUBIC))
 
 

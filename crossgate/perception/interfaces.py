@@ -43,6 +43,8 @@ class FrameGeometry:
     """fx, fy, cx, cy as shares of the frame's width and height, so they fit any resolution."""
     depth: NDArray[np.float32] | None
     """(h, w) along the camera's z over the whole frame, at any resolution. 0 is unknown."""
+    radial: float = 0.0
+    """The k of COLMAP's SIMPLE_DIVISION model, if the frame is distorted. Below 0 for a barrel."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,10 @@ class GeometrySummary:
     """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
     may_be_metres: bool = False
     """With no `scale`: whether lengths are taken for metres if the camera's height then fits."""
+    contradiction: str | None = None
+    """A clause on why nothing in it can be trusted, if that is so."""
+    repairs: Mapping[str, Any] = field(default_factory=dict)
+    """What the `sensor` backend changed in a capture. A plug-in leaves it empty."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,11 +47,16 @@ def visible_entries(folder: Path) -> list[Path]:
     return natural_order(path for path in folder.iterdir() if not path.name.startswith(hidden))
 
 
-def files_by_number(folder: Path, suffixes: Collection[str]) -> dict[int, Path]:
-    """Ascending. 7.png and 007.PNG both have the number 7."""
-    entries = folder.iterdir() if folder.is_dir() else ()
-    files = (file for file in entries if file.suffix.lower() in suffixes and file.stem.isdecimal())
-    return dict(sorted((int(file.stem), file) for file in files if file.is_file()))
+def files_by_number(folder: Path, suffixes: Collection[str], form: str = "{}") -> dict[int, Path]:
+    """Ascending. 7.png and 007.PNG both have the number 7. `form` is that of a file's stem."""
+    before, after = form.split("{}")
+    found = {}
+    for file in sorted(folder.iterdir()) if folder.is_dir() else ():
+        number = file.stem.removeprefix(before).removesuffix(after)
+        is_named = number.isdecimal() and file.stem == form.format(number)
+        if is_named and file.suffix.lower() in suffixes and file.is_file():
+            found[int(number)] = file
+    return dict(sorted(found.items()))
 
 
 def live_photos_among(entries: Collection[Path]) -> dict[Path, Path]:

@@ -79,6 +79,7 @@ def write_geometry(views: Iterable[FrameGeometry], folder: Path) -> None:
     folder.mkdir()
     for view in views:
         arrays: dict[str, Any] = {"pose": view.T_world_camera, "intrinsics": view.intrinsics}
+        arrays["radial"] = view.radial
         if view.depth is not None:
             arrays["depth"] = view.depth
         np.savez_compressed(folder / f"{view.index:09d}.npz", **arrays)
@@ -88,7 +89,8 @@ def read_geometry(folder: Path) -> Iterator[FrameGeometry]:
     for path in sorted(folder.glob("*.npz")):
         with np.load(path) as arrays:
             intrinsics = tuple(arrays["intrinsics"].tolist())
-            yield FrameGeometry(int(path.stem), arrays["pose"], intrinsics, arrays.get("depth"))
+            rest = arrays.get("depth"), float(arrays.get("radial", 0))
+            yield FrameGeometry(int(path.stem), arrays["pose"], intrinsics, *rest)
 
 
 def write_summary(summary: GeometrySummary, folder: Path) -> None:
@@ -106,6 +108,8 @@ def read_summary(folder: Path) -> GeometrySummary:
         tuple(ChunkAlignment(**join) for join in saved["joins"]),
         saved["distorted"],
         saved.get("may_be_metres", False),
+        saved.get("contradiction"),
+        saved.get("repairs", {}),
     )
 
 

@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
+from scipy.ndimage import map_coordinates
 from scipy.spatial.distance import pdist
 
 from crossgate.context import Basis
+from crossgate.perception.camera import project, unproject
 from crossgate.perception.fusion import fuse
 from crossgate.perception.geometry import colmap
 from crossgate.perception.geometry.colmap import (
@@ -30,7 +32,7 @@ def test_a_rendered_walk_is_recovered_upright_and_roughly_to_scale():
     )
     views = list(geometry.estimate(frames))
     assert len(views) == len(poses)
-    assert views[0].intrinsics[0] == pytest.approx(0.8, rel=0.05)
+    assert (views[0].intrinsics[0], views[0].radial) == (pytest.approx(0.8, rel=0.05), 0)
 
     result = fuse(views.copy, geometry.summary(), set(), lambda index: [])
     assert result.floor_found
@@ -102,3 +104,24 @@ def test_a_pictures_own_lens_is_read_if_it_is_plausible(tmp_path, stated, focal)
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = stated
     Image.new("RGB", (64, 48)).save(tmp_path / "0.jpg", exif=exif)
     assert stated_focal(open_input(tmp_path)) == focal
+
+
+def test_a_wide_lens_is_found_in_plain_video_and_the_path_keeps_its_shape():
+    room, geometry = living_room(), ColmapGeometry()
+    poses = walk(room, 90)[10:26]
+    x, y = np.meshgrid(np.arange(480) - 239.5, np.arange(360) - 179.5)
+    stretch = 0.8 * 640 / 450 / (1 - 0.3 * (x * x + y * y) / 450**2)
+    places = [y * stretch + 239.5, x * stretch + 319.5]
+
+    def filmed(pose):
+        planes = np.moveaxis(render(room, pose, 640).color, 2, 0)
+        return np.dstack([map_coordinates(one, places, order=1, mode="nearest") for one in planes])
+
+    views = list(geometry.estimate(Frame(i, i, filmed(p), i % 4 == 0) for i, p in enumerate(poses)))
+    assert (views[0].intrinsics[0], views[0].radial) == pytest.approx((450 / 480, -0.3), rel=0.1)
+    found, true = (pdist(np.array(p)[:, :3, 3]) for p in ([v.T_world_camera for v in views], poses))
+    assert found * true.mean() / found.mean() == pytest.approx(true, abs=0.03)
+    assert np.mean(views[8].depth > 0) > 0.3
+    points = unproject(views[8], views[8].depth > 0)
+    pixels = np.argwhere(views[8].depth > 0)[:, ::-1] + 0.5
+    assert project(views[8], points)[0] * views[8].depth.shape[::-1] == pytest.approx(pixels)

@@ -60,7 +60,8 @@ def stray(folder, turns=0, lost=()):
         save(millimetres(depth), folder / f"depth/{n:06d}.png")
         save(np.full(depth.shape, 2, np.uint8), folder / f"confidence/{n:06d}.png")
         numbers = [np.nan] * 7 if n in lost else [*(Y_UP @ pose)[:3, 3], *xyzw(Y_UP @ pose)]
-        lines.append(", ".join(map(str, [START + n / 2, f"{n:06d}", *numbers, 1, 1, 1, 1, "", ""])))
+        numbers += [*lens.diagonal()[:2], *lens[:2, 2], "", ""]
+        lines.append(", ".join(map(str, [START + n / 2, f"{n:06d}", *numbers])))
     (folder / "odometry.csv").write_text("\n".join(lines))
     np.savetxt(folder / "camera_matrix.csv", lens, delimiter=", ")
     write_video(folder / "rgb.mp4", [color for color, _, _ in frames], codec="libx265")
@@ -247,3 +248,8 @@ def test_an_archive_that_is_cut_short_or_expands_too_far_is_refused(tmp_path):
     path.write_bytes(whole[:5000])
     with pytest.raises(CrossgateError, match="truncated"):
         open_input(path)
+
+
+def test_a_frame_whose_lens_file_is_empty_is_skipped_and_counted(tmp_path):
+    min(arkitscenes(tmp_path / "scan").glob("*/lowres_wide_intrinsics/*")).write_text("")
+    assert open_input(tmp_path / "scan").skipped == 1

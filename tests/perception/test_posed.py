@@ -105,19 +105,40 @@ def test_each_form_gives_the_same_cameras(folder, write):
 @pytest.mark.parametrize(
     ("write", "cause"),
     [
-        (lambda folder: as_nerfstudio(folder, camera_model="OPENCV_FISHEYE"), "Undistort"),
+        (lambda folder: as_nerfstudio(folder, camera_model="FISHEYE624"), "Undistort"),
         (lambda folder: as_nerfstudio(folder, fl_x=None), "no focal length"),
         (lambda folder: as_nerfstudio(folder, fl_x="wide"), "not valid at fl_x"),
         (lambda folder: as_nerfstudio(folder, w=HEIGHT, h=WIDTH), "turned or cropped"),
         (lambda folder: as_nerfstudio(folder, name="elsewhere/{}.png"), "no picture that exists"),
         (lambda folder: as_nerfstudio(folder, frames=[]), "not valid at frames"),
-        (lambda folder: as_colmap(folder, "SIMPLE_RADIAL_FISHEYE {0} {1} {2} {3} {4} 0"), "Undis"),
         (lambda folder: as_colmap(folder, "NO_SUCH {0} {1}"), "COLMAP failed to read the model"),
     ],
 )
 def test_a_bad_one_names_its_cause(folder, write, cause):
     with pytest.raises(CrossgateError, match=cause):
-        open_input(write(folder))
+        open_input(write(folder)).check()
+
+
+def test_of_several_colmap_models_the_largest_is_read(folder):
+    first = as_colmap(folder) / "sparse/0"
+    shutil.copytree(first, folder / "sparse/1")
+    (first / "images.txt").write_text(
+        "".join((first / "images.txt").read_text().splitlines(True)[:6])
+    )
+    assert len(open_input(folder).views) == len(POSES)
+
+
+def test_colmaps_distortion_is_taken_out_of_the_pictures(folder):
+    ideal = open_input(as_nerfstudio(folder)).geometry(0)
+    (folder / "transforms.json").unlink()
+    capture = open_input(as_colmap(folder, "SIMPLE_RADIAL {0} {1} {2} {3} {4} -0.2"))
+    assert capture.is_undistorted and capture.geometry(0).intrinsics[0] < 0.98 * ideal.intrinsics[0]
+
+
+def test_nerfstudios_own_masks_are_no_objects(folder):
+    (folder / "masks").mkdir()
+    Image.new("L", (WIDTH, HEIGHT), 255).save(folder / "masks/mask.png")
+    assert len(list(open_input(as_nerfstudio(folder)).frames(12))) == len(POSES)
 
 
 def test_nerfstudios_depth_is_used_where_it_has_any(folder, rendered):

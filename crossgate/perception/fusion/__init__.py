@@ -5,7 +5,7 @@ from crossgate.vocabulary.tables import fusion_digest
 
 __all__ = ["Fused", "fuse", "fusion_version"]
 
-_VERSION, _TABLES_THEN = 4, "3e1d1c72ef7bbe8c40372ddd"
+_VERSION, _TABLES_THEN = 5, "3e1d1c72ef7bbe8c40372ddd"
 
 
 def fusion_version() -> int | str:

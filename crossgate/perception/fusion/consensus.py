@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crossgate.operators import Cloud, Points, aggregate_geometry
-from crossgate.perception.fusion.camera import depth_at
+from crossgate.perception.camera import depth_at
 from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.interfaces import FrameGeometry
 

@@ -1,62 +1,50 @@
-"""Whether the views of a scene agree, and if not, which conventions would make them."""
+"""What the residual between a scene's views means: an error of its lengths, or a contradiction."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
+from crossgate.context import Basis
+from crossgate.perception.agreement import agreement_of, spread_out, thumbnail
 from crossgate.perception.conventions import DEPTH_UNITS, Conventions, PoseConvention
-from crossgate.perception.fusion.camera import depth_at, unproject
-from crossgate.perception.images import fit_within, resample
-from crossgate.perception.interfaces import FrameGeometry
+from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
 
-_VIEWS, _SIDE, _STRIDE = 32, 96, 23
-_SLACK = 0.1
-# Real captures reach 0.96 or more. Misread ones get under 0.7, as errors go both ways alike.
-_LEAST_AGREEMENT, _GOOD_AGREEMENT = 0.7, 0.9
-# A few pixels at the edge of two views prove nothing.
-_LEAST_POINTS = 200
+# The error of a length, for each unit of the residual.
+_ERROR_A_RESIDUAL = 1.0
+# Real captures stay under the first. Past the second, objects fall apart and no error fits them.
+_USUAL_RESIDUAL, _MOST_RESIDUAL = 0.08, 0.2
 _DISAGREE = "its views disagree about where the surfaces are"
 
 
-class _Tally(NamedTuple):
-    confirmed: int
-    """Points that another view finds in the same place."""
-    refuted: int
-    """Points that another view sees through. One that is hidden from it counts as neither."""
-
-    @property
-    def agreement(self) -> float:
-        return self.confirmed / max(1, self.confirmed + self.refuted)
-
-
-def find_contradiction(
-    views: Iterable[FrameGeometry], count: int, conventions: Conventions | None
-) -> str | None:
-    """A clause on what is wrong with `count` views of dense depth, or None if they agree."""
-    sample = [
-        replace(
-            view, depth=resample(view.depth, fit_within(len(view.depth), len(view.depth.T), _SIDE))
-        )
-        for view in islice(views, 0, None, 1 + count // (_VIEWS + 1))
-        if view.depth is not None
-    ]
-    own = _tally(sample)
-    if own.agreement >= _GOOD_AGREEMENT:
-        return None
+def with_residual(
+    summary: GeometrySummary,
+    views: Iterable[FrameGeometry],
+    count: int,
+    conventions: Conventions | None,
+) -> GeometrySummary:
+    """With the error that `count` views of dense depth show, or with what is wrong with them."""
+    sample = [thumbnail(view) for view in spread_out(views, count) if view.depth is not None]
+    own, scale = agreement_of(sample), summary.scale
+    if own and scale and scale.basis is Basis.SENSOR and scale.error is not None:
+        error = math.hypot(scale.error, _ERROR_A_RESIDUAL * own.usual_residual)
+        method = f"{scale.method}, whose views agree to {own.usual_residual:.1%}"
+        summary = replace(summary, scale=replace(scale, error=error, method=method))
+    if own and own.residual <= _USUAL_RESIDUAL:
+        return summary
     sound = [
-        (tally.confirmed, words)
+        (found.confirmed, words)
         for words, other in (_under_others(sample, conventions) if conventions else ())
-        if (tally := _tally(other)).agreement >= _GOOD_AGREEMENT
-        and tally.confirmed > max(own.confirmed, _LEAST_POINTS)
+        if (found := agreement_of(other)) and found.residual <= _USUAL_RESIDUAL
+        if found.confirmed > (own.confirmed if own else 0)
     ]
     if sound:
-        return f"{_DISAGREE}, but would agree if {max(sound)[1]}"
-    if own.agreement < _LEAST_AGREEMENT and own.refuted > _LEAST_POINTS:
-        return f"{_DISAGREE}, so the depth, the poses and the lens do not belong together"
-    return None
+        return replace(summary, contradiction=f"{_DISAGREE}, but would agree if {max(sound)[1]}")
+    if own and own.residual > _MOST_RESIDUAL:
+        cause = "so the depth, the poses and the lens do not belong together"
+        return replace(summary, contradiction=f"{_DISAGREE}, {cause}")
+    return summary
 
 
 def _under_others(
@@ -77,13 +65,3 @@ def _under_others(
                     words,
                     [replace(v, depth=v.depth * factor) for v in moved if v.depth is not None],
                 )
-
-
-def _tally(views: Sequence[FrameGeometry]) -> _Tally:
-    clouds = [unproject(v, v.depth > 0)[::_STRIDE] for v in views if v.depth is not None]
-    confirmed = refuted = 0
-    for place, witness in enumerate(views if len(views) > 1 else ()):
-        _, depths, measured = depth_at(witness, np.vstack(clouds[:place] + clouds[place + 1 :]))
-        confirmed += int((np.abs(measured - depths) < _SLACK * depths).sum())
-        refuted += int((measured > (1 + _SLACK) * depths).sum())
-    return _Tally(confirmed, refuted)

@@ -19,7 +19,7 @@ from crossgate.context import (
 )
 from crossgate.operators import Points
 from crossgate.perception.conventions import Conventions
-from crossgate.perception.fusion.consistency import find_contradiction
+from crossgate.perception.fusion.consistency import with_residual
 from crossgate.perception.fusion.lift import DENSE, SPARSE, STEREO, Detection
 from crossgate.perception.fusion.motion import MAX_WITNESSES, without
 from crossgate.perception.fusion.naming import Namer
@@ -108,9 +108,9 @@ def fuse(
 
     dense_kind = Kind.SUPPLIED_MASKS if trusted_masks else Kind.DENSE_DEPTH
     kind = dense_kind if summary.dense else Kind.SPARSE_POINTS
-    contradiction = (
-        find_contradiction(keys(), len(key_frames), conventions) if summary.dense else None
-    )
+    if summary.dense:
+        summary = with_residual(summary, keys(), len(key_frames), conventions)
+    contradiction = summary.contradiction
     world = find_world(views, summary, up)
     filled = [np.mean(view.depth > 0) for view in keys() if view.depth is not None]
     is_whole = world and not summary.distorted and len(filled) >= _WHOLE_SHARE * len(key_frames)

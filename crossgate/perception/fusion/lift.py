@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from crossgate.operators import Cloud, Points, aggregate_geometry, clean_geometry
-from crossgate.perception.fusion.camera import project, unproject
+from crossgate.perception.camera import project, unproject
 from crossgate.perception.images import resample
 from crossgate.perception.interfaces import FrameGeometry, Mask, Region
 

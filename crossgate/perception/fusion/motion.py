@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from crossgate.context import Instance, Observation
 from crossgate.operators import Box, Cloud, Points, oriented_extent
-from crossgate.perception.fusion.camera import depth_at
+from crossgate.perception.camera import depth_at
 from crossgate.perception.fusion.instance import make_instance, make_observation
 from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.fusion.merge import vote

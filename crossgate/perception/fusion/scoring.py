@@ -7,7 +7,7 @@ import numpy as np
 
 from crossgate.context import Instance
 from crossgate.operators import Points
-from crossgate.perception.fusion.camera import depth_at
+from crossgate.perception.camera import depth_at
 from crossgate.perception.fusion.lift import Detection, Tolerances
 from crossgate.perception.fusion.merge import vote
 from crossgate.perception.interfaces import FrameGeometry

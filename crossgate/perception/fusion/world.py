@@ -7,7 +7,7 @@ import numpy as np
 
 from crossgate.context import Basis, Estimate
 from crossgate.operators import Cloud, Points, aggregate_geometry
-from crossgate.perception.fusion.camera import unproject
+from crossgate.perception.camera import unproject
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
 
 Views = Callable[[], Iterable[FrameGeometry]]

@@ -30,6 +30,10 @@ _REPAIR_SLACK = 1.25
 # A sound piece is worth more than a flawed one that is up to this many times its size.
 _SOUND_WORTH = 3
 _FILM_WIDTH_MM = 36
+# As shares of a corner's distance from the middle: distortion worth a second try, and past belief.
+_LEAST_BEND, _MOST_BEND = 0.03, 0.7
+# A distorted lens must explain this many times the points that a pinhole does.
+_BENT_GAIN = 1.02
 NO_METRES = Estimate(Basis.UNKNOWN, None, "not measured; the reconstruction is distorted")
 
 
@@ -41,6 +45,13 @@ class Model:
     focal: float = _USUAL_FOCAL
     parallax: float = math.inf
     error: float = 0.0
+    radial: float = 0.0
+    bent_lens: tuple[float, float] | None = None
+    """For a pinhole: the focal length and distortion that it leans towards."""
+
+    @property
+    def points(self) -> int:
+        return sum(len(view["points"]) for view in self.views)
 
     @property
     def has_plausible_focal(self) -> bool:
@@ -87,6 +98,11 @@ class Model:
         )
 
 
+def _bend(focal: float, radial: float) -> float:
+    """At the corner of a 4:3 frame. A pinhole that fits badly is too narrow, and would hide it."""
+    return abs(radial) * (0.625 / min(focal, _USUAL_FOCAL)) ** 2
+
+
 def best_piece(pieces: Iterable[Model]) -> Model:
     """Pieces share no world, so only one is of use."""
     return max(
@@ -109,7 +125,7 @@ class ColmapGeometry:
 
     def __init__(self, source: Source | None = None) -> None:
         require("pycolmap")
-        self.identity = f"pycolmap {version('pycolmap')} with loops and stereo"
+        self.identity = f"pycolmap {version('pycolmap')} with loops, distortion and stereo"
         self._source = source
         self._summary = GeometrySummary(scale=None, dense=False)
 
@@ -125,10 +141,11 @@ class ColmapGeometry:
                 keys |= {frame.index} if frame.is_key else set()
             for step in track(("features", "matches"), "Matching frames with COLMAP"):
                 ask_colmap(step, folder)
-            model, repaired, stated = _mapped(folder), False, stated_focal(self._source)
+            model = _with_distortion(_mapped(folder), folder)
+            repaired, stated = False, stated_focal(self._source)
             # Cropping for stabilisation narrows a lens, so a stated one is only a check.
             is_off = stated and abs(math.log(model.focal / stated)) > math.log(_REPAIR_SLACK)
-            if is_off or not model.has_plausible_focal:
+            if (is_off and not model.radial) or not model.has_plausible_focal:
                 second = _mapped(folder, stated or _USUAL_FOCAL)
                 if second.repairs(model):
                     model, repaired = second, not stated
@@ -152,6 +169,8 @@ def summarise(model: Model, given: int, *, repaired: bool) -> GeometrySummary:
             f"Only {len(model.views)} of {given} frames could be placed. When filming, turn "
             "slowly, above all past bare walls and through doors."
         )
+    if model.radial:
+        warnings.append(f"The lens is distorted (k = {model.radial:.2f}), which was allowed for.")
     if repaired:
         warnings.append("The video does not settle the focal length, so a usual one is assumed.")
     if flaws := model.flaws:
@@ -163,13 +182,24 @@ def summarise(model: Model, given: int, *, repaired: bool) -> GeometrySummary:
     return GeometrySummary(scale, dense=False, warnings=tuple(warnings), distorted=bool(flaws))
 
 
-def _mapped(folder: Path, *focal: float) -> Model:
-    return best_piece(Model(**piece) for piece in ask_colmap("map", folder, *focal))
+def _mapped(folder: Path, *lens: float) -> Model:
+    return best_piece(Model(**piece) for piece in ask_colmap("map", folder, *lens))
+
+
+def _with_distortion(pinhole: Model, folder: Path) -> Model:
+    """Most cameras straighten their own frames, and a needless parameter only loosens the fit."""
+    if not pinhole.bent_lens or _bend(*pinhole.bent_lens) < _LEAST_BEND:
+        return pinhole
+    bent = _mapped(folder, *pinhole.bent_lens)
+    is_better = bent.points > _BENT_GAIN * pinhole.points or (
+        bent.points >= pinhole.points and _BENT_GAIN * bent.error < pinhole.error
+    )
+    return bent if is_better and _bend(bent.focal, bent.radial) < _MOST_BEND else pinhole
 
 
 def _frame_geometry(view: dict[str, Any]) -> FrameGeometry:
     width, height = view["size"]
-    focal, cx, cy = view["camera"]
+    focal, cx, cy, *radial = view["camera"]
     columns, rows = fit_within(width, height, DEPTH_SIDE)
     depth = np.zeros((rows, columns), np.float32)
     x, y, z = np.reshape(view["points"], (-1, 3)).T
@@ -182,4 +212,5 @@ def _frame_geometry(view: dict[str, Any]) -> FrameGeometry:
         np.vstack([view["T_world_camera"], [0, 0, 0, 1]]),
         (focal / width, focal / height, cx / width, cy / height),
         depth,
+        *radial,
     )

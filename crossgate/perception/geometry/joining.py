@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate.operators import Points
-from crossgate.perception.fusion.camera import unproject
+from crossgate.perception.camera import unproject
 from crossgate.perception.geometry.similarity import Similarity, fit_similarity
 from crossgate.perception.interfaces import FrameGeometry
 

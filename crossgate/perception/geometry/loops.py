@@ -8,7 +8,7 @@ import numpy as np
 
 from crossgate._models import inference, pretrained
 from crossgate.operators import Points
-from crossgate.perception.fusion.camera import depth_at, unproject
+from crossgate.perception.camera import depth_at, unproject
 from crossgate.perception.geometry.joining import Chunk, join
 from crossgate.perception.geometry.pose_graph import Edge
 from crossgate.perception.geometry.similarity import Similarity

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate._devices import require
+from crossgate.perception.camera import bending, rays_through
 from crossgate.perception.images import pixel_centers
 from crossgate.perception.interfaces import FrameGeometry
 
@@ -58,15 +59,15 @@ def _costs(shot: Shot, other: Shot, depths: NDArray[np.float64]) -> Any:
     from torch.nn.functional import grid_sample
 
     height, width = shot.grey.shape
-    fx, fy, cx, cy = shot.view.intrinsics
-    x, y = np.meshgrid((pixel_centers(width) - cx) / fx, (pixel_centers(height) - cy) / fy)
-    fx, fy, cx, cy = other.view.intrinsics
-    # grid_sample takes the picture to run from -1 to 1.
-    lens = np.array([[2 * fx, 0, 2 * cx - 1], [0, 2 * fy, 2 * cy - 1], [0, 0, 1]])
-    move = lens @ (np.linalg.inv(other.view.T_world_camera) @ shot.view.T_world_camera)[:3]
-    rays = torch.tensor(np.tensordot(move[:, :3], [x, y, np.ones_like(x)], 1)).float()
+    own_rays = rays_through(shot.view, *np.meshgrid(pixel_centers(width), pixel_centers(height)))
+    move = (np.linalg.inv(other.view.T_world_camera) @ shot.view.T_world_camera)[:3]
+    rays = torch.tensor(np.tensordot(move[:, :3], own_rays, 1)).float()
     offsets = torch.tensor(move[:, 3] / depths[:, None]).float()[:, :, None, None]
     places = (rays[:2] + offsets[:, :2]) / (rays[2:] + offsets[:, 2:]).clamp(min=1e-6)
+    # grid_sample takes the picture to run from -1 to 1.
+    focals, centre = 2 * torch.tensor(other.view.intrinsics).float().view(2, 2, 1, 1)
+    places *= focals * bending(other.view.radial, places[:, :1], places[:, 1:])
+    places += centre - 1
     own, source = (torch.tensor(one.grey).float()[None, None] - 128 for one in (shot, other))
     grid = places.permute(0, 2, 3, 1)
     warped = grid_sample(source.expand(len(depths), -1, -1, -1), grid, align_corners=False)[:, 0]

@@ -1,19 +1,30 @@
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 
 from crossgate._errors import CrossgateError
 from crossgate.context import Basis, Estimate
+from crossgate.perception.agreement import spread_out, thumbnail
+from crossgate.perception.geometry.diagnosis import repairs_of_depth, with_pictures_aligned
+from crossgate.perception.geometry.outlines import contrast_of
+from crossgate.perception.geometry.repairs import Repairs
 from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary, Source
 from crossgate.perception.readers.capture import Capture
 
-_SCALE = Estimate(Basis.SENSOR, 0.01, "measured by the capture's depth sensor")
+# What all of a sensor's views share, and no comparison of them can show.
+_SHARED_ERROR = 0.005
+# Up to this factor apart, the poses' scale might as well be the right one as the depth's.
+_EITHER_SCALE, _NINETY_PERCENT = 2.0, 1.645
 
 
 class SensorGeometry:
-    """A capture's own depth and poses."""
+    """A capture's own depth and poses, after any simple change that makes them agree."""
 
     identity = "sensor"
 
     def __init__(self, source: Source | None) -> None:
+        self._repairs = Repairs()
+        self._contradiction: str | None = None
         if isinstance(source, Capture) and source.has_depth:
             self._capture = source
         elif source:
@@ -23,8 +34,26 @@ class SensorGeometry:
             )
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
+        capture, are_key, contrasts = self._capture, {}, {}
         for frame in frames:
-            yield self._capture.geometry(frame.index, with_depth=frame.is_key)
+            are_key[frame.index] = frame.is_key
+            if frame.is_key:
+                contrasts[frame.index] = contrast_of(frame.image)
+        views = [thumbnail(capture.geometry(one)) for one in spread_out(contrasts, len(contrasts))]
+        repairs = repairs_of_depth(capture, views)
+        self._repairs, self._contradiction = with_pictures_aligned(capture, repairs, contrasts)
+        for index, is_key in are_key.items():
+            if view := self._repairs.view_of(capture, index, with_depth=is_key):
+                yield view
 
     def summary(self) -> GeometrySummary:
-        return GeometrySummary(_SCALE, dense=True)
+        apart = abs(math.log(self._repairs.pose_scale))
+        is_open = apart < math.log(_EITHER_SCALE) and not self._capture.is_depth_unit_stated
+        error = math.hypot(_SHARED_ERROR, apart / _NINETY_PERCENT if is_open else 0)
+        return GeometrySummary(
+            Estimate(Basis.SENSOR, error, "measured by the capture's depth sensor"),
+            dense=True,
+            warnings=tuple(self._repairs.in_words(self._capture)),
+            contradiction=self._contradiction,
+            repairs=asdict(self._repairs),
+        )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from crossgate._progress import track
-from crossgate.perception.fusion.camera import depth_at, project, unproject
+from crossgate.perception.camera import depth_at, project, unproject
 from crossgate.perception.geometry.plane_sweep import Shot, sweep
 from crossgate.perception.images import DEPTH_SIDE, fit_within, resample
 from crossgate.perception.interfaces import Frame, FrameGeometry

@@ -24,6 +24,11 @@ READERS: Registry[Reader] = Registry(
         "arkitscenes": f"{__name__}.arkitscenes:READER",
         "nerfstudio": f"{__name__}.nerfstudio:READER",
         "colmap": f"{__name__}.colmap_model:READER",
+        "polycam": f"{__name__}.polycam:READER",
+        "scanner_app": f"{__name__}.scanner_app:READER",
+        "replica": f"{__name__}.replica:READER",
+        "seven_scenes": f"{__name__}.seven_scenes:READER",
+        "zip": f"{__name__}.zipped:READER",
         "video": f"{__name__}.video:READER",
     },
 )
@@ -75,6 +80,8 @@ def open_input(path: Path, choice: str = "auto") -> Source:
             if not isinstance(source := reader.part.open(path), Source):
                 raise TypeError("its open() must return a Source or a Capture")
         return source
+    if path.is_file() and path.suffix.lower() == ".zip":
+        return READERS.create("zip").part.open(path)
     if path.is_file():
         return FrameFolder(path, [path]) if pictures_among([path]) else Video(path)
     entries = visible_entries(path)
@@ -84,6 +91,6 @@ def open_input(path: Path, choice: str = "auto") -> Source:
         raise CrossgateError(f"{path} is an empty folder.")
     raise CrossgateError(
         f"{path} is not a known capture (ScanNet, posed_images, TUM RGB-D, Stray Scanner, "
-        "Record3D, ARKitScenes, nerfstudio or COLMAP), and holds no JPEG, HEIC, AVIF, PNG, WebP, "
-        "TIFF or BMP frames."
+        "Record3D, ARKitScenes, Polycam, 3D Scanner App, Replica, 7-Scenes, nerfstudio or COLMAP), "
+        "and holds no JPEG, HEIC, AVIF, PNG, WebP, TIFF or BMP frames."
     )

@@ -9,9 +9,10 @@ from crossgate._errors import CrossgateError
 from crossgate.operators import Points
 from crossgate.perception.conventions import PoseConvention
 from crossgate.perception.layouts import NamedLayout, holds
-from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
-from crossgate.perception.readers.depth_files import DEPTH_SUFFIXES, units_per_metre
-from crossgate.perception.readers.numbers import as_numbers, check_intrinsics, read_fields
+from crossgate.perception.lenses import Lens
+from crossgate.perception.readers.capture import Capture, View
+from crossgate.perception.readers.depth_files import DEPTH_SUFFIXES
+from crossgate.perception.readers.numbers import as_numbers, is_empty, read_fields, stated_lens
 from crossgate.perception.readers.poses import nearest_in_time
 
 # The tolerances of the data set's own loader, and a little for rounding.
@@ -31,25 +32,23 @@ def read_arkitscenes(path: Path) -> Capture:
     depths = min(of_each_format, key=lambda files: files.count(None))
     has_depth = (folder / "lowres_depth").is_dir()
     trusts = _matching(folder / "confidence", ".png", shot, _IMAGE_GAP)
-    views = [
-        View(color, depth, pose, time - times[0], trust)
-        for (time, pose), color, depth, trust in zip(
-            poses.items(), colors, depths, trusts, strict=True
+    # A thinned copy may lack a frame's lens, and the nearest in time then stands in.
+    lenses = list(map(_lens, _matching(folder / "lowres_wide_intrinsics", ".pincam", shot, np.inf)))
+    if not any(lenses):
+        raise CrossgateError(
+            f"{folder / 'lowres_wide_intrinsics'} holds no .pincam file with a lens in it."
         )
-        if pose is not None and color and (depth or not has_depth)
+    views = [
+        View(color, depth, pose, time - times[0], trust, lens)
+        for (time, pose), color, depth, trust, lens in zip(
+            poses.items(), colors, depths, trusts, lenses, strict=True
+        )
+        if pose is not None and color and lens and (depth or not has_depth)
     ]
     # Without depth, a capture is often thinned to a few pictures a second.
     frames = len(times) if has_depth else sum(color is not None for color in colors)
-    K = _camera(folder / "lowres_wide_intrinsics", shot)
-    return Capture(
-        path,
-        views,
-        frames - len(views),
-        K,
-        None,
-        units_per_metre(depths, MILLIMETRES),
-        up_axis=2,
-        pose_convention=PoseConvention.OPENCV_W2C,
+    return Capture.of_lenses(
+        path, views, frames, up_axis=2, pose_convention=PoseConvention.OPENCV_W2C
     )
 
 
@@ -78,17 +77,16 @@ def _matching(folder: Path, suffix: str, times: list[float], gap: float) -> list
     return [None if place is None else files[place] for place in places]
 
 
-def _camera(folder: Path, times: list[float]) -> Points:
-    """Focusing changes the lens a little from frame to frame. The median stands for all."""
-    rows = []
-    for file in filter(None, _matching(folder, ".pincam", times, _IMAGE_GAP)):
-        rows.append([n for where, fields in read_fields(file) for n in as_numbers(fields, where)])
-        if len(rows[-1]) != 6:
-            raise CrossgateError(f"{file} should hold 'width height fx fy cx cy'.")
-    if not rows:
-        raise CrossgateError(f"{folder} holds no .pincam file for the time of any pose.")
-    _, _, fx, fy, cx, cy = np.median(rows, axis=0)
-    return check_intrinsics(np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), str(folder))
+def _lens(file: Path | None) -> Lens | None:
+    """Focusing changes it from frame to frame. Some files of the data set are empty."""
+    if not file or is_empty(file):
+        return None
+    numbers = [one for where, fields in read_fields(file) for one in as_numbers(fields, where)]
+    if len(numbers) != 6 or not np.isfinite(numbers).all():
+        raise CrossgateError(f"{file} should hold 'width height fx fy cx cy'.")
+    width, height, fx, fy, cx, cy = numbers
+    size = {"width": round(width), "height": round(height)}
+    return stated_lens(file, **size, fx=fx, fy=fy, cx=cx + 0.5, cy=cy + 0.5)
 
 
 # Several of these in a folder are a data set, and not one capture.

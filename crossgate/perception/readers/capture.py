@@ -1,10 +1,10 @@
 """A capture: colour frames with poses, and perhaps measured depth and masks."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from crossgate.operators import Points
 from crossgate.perception.conventions import PoseConvention
 from crossgate.perception.images import (
     DEPTH_SIDE,
+    FRAME_SIDE,
     as_frame,
     fit_within,
     open_image,
@@ -23,14 +24,23 @@ from crossgate.perception.images import (
     resample,
 )
 from crossgate.perception.interfaces import Frame, FrameGeometry, Mask, Source
-from crossgate.perception.readers.depth_files import known_depth, read_depth
+from crossgate.perception.lenses import (
+    Intrinsics,
+    Lens,
+    Undistortion,
+    have_one_shape,
+    undistortions,
+)
+from crossgate.perception.readers.depth_files import known_depth, read_depth, units_per_metre
+from crossgate.perception.readers.numbers import lens_of_matrix
 from crossgate.perception.sampling import select_frames
 
 MILLIMETRES = 1000.0
 
+_UPRIGHT_SHARE = 0.9
+_MASK_LABELS = "masks/labels.json"
 # A mirror would not fit the poses, so those orientations are only turned the right way up.
 _EXIF_TURNS = {8: 1, 7: 1, 3: 2, 4: 2, 6: 3, 5: 3}
-_Intrinsics = tuple[float, float, float, float]
 # The camera's axes after its picture is turned a quarter anticlockwise, as columns.
 _QUARTER_TURN = np.array([[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], float)
 
@@ -44,7 +54,9 @@ class View:
     T_world_camera: Points
     time: float | None = None
     confidence: Path | None = None
-    """ARKit's, from 0 to 2 for each depth."""
+    """A picture that is 0 wherever the depth is not to be used, as ARKit's confidence is."""
+    lens: Lens | None = None
+    """That of its picture, if the capture's `K_color` does not hold for it."""
 
 
 @dataclass(eq=False)
@@ -66,6 +78,8 @@ class Capture(Source):
     """Whether the poses are known to be. With depth they must be."""
     pose_convention: PoseConvention = PoseConvention.OPENCV
     """That of its files, from which the reader has converted `views`."""
+    is_depth_unit_stated: bool = False
+    """Whether the user has vouched for it."""
 
     def __post_init__(self) -> None:
         if not self.views:
@@ -85,9 +99,19 @@ class Capture(Source):
                 "from its pictures alone.",
             )
 
+    @classmethod
+    def of_lenses(cls, path: Path, views: Sequence[View], frames: int, **more: Any) -> Self:
+        """For `views` that each have a lens, out of so many `frames`. Depth is in millimetres."""
+        K = views[0].lens.as_matrix() if views and views[0].lens else np.eye(3)
+        units = units_per_metre((view.depth for view in views), MILLIMETRES)
+        more.setdefault("depth_units_per_metre", units)
+        return cls(path, views, frames - len(views), K, None, **more)
+
     def _skip_views_without_masks(self) -> None:
         """Where most lack one, they are misnamed or for other frames, and reading one says so."""
-        if (self.path / "masks").is_dir():
+        if (self.path / "masks").is_dir() and not (self.path / _MASK_LABELS).exists():
+            self.warnings += ("masks/ has no labels.json, so it is not read as objects' masks.",)
+        elif (self.path / "masks").is_dir():
             masked = [view for view in self.views if self._mask_path(view).exists()]
             if 0 < (lacking := len(self.views) - len(masked)) < len(masked):
                 self.views = masked
@@ -96,7 +120,7 @@ class Capture(Source):
     def restate(self, depth_unit: float | None, poses: PoseConvention | None) -> None:
         """Take a user's word, in place of what its layout implies."""
         if depth_unit:
-            self.depth_units_per_metre = 1 / depth_unit
+            self.depth_units_per_metre, self.is_depth_unit_stated = 1 / depth_unit, True
         if poses:
             reread = partial(self.pose_convention.reread, as_=poses)
             self.views = [replace(v, T_world_camera=reread(v.T_world_camera)) for v in self.views]
@@ -112,6 +136,7 @@ class Capture(Source):
             [(view.T_world_camera.tolist(), view.time) for view in self.views],
             [K.tolist() for K in (self.K_color, self.K_depth) if K is not None],
             self.mask_labels,
+            *(astuple(view.lens) for view in self.views if view.lens),
         )
 
     def _files_digest(self) -> str:
@@ -123,6 +148,7 @@ class Capture(Source):
     def check(self) -> None:
         """Raise if the first frame and the calibration do not fit together."""
         self.geometry(0)
+        next(self._colors([0]))
 
     def frames(self, key_count: int) -> Iterator[Frame]:
         times, poses = [view.time for view in self.views], [v.T_world_camera for v in self.views]
@@ -135,11 +161,14 @@ class Capture(Source):
 
     def _colors(self, chosen: Collection[int]) -> Iterator[Frame]:
         for index in chosen:
-            view = self.views[index]
-            image = self._color(view)
-            if image.size != self._color_size:
-                raise CrossgateError(f"{view.color} is not the size of the capture's first frame.")
-            yield Frame(index, view.time, as_frame(image))
+            view, size = self.views[index], fit_within(*self._color_size, FRAME_SIDE)
+            image, lens = self._color(view), self._lens(view)
+            if not have_one_shape(image.size, (lens.width, lens.height)):
+                raise _misfit(view, image.size, lens)
+            if undistortion := self._undistortions.get(lens):
+                yield Frame(index, view.time, undistortion.of_picture(as_frame(image), size))
+            else:
+                yield Frame(index, view.time, as_frame(image, size))
 
     def _color(self, view: View) -> Image.Image:
         return open_image(view.color)
@@ -149,11 +178,12 @@ class Capture(Source):
         return read_depth(view.depth)
 
     def _confidence(self, path: Path) -> NDArray[Any]:
-        return _one_channel(path)
+        return np.asarray(open_image(path).convert("L"))
 
     def geometry(self, index: int, *, with_depth: bool = True) -> FrameGeometry:
         view = self.views[index]
-        fx, fy, cx, cy = lens = _as_shares(self.K_color, self._color_size, view.color)
+        ideal = self._undistortions.get(self._lens(view)) or self._lens(view)
+        fx, fy, cx, cy = lens = ideal.intrinsics
         with_depth = with_depth and self.has_depth
         depth = self._upright(self._depth_in_color_view(view, lens)) if with_depth else None
         pose = view.T_world_camera
@@ -161,13 +191,33 @@ class Capture(Source):
             pose, (fx, fy, cx, cy) = pose @ _QUARTER_TURN, (fy, fx, cy, 1 - cx)
         return FrameGeometry(index, pose, (fx, fy, cx, cy), depth)
 
+    def _lens(self, view: View) -> Lens:
+        return view.lens or self._shared_lens
+
+    @cached_property
+    def _shared_lens(self) -> Lens:
+        return lens_of_matrix(self.K_color, self._color_size, self.views[0].color)
+
+    @cached_property
+    def _undistortions(self) -> dict[Lens, Undistortion]:
+        return undistortions({view.lens for view in self.views if view.lens}, self._color_size)
+
+    @property
+    def is_undistorted(self) -> bool:
+        """Whether any of its frames differs from its picture by more than its size."""
+        return any(v.lens and not v.lens.is_pinhole_for(self._color_size) for v in self.views)
+
     @cached_property
     def _quarter_turns(self) -> int:
         if self.up_axis is None:
             # Photographs lie as the sensor did, and their poses are for them as they lie.
             exif = {} if self.has_depth else self._color(self.views[0]).getexif()
             return _EXIF_TURNS.get(exif.get(ExifTags.Base.Orientation, 1), 0)
-        right, down = np.sum([view.T_world_camera[self.up_axis, :2] for view in self.views], axis=0)
+        leanings = np.mean([view.T_world_camera[:3, :2] for view in self.views], axis=0)
+        shares = np.linalg.norm(leanings, axis=1)
+        # A tool may have rewritten the poses for a world with another axis up.
+        is_rewritten = shares[self.up_axis] < shares.max() / 2 and shares.max() > _UPRIGHT_SHARE
+        right, down = leanings[shares.argmax() if is_rewritten else self.up_axis]
         return int(np.argmax([-down, right, down, -right]))
 
     def _upright(self, grid: NDArray[Any]) -> NDArray[Any]:
@@ -176,8 +226,8 @@ class Capture(Source):
     @cached_property
     def mask_labels(self) -> dict[int, str]:
         """The label of each object number in the supplied masks. Empty if there are none."""
-        path = self.path / "masks" / "labels.json"
-        if not path.parent.is_dir():
+        path = self.path / _MASK_LABELS
+        if not path.exists():
             return {}
         labels = parse_object(read_text(path), str(path))
         if not all(key.isdecimal() and isinstance(name, str) for key, name in labels.items()):
@@ -187,8 +237,10 @@ class Capture(Source):
     def masks(self, index: int) -> list[Mask]:
         if not self.mask_labels:
             return []
-        path = self._mask_path(self.views[index])
-        numbers = self._upright(_one_channel(path))
+        numbers = _one_channel(path := self._mask_path(view := self.views[index]))
+        if undistortion := self._undistortions.get(self._lens(view)):
+            numbers = undistortion.of_grid(numbers, fit_within(*self._color_size, FRAME_SIDE))
+        numbers = self._upright(numbers)
         present = [int(number) for number in np.unique(numbers) if number]
         if unknown := set(present) - set(self.mask_labels):
             raise CrossgateError(f"{path} shows object {min(unknown)}, which labels.json lacks.")
@@ -201,13 +253,16 @@ class Capture(Source):
     def _color_size(self) -> tuple[int, int]:
         return self._color(self.views[0]).size
 
-    def _depth_in_color_view(self, view: View, color: _Intrinsics) -> NDArray[np.float32]:
+    def _depth_in_color_view(self, view: View, color: Intrinsics) -> NDArray[np.float32]:
         raw = known_depth(self._depth(view))
         if view.confidence:
             raw = raw * (resample(self._confidence(view.confidence), raw.shape) > 0)
         own = color
         if self.K_depth is not None:
-            own = _as_shares(self.K_depth, (raw.shape[1], raw.shape[0]), view.depth or view.color)
+            size = raw.shape[1], raw.shape[0]
+            own = lens_of_matrix(self.K_depth, size, view.depth or view.color).intrinsics
+        elif undistortion := self._undistortions.get(self._lens(view)):
+            raw = undistortion.of_grid(raw, fit_within(*self._color_size, DEPTH_SIDE))
         lookups = []
         for axis, count in enumerate(fit_within(*self._color_size, DEPTH_SIDE)):
             rays = (pixel_centers(count) - color[axis + 2]) / color[axis]
@@ -227,12 +282,8 @@ def _one_channel(path: Path) -> NDArray[Any]:
     return values
 
 
-def _as_shares(K: Points, size: tuple[int, int], image: Path) -> _Intrinsics:
-    width, height = size
-    cx, cy = (K[0, 2] + 0.5) / width, (K[1, 2] + 0.5) / height
-    if not (0.35 < cx < 0.65 and 0.35 < cy < 0.65):
-        raise CrossgateError(
-            f"The intrinsics put the image centre at ({K[0, 2]:.0f}, {K[1, 2]:.0f}), which does "
-            f"not fit {image} at {width}x{height}. Were the images resized without them?"
-        )
-    return float(K[0, 0] / width), float(K[1, 1] / height), float(cx), float(cy)
+def _misfit(view: View, size: tuple[int, int], lens: Lens) -> CrossgateError:
+    return CrossgateError(
+        f"{view.color} is {size[0]}x{size[1]}, and its camera is for pictures of "
+        f"{lens.width}x{lens.height}. Was it turned or cropped?"
+    )

@@ -1,56 +1,60 @@
 """A COLMAP model, as text or binary, beside the folder of its pictures."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from crossgate._errors import CrossgateError
 from crossgate.perception.colmap_process import ask_colmap
 from crossgate.perception.conventions import PoseConvention
-from crossgate.perception.images import open_image
 from crossgate.perception.layouts import NamedLayout, natural_order
-from crossgate.perception.readers.capture import MILLIMETRES, Capture, View
-from crossgate.perception.readers.numbers import check_camera_model, resized_intrinsics
+from crossgate.perception.lenses import Lens
+from crossgate.perception.readers.capture import Capture, View
+from crossgate.perception.readers.numbers import stated_lens
 from crossgate.perception.readers.poses import rigid
 
 # Where COLMAP's mapper, its undistorter and nerfstudio put a model.
-_PLACES = ("sparse/0", "sparse", "colmap/sparse/0", ".")
+_PLACES = ("sparse/[0-9]*", "sparse", "colmap/sparse/[0-9]*", ".")
 
 
-def _model_in(path: Path) -> Path | None:
-    files = (path / place / f"cameras.{form}" for place in _PLACES for form in ("bin", "txt"))
-    return next((file.parent for file in files if file.is_file()), None)
+def _models_in(path: Path) -> list[Path]:
+    for place in _PLACES:
+        files = (one for form in ("bin", "txt") for one in path.glob(f"{place}/cameras.{form}"))
+        if models := natural_order({file.parent for file in files}):
+            return models
+    return []
 
 
 def read_colmap(path: Path) -> Capture:
-    if (model := _model_in(path)) is None:
+    if not (models := _models_in(path)):
         raise CrossgateError(f"{path} holds no COLMAP model, as in sparse/0/cameras.bin.")
-    listed = ask_colmap("poses", model, doing=f"to read the model in {model}")
-    images = {path / "images" / image["name"]: image for image in listed}
+    placed = {one: ask_colmap("poses", one, doing=f"to read the model in {one}") for one in models}
+    # The mapper numbers its models as it finds them, and they share no world.
+    model = max(models, key=lambda one: len(placed[one]))
+    images = {path / "images" / image["name"]: image for image in placed[model]}
     views = [
-        View(color, None, pose)
+        View(color, None, pose, lens=_lens(images[color]["lens"], model))
         for color in natural_order(images)
         if color.is_file() and (pose := rigid(np.array(images[color]["pose"]))) is not None
     ]
     if not views:
         raise CrossgateError(f"{path / 'images'} holds none of the pictures that {model} places.")
-    size, lenses = open_image(views[0].color).size, []
-    for image in (images[view.color] for view in views):
-        check_camera_model(image["model"], str(model))
-        lenses.append(resized_intrinsics(image["K"], image["size"], size, str(model)))
-    K, skipped = np.median(lenses, axis=0), len(images) - len(views)
-    return Capture(
+    chosen = f"Of {len(models)} COLMAP models, {model.relative_to(path)} places the most pictures."
+    return Capture.of_lenses(
         path,
         views,
-        skipped,
-        K,
-        None,
-        MILLIMETRES,
+        len(images),
+        warnings=(chosen,) if models[1:] else (),
         in_metres=False,
         pose_convention=PoseConvention.OPENCV_W2C,
     )
 
 
+def _lens(fields: dict[str, Any], model: Path) -> Lens:
+    return stated_lens(model, **fields | {"distortion": tuple(fields["distortion"])})
+
+
 READER = NamedLayout(
-    lambda path: (path / "images").is_dir() and _model_in(path) is not None, read_colmap
+    lambda path: (path / "images").is_dir() and bool(_models_in(path)), read_colmap
 )

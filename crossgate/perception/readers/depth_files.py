@@ -20,11 +20,12 @@ DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".npy")
 # No room is this deep, so floats beyond it are a layout's usual numbers, saved as floats.
 _MOST_METRES = 100
 _BIG_TIFF = 43
+_FULL_SCALE = np.int32(2**16 - 1)
 
 
-def depth_files(folder: Path) -> dict[int, Path]:
+def depth_files(folder: Path, form: str = "{}") -> dict[int, Path]:
     """By frame, and of one format only, since another may have another unit or be a preview."""
-    files = (files_by_number(folder, [suffix]) for suffix in DEPTH_SUFFIXES)
+    files = (files_by_number(folder, [suffix], form) for suffix in DEPTH_SUFFIXES)
     return max(files, key=len)
 
 
@@ -47,7 +48,7 @@ def read_depth(path: Path) -> NDArray[Any]:
 
 def known_depth(values: NDArray[Any]) -> NDArray[Any]:
     """With 0 for each way of writing that a depth is unknown."""
-    return np.where(np.isfinite(values) & (values > 0), values, 0)
+    return np.where(np.isfinite(values) & (values > 0) & (values != _FULL_SCALE), values, 0)
 
 
 def units_per_metre(files: Iterable[Path | None], usual: float) -> float:

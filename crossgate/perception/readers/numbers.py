@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
+from pydantic import BaseModel
 
 from crossgate._errors import CrossgateError
-from crossgate._files import numbered_lines
+from crossgate._files import numbered_lines, parse_object, read_text, validate
 from crossgate.operators import Points
+from crossgate.perception.lenses import Lens
 
-_SHAPE_TOLERANCE = 0.02
+_Record = TypeVar("_Record", bound=BaseModel)
 
 
 def read_fields(path: Path) -> Iterator[tuple[str, list[str]]]:
@@ -49,26 +52,45 @@ def read_intrinsics(path: Path) -> Points:
     return check_intrinsics(read_matrix(path, (3, 4))[:3, :3], str(path))
 
 
+def camera_matrix(fx: float, fy: float, cx: float, cy: float) -> Points:
+    return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+
+
 def check_intrinsics(K: Points, where: str) -> Points:
     if not (np.isfinite(K).all() and K[0, 0] > 0 and K[1, 1] > 0):
         raise CrossgateError(f"{where} is no camera matrix: its focal lengths must be positive.")
     return K
 
 
-def resized_intrinsics(
-    K: Points, stated: tuple[float, float], size: tuple[int, int], where: str
-) -> Points:
-    """From a matrix for the `stated` size, in which the first pixel's centre is at (0.5, 0.5)."""
-    factors = np.divide(size, stated)
-    if abs(factors[0] / factors[1] - 1) > _SHAPE_TOLERANCE:
+def stated_lens(where: object, **fields: Any) -> Lens:
+    if re.search("equirect|spher|624", model := fields.get("model", ""), re.IGNORECASE):
         raise CrossgateError(
-            f"{where} is for pictures of {stated[0]:.0f}x{stated[1]:.0f}, and these are "
-            f"{size[0]}x{size[1]}. Were they turned or cropped?"
+            f"{where} has a {model[:40]} camera. Cut its pictures into views first."
         )
-    rows = np.asarray(K)[:2] * factors[:, None] - [0, 0, 0.5]
-    return check_intrinsics(np.vstack([rows, [0, 0, 1]]), where)
+    try:
+        return Lens(**fields)
+    except ValueError as error:
+        raise CrossgateError(f"{where} gives no usable camera: {error}.") from error
 
 
-def check_camera_model(name: str, where: str) -> None:
-    if re.search("fisheye|equirect|spher|^fov", name, re.IGNORECASE):
-        raise CrossgateError(f"{where} has a {name[:40]} camera. Undistort its pictures first.")
+def lens_of_matrix(K: Points, size: tuple[int, int], image: Path) -> Lens:
+    """From a matrix that does not say for which size it is, and so must fit this picture's."""
+    check_intrinsics(K, f"The calibration of {image}")
+    if not all(0.35 < (K[axis, 2] + 0.5) / size[axis] < 0.65 for axis in range(2)):
+        raise CrossgateError(
+            f"The intrinsics put the image centre at ({K[0, 2]:.0f}, {K[1, 2]:.0f}), which does "
+            f"not fit {image} at {size[0]}x{size[1]}. Were the images resized without them?"
+        )
+    return Lens.from_matrix(K, size)
+
+
+def read_record(path: Path, model: type[_Record]) -> _Record | None:
+    """A JSON file. An empty one, as an app leaves when it is stopped, gives None."""
+    if is_empty(path):
+        return None
+    return validate(model, parse_object(read_text(path), str(path)), str(path))
+
+
+def is_empty(path: Path) -> bool:
+    """At most a line's end."""
+    return path.stat().st_size <= len("\r\n")

@@ -20,8 +20,9 @@ from crossgate.perception.conventions import OPENGL_TO_OPENCV, PoseConvention
 from crossgate.perception.images import open_image
 from crossgate.perception.interfaces import Frame, Source
 from crossgate.perception.layouts import NamedLayout, holds
+from crossgate.perception.lenses import Lens
 from crossgate.perception.readers.capture import Capture, View
-from crossgate.perception.readers.numbers import check_intrinsics
+from crossgate.perception.readers.numbers import camera_matrix, check_intrinsics, lens_of_matrix
 from crossgate.perception.readers.poses import from_xyzw
 from crossgate.perception.sampling import select_frames
 
@@ -44,6 +45,12 @@ class _Metadata(BaseModel):
     dh: _Side | None = None
     fps: Annotated[float, Field(gt=0)] | None = None
     times: list[FiniteFloat] = Field([], alias="frameTimestamps")
+    lenses: list[tuple[float, float, float, float]] = Field([], alias="perFrameIntrinsicCoeffs")
+
+    def lens_of(self, frame: int, image: Path) -> Lens | None:
+        if len(self.lenses) != len(self.poses):
+            return None
+        return lens_of_matrix(camera_matrix(*self.lenses[frame]), (self.w, self.h), image)
 
     def time_of(self, frame: int) -> float | None:
         if len(self.times) == len(self.poses):
@@ -145,9 +152,8 @@ def read_record3d(path: Path) -> Source:
         pose = from_xyzw(numbers[4:], numbers[:4])
         if pose is not None and color in files and depth in files:
             known = trust if trust in files else None
-            views.append(
-                View(color, depth, pose @ OPENGL_TO_OPENCV, metadata.time_of(frame), known)
-            )
+            time, lens = metadata.time_of(frame), metadata.lens_of(frame, color)
+            views.append(View(color, depth, pose @ OPENGL_TO_OPENCV, time, known, lens))
     K = check_intrinsics(np.reshape(metadata.K, (3, 3)).T, where)
     capture = _Record3dCapture(
         path,

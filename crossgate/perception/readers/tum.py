@@ -9,7 +9,12 @@ from crossgate.operators import Points
 from crossgate.perception.layouts import NamedLayout, holds
 from crossgate.perception.readers.capture import Capture, View
 from crossgate.perception.readers.depth_files import units_per_metre
-from crossgate.perception.readers.numbers import as_numbers, read_fields, read_intrinsics
+from crossgate.perception.readers.numbers import (
+    as_numbers,
+    camera_matrix,
+    read_fields,
+    read_intrinsics,
+)
 from crossgate.perception.readers.poses import from_xyzw, nearest_in_time
 
 _UNITS_PER_METRE = 5000.0
@@ -46,9 +51,8 @@ def _camera(path: Path) -> tuple[Points, tuple[str, ...]]:
     if (path / "intrinsic.txt").is_file():
         return read_intrinsics(path / "intrinsic.txt"), ()
     known = next((camera for name, camera in _CAMERAS.items() if name in path.name.lower()), None)
-    fx, fy, cx, cy = known or _DEFAULT_CAMERA
     warning = "The capture has no intrinsic.txt, so the default Kinect calibration was used."
-    return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), () if known else (warning,)
+    return camera_matrix(*known or _DEFAULT_CAMERA), () if known else (warning,)
 
 
 def _read_files(path: Path) -> list[tuple[float, Path]]:

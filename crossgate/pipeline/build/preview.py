@@ -1,14 +1,17 @@
 """What a build would do, found without changing anything."""
 
+from collections import deque
 from typing import NamedTuple
 
 from crossgate.context.checksums import damaged_file
+from crossgate.perception.conforming import conform_frame
+from crossgate.perception.readers.video import Video
 from crossgate.pipeline.build.building import Outcome
 from crossgate.pipeline.build.manifest import BuildManifest
 from crossgate.pipeline.build.plan import OpenedInput, Plan
 from crossgate.pipeline.build.report import BuildReport
 from crossgate.pipeline.build.request import BuildRequest, is_arriving
-from crossgate.pipeline.build.stages import STAGES, Stage, request_key
+from crossgate.pipeline.build.stages import FRAMES, STAGES, Stage, request_key
 from crossgate.pipeline.build.status import is_unchanged, missing_work
 from crossgate.pipeline.build.triage import without_clashes
 
@@ -61,7 +64,16 @@ def _missing_stages(opened: OpenedInput) -> list[str]:
     if not (plan := missing_work(opened)):
         return []
     opened.check()
-    return [stage.name for stage in STAGES if not _is_sound(stage, plan)]
+    missing = [stage for stage in STAGES if not _is_sound(stage, plan)]
+    # A video's own check is thorough, and decoding it all would take as long as that stage does.
+    if FRAMES in missing and not isinstance(opened.source, Video):
+        deque(
+            opened.reader.stream(
+                lambda _: opened.source.frames(plan.settings.frames), conform_frame
+            ),
+            0,
+        )
+    return [stage.name for stage in missing]
 
 
 def _is_sound(stage: Stage[Plan], plan: Plan) -> bool:

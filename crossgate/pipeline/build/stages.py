@@ -24,6 +24,7 @@ from crossgate.perception.conforming import (
 )
 from crossgate.perception.conventions import Conventions
 from crossgate.perception.fusion import Fused, fuse, fusion_version
+from crossgate.perception.geometry.repairs import Repairs
 from crossgate.perception.interfaces import Frame
 from crossgate.perception.readers.capture import Capture
 from crossgate.perception.siglip import learn_names
@@ -154,13 +155,14 @@ FRAMES = Stage[FramePlan](
         plan.settings.frames,
         plan.settings.decoder,
         *filter(None, [plan.input.reader.identity, plan.settings.pose_convention]),
+        *filter(None, [getattr(plan.input.source, "is_undistorted", False)]),
     ),
     prepare=lambda plan: plan.input.check(),
     run=sample_frames,
 )
 POSES_AND_DEPTH = Stage[Plan](
     "geometry",
-    version=lambda: 3,
+    version=lambda: 4,
     inputs=(FRAMES,),
     keyed_by=lambda plan: [plan.geometry.identity, *filter(None, [plan.settings.depth_unit])],
     prepare=lambda plan: plan.geometry.load(),
@@ -259,9 +261,11 @@ def _trajectory(plan: Plan, fused: Fused) -> tuple[Viewpoint, ...]:
         and isinstance(source, Capture)
         and plan.settings.geometry in ("sensor", "stereo")
     ):
+        repairs = Repairs(**fused.summary.repairs)
         for index in set(range(len(source.views))) - frames.keys():
-            frames[index] = source.views[index].time, False
-            views[index] = fused.world.place(source.geometry(index, with_depth=False))
+            if view := repairs.view_of(source, index, with_depth=False):
+                frames[index] = source.views[index].time, False
+                views[index] = fused.world.place(view)
     path = []
     for index, (time, is_key) in sorted(frames.items()):
         image = stage_files.frame_path(folder, index).relative_to(plan.store.root).as_posix()
