@@ -1,12 +1,11 @@
 """Seeing and correcting what was measured."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from crossgate import correcting
 from crossgate._files import PathLike, is_url, output, user_path
-from crossgate._validation import checked
+from crossgate._validation import Many, checked
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import Correction, load_corrected
@@ -32,9 +31,9 @@ def correct(
     scene: str,
     action: str = "list",
     *words: str | int,
-    at: str | Sequence[float] | None = None,
-    size: str | Sequence[float] | None = None,
-    toward: str | int | Sequence[float] | None = None,
+    at: str | Many[float] | None = None,
+    size: str | Many[float] | None = None,
+    toward: str | int | Many[float] | None = None,
     store: PathLike | None = None,
 ) -> list[Correction]:
     """Put a scene right, and return all of its corrections. Objects go by number or by name.

@@ -6,7 +6,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import crossgate
+from crossgate.perception.agreement import thumbnail
+from crossgate.perception.geometry.diagnosis import repairs_of_depth
+from crossgate.perception.geometry.repairs import Repairs
 from crossgate.perception.masks.sam2_siglip import Sam2Siglip
+from crossgate.perception.readers import open_input
 from crossgate.skills.catalog import default_skills
 from tests.support import SMALL_VLM
 
@@ -25,7 +29,7 @@ def test_a_real_sofa_is_measured_by_real_models(data):
 
 def test_the_cameras_skills_agree_with_a_real_captures_own_poses(data):
     folder = data / "captures/rgbd_dataset_freiburg3_cabinet"
-    context = crossgate.load(*crossgate.build(folder, frames=2))
+    context = crossgate.load(*crossgate.build(folder))
     # The file has a pose for each frame and one between each two, which the build never reads.
     rows = np.loadtxt(folder / "groundtruth.txt")
     times, places = rows[:, 0] - rows[0, 0], rows[:, 1:4]
@@ -67,3 +71,11 @@ def test_with_labels_only_those_objects_are_kept_and_another_needs_no_model(data
     assert not context.has_open_vocabulary
     monkeypatch.setattr(Sam2Siglip, "segment", lambda *_: pytest.fail("it ran"))
     assert crossgate.ask(folder, "How many chairs are there?").skill_answer is not None
+
+
+@pytest.mark.parametrize("count", [2, 6, 16])
+def test_one_bad_frame_is_no_jump_and_is_left_out_if_others_show_it(data, count):
+    capture = open_input(data / "captures/rgbd_dataset_freiburg3_cabinet")
+    chosen = np.linspace(0, len(capture.views) - 1, count).round().astype(int).tolist()
+    views = [thumbnail(capture.geometry(index)) for index in chosen]
+    assert repairs_of_depth(capture, views) == Repairs(left_out=(0,) if count > 2 else ())

@@ -121,7 +121,7 @@ def test_a_detectors_own_kind_of_a_thing_still_counts_as_that_thing():
 
 @pytest.mark.parametrize("verb", ["mounted", "hung", "installed"])
 def test_a_verb_after_a_name_is_no_part_of_it(verb):
-    context = scene(thing("clock", (0, 0, 2)), thing("door", (3, 0, 2)))
+    context = scene(thing("clock", (0, 0, 1.5)), thing("door", (3, 0, 1), (1, 1, 2)))
     assert float(injected(context, f"How far from the door is the clock {verb}?")) == 2
 
 

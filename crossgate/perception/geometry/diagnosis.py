@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,10 @@ _FAULTLESS, _SOUND = 0.02, 0.08
 _MOST_LEFT, _LEAST_GAIN = 0.6, 1.3
 _MOST_REPAIRS, _LAGS = 3, (-1, 1, -2, 2, -3, 3)
 _POSE_SCALES, _FOCAL_SCALES = np.geomspace(1 / 8, 8, 29), np.geomspace(0.5, 2, 15)
+# Any one or two views can be fitted to the rest, which shows no jump.
+_LEAST_SIDE = 3
+# A frame is left out if its residual is this many times the usual one.
+_OUTLYING = 3
 _LEAST_STEPS, _LEAST_FIT, _PICTURES = 400, 0.3, 12
 _UNRELATED = "its pictures do not show what its depth maps do"
 
@@ -57,7 +62,17 @@ def repairs_of_depth(capture: Capture, views: Sequence[FrameGeometry]) -> Repair
         if after.residual > _MOST_LEFT * before.residual:
             break
         made = best
-    return made if made == Repairs() or judged(made).residual < _SOUND else Repairs()
+    made = made if made == Repairs() or judged(made).residual < _SOUND else Repairs()
+    return replace(made, left_out=_outliers(placed(made)))
+
+
+def _outliers(views: Sequence[FrameGeometry]) -> tuple[int, ...]:
+    """The few frames that disagree with most of those that they overlap."""
+    residuals = pair_residuals(views)
+    own = ([x for pair, x in residuals.items() if place in pair] for place in range(len(views)))
+    usual = {v.index: median(x) for v, x in zip(views, own, strict=True) if len(x) >= _LEAST_SIDE}
+    most = max(_SOUND, _OUTLYING * median(usual.values() or [0]))
+    return tuple(index for index, residual in usual.items() if residual > most)
 
 
 def _best(
@@ -96,6 +111,8 @@ def _with_a_jump(
     places = np.array([view.index - views[0].index for view in views])
     worst_break = int(places.searchsorted(breaks.argmax(), side="right"))
     for split in {1 + int(np.argmax(links)), worst_break, max(1, worst_break - 1)}:
+        if min(split, len(views) - split) < _LEAST_SIDE:
+            continue
         start, end = places[split - 1 : split + 1]
         # A jump breaks the path twice: where it happens, and where the usual step comes back.
         at = start + int(np.argmax(breaks[start:end] > breaks[start:end].max() / 2))

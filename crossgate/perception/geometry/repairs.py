@@ -27,11 +27,14 @@ class Repairs:
     """A picture's depth is that of the frame so many later."""
     overlay: tuple[float, ...] = (1.0, 0.0, 0.0)
     """The zoom about the middle, and the shift, that lay a depth map on its picture."""
+    left_out: tuple[int, ...] = ()
+    """Depth maps that fit none of the others."""
 
     def view_of(self, capture: Capture, index: int, *, with_depth: bool) -> FrameGeometry | None:
         """For that picture. None if its depth or its pose would be past either end."""
         if not 0 <= index + self.depth_lag < len(capture.views):
             return None
+        with_depth &= index + self.depth_lag not in self.left_out
         view = self.placed(capture, capture.geometry(index + self.depth_lag, with_depth=with_depth))
         return view and self._laid_on_picture(replace(view, index=index))
 
@@ -88,6 +91,9 @@ class Repairs:
                 f"The depth was not aligned to the pictures. It was zoomed by {zoom:.2f}, and "
                 f"shifted by {math.hypot(*shift):.1%} of the frame."
             )
+        if self.left_out:
+            names = ", ".join(capture.views[index].color.name for index in self.left_out)
+            yield f"The depth of {names} disagrees with the other frames, and was left out."
         for first, _ in self.jumps:
             name = capture.views[first].color.name
             yield f"Tracking jumped at {name}, and the poses from there on were moved back."
