@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation
 from crossgate.context import Basis, Estimate
 from crossgate.perception import stage_files
 from crossgate.perception.fusion import fuse
-from crossgate.perception.fusion.lift import DENSE, lift
+from crossgate.perception.fusion.lift import lift
+from crossgate.perception.fusion.options import OPTIONS
 from crossgate.perception.interfaces import FrameGeometry, FrameMasks, GeometrySummary, Mask
 from crossgate.perception.readers import open_input
 from crossgate.simulation import Furniture, Room, camera_pose, living_room
@@ -192,5 +193,5 @@ def test_depth_that_bleeds_in_at_a_masks_rim_does_not_stretch_a_small_object():
     spilled[106:134, 146:174] = True
     view = FrameGeometry(0, np.eye(4), LENS, depth)
     with tempfile.TemporaryFile() as spool:
-        ((_, detection),) = lift(view, [Mask("cup", 0.9, spilled)], DENSE, spool)
+        ((_, detection),) = lift(view, [Mask("cup", 0.9, spilled)], OPTIONS.dense, spool)
         assert detection.points[:, 2] == pytest.approx(2)

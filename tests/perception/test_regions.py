@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from crossgate.context import Basis, Estimate
-from crossgate.perception.fusion import fuse, merge
+from crossgate.perception.fusion import fuse
 from crossgate.perception.interfaces import UNNAMED, GeometrySummary, Region
 from crossgate.perception.readers import open_input
 from crossgate.simulation import living_room
@@ -49,11 +49,6 @@ def test_objects_are_named_and_the_background_is_dropped(capture):
     assert likely_labels(result) == LABELS
     assert longest(result, "sofa") == true_longest("sofa")
     assert all(one.appearance.objectness >= one.score for one in result.instances)
-
-
-def test_merging_a_few_frames_at_a_time_finds_the_same_objects(capture, monkeypatch):
-    monkeypatch.setattr(merge, "_BLOCK_FRAMES", 5)
-    assert likely_labels(fused(capture)) == LABELS
 
 
 def upper_part(capture, index, mask, share=0.5):

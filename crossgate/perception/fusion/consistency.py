@@ -9,12 +9,9 @@ import numpy as np
 from crossgate.context import Basis
 from crossgate.perception.agreement import agreement_of, spread_out, thumbnail
 from crossgate.perception.conventions import DEPTH_UNITS, Conventions, PoseConvention
+from crossgate.perception.fusion.options import OPTIONS
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
 
-# The error of a length, for each unit of the residual.
-_ERROR_A_RESIDUAL = 1.0
-# Real captures stay under the first. Past the second, objects fall apart and no error fits them.
-_USUAL_RESIDUAL, _MOST_RESIDUAL = 0.08, 0.2
 _DISAGREE = "its views disagree about where the surfaces are"
 
 
@@ -28,20 +25,20 @@ def with_residual(
     sample = [thumbnail(view) for view in spread_out(views, count) if view.depth is not None]
     own, scale = agreement_of(sample), summary.scale
     if own and scale and scale.basis is Basis.SENSOR and scale.error is not None:
-        error = math.hypot(scale.error, _ERROR_A_RESIDUAL * own.usual_residual)
+        error = math.hypot(scale.error, own.usual_residual)
         method = f"{scale.method}, whose views agree to {own.usual_residual:.1%}"
         summary = replace(summary, scale=replace(scale, error=error, method=method))
-    if own and own.residual <= _USUAL_RESIDUAL:
+    if own and own.residual <= OPTIONS.usual_residual:
         return summary
     sound = [
         (found.confirmed, words)
         for words, other in (_under_others(sample, conventions) if conventions else ())
-        if (found := agreement_of(other)) and found.residual <= _USUAL_RESIDUAL
+        if (found := agreement_of(other)) and found.residual <= OPTIONS.usual_residual
         if found.confirmed > (own.confirmed if own else 0)
     ]
     if sound:
         return replace(summary, contradiction=f"{_DISAGREE}, but would agree if {max(sound)[1]}")
-    if own and own.residual > _MOST_RESIDUAL:
+    if own and own.residual > OPTIONS.most_residual:
         cause = "so the depth, the poses and the lens do not belong together"
         return replace(summary, contradiction=f"{_DISAGREE}, {cause}")
     return summary

@@ -8,11 +8,9 @@ import numpy as np
 
 from crossgate.operators import Box, oriented_extent
 from crossgate.perception.fusion.instance import surface_of
-from crossgate.perception.fusion.lift import Detection, Tolerances
+from crossgate.perception.fusion.lift import Detection
 from crossgate.perception.fusion.merge import one_a_frame, vote
-
-_SHARED_VOLUME = 0.25
-_MOST_APART = 1 / 3
+from crossgate.perception.fusion.options import OPTIONS, Tolerances
 
 
 class _Piece(NamedTuple):
@@ -25,8 +23,8 @@ class _Piece(NamedTuple):
             return False
         apart = {seen.frame for seen in self.group} & {seen.frame for seen in other.group}
         return (
-            len(apart) <= _MOST_APART * min(len(self.group), len(other.group))
-            and self.core.overlap(other.core) >= _SHARED_VOLUME
+            len(apart) <= OPTIONS.most_apart * min(len(self.group), len(other.group))
+            and self.core.overlap(other.core) >= OPTIONS.telling_overlap
         )
 
 

@@ -20,20 +20,16 @@ from crossgate.context import (
 from crossgate.operators import Points
 from crossgate.perception.conventions import Conventions
 from crossgate.perception.fusion.consistency import with_residual
-from crossgate.perception.fusion.lift import DENSE, SPARSE, STEREO, Detection
+from crossgate.perception.fusion.lift import Detection
 from crossgate.perception.fusion.motion import MAX_WITNESSES, without
 from crossgate.perception.fusion.naming import Namer
 from crossgate.perception.fusion.objects import ObjectFinder
+from crossgate.perception.fusion.options import OPTIONS
 from crossgate.perception.fusion.scale import settle_scale
 from crossgate.perception.fusion.sightings import find_sightings
 from crossgate.perception.fusion.world import Views, World, find_world, sample_cloud
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary, Mask
 
-_CLOUD_VOXEL = 0.05
-# Of the key frames, below which the rest must speak for themselves.
-_WHOLE_SHARE = 0.9
-# Of a frame's pixels. Matched features alone give depth to far fewer.
-_STEREO_SHARE = 0.1
 _UNKNOWN = Estimate(Basis.UNKNOWN, None, "not measured; no geometry was recovered")
 
 
@@ -113,16 +109,18 @@ def fuse(
     contradiction = summary.contradiction
     world = find_world(views, summary, up)
     filled = [np.mean(view.depth > 0) for view in keys() if view.depth is not None]
-    is_whole = world and not summary.distorted and len(filled) >= _WHOLE_SHARE * len(key_frames)
+    is_whole = (
+        world and not summary.distorted and len(filled) >= OPTIONS.placed_share * len(key_frames)
+    )
     sightings = () if is_whole else find_sightings(key_frames, masks_of, names)
     if world is None:
         return Fused(kind, summary, sightings=sightings)
 
-    is_stereo = filled and np.mean(filled) > _STEREO_SHARE
+    is_stereo = filled and np.mean(filled) > OPTIONS.stereo_share
     finder = ObjectFinder(
         lambda step: map(world.place, keys(step)),
         {view.index: world.place(replace(view, depth=None)) for view in views()},
-        DENSE if summary.dense else STEREO if is_stereo else SPARSE,
+        OPTIONS.dense if summary.dense else OPTIONS.stereo if is_stereo else OPTIONS.sparse,
         Namer(names, world.scale.error, world.floor_found) if names else None,
         trusted=trusted_masks,
         # Sparse points say nothing of the space between them, and in views that disagree
@@ -143,7 +141,7 @@ def fuse(
         instances=tuple(instances),
         observations=tuple(observations),
         views=finder.cameras,
-        cloud=sample_cloud(still, _CLOUD_VOXEL),
+        cloud=sample_cloud(still, OPTIONS.cloud_voxel),
         world=world,
         sightings=sightings,
         contradiction=contradiction,

@@ -8,8 +8,9 @@ from scipy.spatial import KDTree
 
 from crossgate.context import Half, Instance
 from crossgate.operators import Cloud, aggregate_geometry, oriented_extent
-from crossgate.perception.fusion.lift import Detection, Tolerances
+from crossgate.perception.fusion.lift import Detection
 from crossgate.perception.fusion.naming import mean_embedding
+from crossgate.perception.fusion.options import Tolerances
 
 
 def with_halves(instance: Instance, group: Sequence[Detection], tolerances: Tolerances) -> Instance:
@@ -25,5 +26,9 @@ def with_halves(instance: Instance, group: Sequence[Detection], tolerances: Tole
         if not (seen := np.isfinite(gaps)).any():
             return instance
         box = oriented_extent(Cloud(instance.points[seen]))
-        halves.append(Half(box, seen, mean_embedding(own) if instance.appearance else None))
+        halves.append(
+            Half(
+                box, seen, mean_embedding(one.looks for one in own) if instance.appearance else None
+            )
+        )
     return replace(instance, halves=tuple(halves))

@@ -14,12 +14,11 @@ from crossgate.operators import (
     clean_geometry,
     oriented_extent,
 )
-from crossgate.perception.fusion.lift import Detection, Tolerances
+from crossgate.perception.fusion.lift import Detection
 from crossgate.perception.fusion.merge import vote
+from crossgate.perception.fusion.options import OPTIONS, Tolerances
 
 _TIP_SHARE = 0.02
-# However many views agree, a detector's masks leave out some of an object or take in more.
-_MASK_ERROR_SHARE = 0.05
 
 
 def surface_of(
@@ -40,7 +39,7 @@ def make_instance(
     cloud = surface_of(group, tolerances, keep_strays=trusted)
     box = oriented_extent(cloud)
     slack, truncated = _judge_axes(box, group)
-    mask_error = 0 if trusted else _MASK_ERROR_SHARE * box.size
+    mask_error = 0 if trusted else OPTIONS.mask_error * box.size
     return Instance(
         id=number,
         label=vote(group)[0],

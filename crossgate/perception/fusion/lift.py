@@ -11,32 +11,11 @@ from scipy import ndimage
 
 from crossgate.operators import Cloud, Points, aggregate_geometry, clean_geometry
 from crossgate.perception.camera import project, unproject
+from crossgate.perception.fusion.options import OPTIONS, Tolerances
 from crossgate.perception.images import resample
 from crossgate.perception.interfaces import FrameGeometry, Mask, Region
 
-# Wide enough to take in the black margin that undistortion leaves around a frame.
-_EDGE_SHARE = 0.03
-_SAME_MASK_SHARE = 0.7
-_RIM_SHARE, _BLEED_SHARE = 0.015, 0.05
 _ROW_BYTES = 4 * 8
-
-
-@dataclass(frozen=True)
-class Tolerances:
-    """Lengths in metres that suit one density of points."""
-
-    voxel: float
-    gap: float
-    """Points further apart belong to different things."""
-    touch: float
-    """Points this close, from two views, are the same surface."""
-    surface_error: float
-    min_points: int
-
-
-DENSE = Tolerances(voxel=0.02, gap=0.12, touch=0.05, surface_error=0.03, min_points=10)
-STEREO = Tolerances(voxel=0.03, gap=0.15, touch=0.07, surface_error=0.08, min_points=8)
-SPARSE = Tolerances(voxel=0.02, gap=0.4, touch=0.08, surface_error=0.2, min_points=3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +70,7 @@ def lift(
         points = clean_geometry(cloud, tolerances.gap).xyz
         if len(points) < tolerances.min_points:
             continue
-        at_edge = (np.abs(project(view, points)[0] - 0.5) > 0.5 - _EDGE_SHARE).any(axis=1)
+        at_edge = (np.abs(project(view, points)[0] - 0.5) > 0.5 - OPTIONS.frame_edge).any(axis=1)
         stored = spool, _append(spool, np.column_stack([points, at_edge])), len(points)
         detection = Detection(
             view.index, mask.label, mask.score, mask.track, box_of(pixels), *stored
@@ -118,7 +97,7 @@ def _without_bleeding(
     pixels: NDArray[np.bool_], depth: NDArray[np.float32], tolerances: Tolerances
 ) -> NDArray[np.bool_]:
     """A mask's rim often has the depth of what is behind it, or one partway there."""
-    width = 2 * max(2, round(_RIM_SHARE * max(depth.shape))) + 1
+    width = 2 * max(2, round(OPTIONS.pixel_slack * max(depth.shape))) + 1
     result = np.zeros_like(pixels)
     # Most masks are small, so only their surroundings are filtered.
     for spans in ndimage.find_objects(pixels.view(np.uint8)):
@@ -134,7 +113,7 @@ def _inner(
     core = ndimage.minimum_filter(pixels, width)
     # A thin part, such as a leg, has no core beside it and is left alone.
     farthest = ndimage.maximum_filter(depth * core, width + 2)
-    bled = (farthest > 0) & (depth > farthest * (1 + _BLEED_SHARE) + tolerances.gap)
+    bled = (farthest > 0) & (depth > farthest * (1 + OPTIONS.depth_step) + tolerances.gap)
     return np.asarray(inner & ~bled)
 
 
@@ -148,7 +127,7 @@ def distinct(masks: Sequence[Mask], shape: tuple[int, ...]) -> list[tuple[Mask, 
         # Which of those a region is shows only once it has a name.
         if isinstance(mask, Region) or not any(
             np.count_nonzero(pixels & other_pixels)
-            > _SAME_MASK_SHARE * (min if mask.label == other.label else max)(area, other_area)
+            > OPTIONS.repeat_share * (min if mask.label == other.label else max)(area, other_area)
             for other, other_pixels, other_area in kept
         ):
             kept.append((mask, pixels, area))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,13 +9,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from crossgate.perception.fusion.lift import Detection
-
-# How many times the usual tolerance, and how much overlap, each pass accepts. Sure merges shape
-# the groups before doubtful ones. The last allows for the drift and depth error of far views.
-_PASSES = ((1, (0.8, 0.6, 0.4, 0.25)), (3, (0.5,)))
-_CROSS_LABEL_OVERLAP = 0.5
-_SPANNING_OVERLAP = 0.25
-_BLOCK_FRAMES = 48
+from crossgate.perception.fusion.options import OPTIONS
 
 _Numbers = list[int]
 
@@ -49,24 +42,10 @@ def merge_detections(
     return [[detections[number] for number in sorted(group)] for group in groups]
 
 
-def merge_regions(detections: Sequence[Detection], touch: float) -> list[list[Detection]]:
-    """Like `merge_detections`, but for neighbouring frames first.
-
-    A frame has dozens of regions, and the pairs among them grow with the square of the frames.
-    """
-    starts = np.unique([one.frame for one in detections], return_index=True)[1][::_BLOCK_FRAMES]
-    groups: list[_Numbers] = []
-    for start, end in pairwise([*starts.tolist(), len(detections)]):
-        block = _merged(detections[start:end], [[n] for n in range(end - start)], touch)
-        groups += [[start + number for number in group] for group in block]
-    groups = _merged(detections, groups, touch) if len(starts) > 1 else groups
-    return [[detections[number] for number in sorted(group)] for group in groups]
-
-
 def _merged(
     detections: Sequence[Detection], groups: list[_Numbers], touch: float
 ) -> list[_Numbers]:
-    for widening, overlaps in _PASSES if groups else ():
+    for widening, overlaps in OPTIONS.merge_passes if groups else ():
         surfaces = _Surfaces(detections, widening * touch)
         for least in overlaps:
             before = None
@@ -124,7 +103,7 @@ def _merge_once(
         low, high = sorted((share, overlaps[b, a]))
         # One label may cover a part and its whole. Two labels must cover the same surface,
         # or a book would join the table that it lies on.
-        agrees = labels[a] == labels[b] or (low >= _CROSS_LABEL_OVERLAP and not loose)
+        agrees = labels[a] == labels[b] or (low >= OPTIONS.cross_label_overlap and not loose)
         if a < b and high >= least and agrees:
             candidates.append((low + high, a, b))
 
@@ -154,6 +133,7 @@ def _spanning(a: _Numbers, b: _Numbers, surfaces: _Surfaces) -> _Numbers:
         spanning += [
             number
             for place, number in enumerate(own, start=1)
-            if max(overlaps.get((place, 0), 0), overlaps.get((0, place), 0)) >= _SPANNING_OVERLAP
+            if max(overlaps.get((place, 0), 0), overlaps.get((0, place), 0))
+            >= OPTIONS.telling_overlap
         ]
     return spanning

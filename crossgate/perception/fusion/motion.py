@@ -11,17 +11,13 @@ from crossgate.context import Instance, Observation
 from crossgate.operators import Box, Cloud, Points, oriented_extent
 from crossgate.perception.camera import depth_at
 from crossgate.perception.fusion.instance import make_instance, make_observation
-from crossgate.perception.fusion.lift import Detection, Tolerances
+from crossgate.perception.fusion.lift import Detection
 from crossgate.perception.fusion.merge import vote
+from crossgate.perception.fusion.options import OPTIONS, Tolerances
 from crossgate.perception.interfaces import FrameGeometry
 
-MAX_WITNESSES = 64
-
-_MIN_SIGHTINGS, _MAX_SIGHTINGS, _POINTS = 3, 16, 100
-# What a pose's error does to a picture, and a depth's to itself, as shares of each.
-_PIXEL_SLACK, _DEPTH_SLACK = 0.02, 0.05
-_GONE_SHARE, _MIN_WITNESSES, _MOVED_SHARE = 0.25, 2, 0.3
-_BOX_MARGIN = 0.02
+# Sizes of samples.
+MAX_WITNESSES, _MAX_SIGHTINGS, _POINTS = 64, 16, 100
 
 
 def find_movers(
@@ -36,7 +32,7 @@ def find_movers(
     tested = [
         (number, group[place])
         for number, group in enumerate(groups)
-        if len(group) >= _MIN_SIGHTINGS
+        if len(group) >= OPTIONS.least_views
         for place in _spread(len(group), min(len(group), _MAX_SIGHTINGS))
     ]
     if not tested:
@@ -46,10 +42,10 @@ def find_movers(
     votes = np.zeros(len(tested), int)
     for view in witnesses:
         gone = _seen_through(view, points, tolerances).reshape(len(tested), _POINTS)
-        votes += gone.mean(axis=1) >= _GONE_SHARE
+        votes += gone.mean(axis=1) >= OPTIONS.gone_share
     owners = [number for number, _ in tested]
-    left = np.bincount(owners, votes >= _MIN_WITNESSES, len(groups))
-    return list(left > _MOVED_SHARE * np.bincount(owners, minlength=len(groups)))
+    left = np.bincount(owners, votes >= OPTIONS.least_witnesses, len(groups))
+    return list(left > OPTIONS.moved_share * np.bincount(owners, minlength=len(groups)))
 
 
 def _spread(total: int, count: int) -> NDArray[np.int_]:
@@ -61,10 +57,10 @@ def _seen_through(view: FrameGeometry, points: Points, tolerances: Tolerances) -
         return np.zeros(len(points), bool)
     # Unknown depth is 0, so it counts as something in the way.
     nearest = ndimage.minimum_filter(
-        view.depth, 2 * round(_PIXEL_SLACK * max(view.depth.shape)) + 1
+        view.depth, 2 * round(OPTIONS.pixel_slack * max(view.depth.shape)) + 1
     )
     _, depths, measured = depth_at(replace(view, depth=nearest), points)
-    return np.asarray(measured > depths * (1 + _DEPTH_SLACK) + tolerances.gap)
+    return np.asarray(measured > depths * (1 + OPTIONS.depth_step) + tolerances.gap)
 
 
 def make_mover(
@@ -114,7 +110,7 @@ def without(view: FrameGeometry, detections: Iterable[Detection]) -> FrameGeomet
         return view
     depth = view.depth.copy()
     for detection in detections:
-        corners = np.reshape(detection.box_xyxy, (2, 2)) + np.c_[[-_BOX_MARGIN, _BOX_MARGIN]]
+        corners = np.reshape(detection.box_xyxy, (2, 2)) + OPTIONS.pixel_slack * np.c_[[-1, 1]]
         (left, top), (right, bottom) = (corners.clip(0, 1) * depth.shape[::-1]).round().astype(int)
         depth[top:bottom, left:right] = 0
     return replace(view, depth=depth)

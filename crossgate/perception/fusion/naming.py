@@ -1,18 +1,17 @@
 """Naming regions and objects by their embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from crossgate.context import Appearance, Instance
 from crossgate.operators import Points
-from crossgate.perception.fusion.lift import Detection
+from crossgate.perception.fusion.options import OPTIONS
 from crossgate.perception.interfaces import Mask, Region
 from crossgate.vocabulary.matching import BACKGROUND, Shapes, Table, family_of, name_chances
-
-_NESTED_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,16 @@ class Namer:
         known = shapes.as_known(self.scale_error, floor_found=self.floor_found)
         return name_chances(embeddings, known, self.names)
 
-    def best_name(self, embedding: Points, shapes: Shapes) -> tuple[str, float]:
-        (chances,) = self.chances([embedding], shapes)
-        return self.names[chances.argmax()], float(chances.max())
+    def family_chances(self, embedding: Points, shape: Shapes) -> tuple[str, Points]:
+        """The chance of each family of names, after the best name of the likeliest family."""
+        (chances,) = self.chances([embedding], shape)
+        families = np.bincount(self._families, chances)
+        best = int(np.argmax(chances * (self._families == families.argmax())))
+        return self.names[best], np.asarray(families, float)
+
+    @cached_property
+    def _families(self) -> NDArray[np.intp]:
+        return np.unique(list(map(family_of, self.names)), return_inverse=True)[1]
 
     def labels(
         self, masks: Sequence[Mask], longest: ArrayLike, middle: ArrayLike
@@ -41,29 +47,18 @@ class Namer:
             label = family_of(self.names[chances[one].argmax()])
             if label not in BACKGROUND and not any(
                 np.count_nonzero(masks[one].pixels & masks[other].pixels)
-                > _NESTED_SHARE * min(areas[one], areas[other])
+                > OPTIONS.repeat_share * min(areas[one], areas[other])
                 for other in kept
                 if kept[other] == label
             ):
                 kept[one] = label
         return kept
 
-    def detections(self, lifted: Sequence[tuple[Mask, Detection]]) -> list[Detection]:
-        if not lifted:
-            return []
-        masks, detections = zip(*lifted, strict=True)
-        clouds = [detection.points for detection in detections]
-        longest = [np.ptp(cloud, axis=0).max() for cloud in clouds]
-        labels = self.labels(masks, longest, [np.median(cloud[:, 2]) for cloud in clouds])
-        looks = {n: (_merit(masks[n]) * masks[n].embedding).astype(np.float16) for n in labels}
-        return [replace(detections[n], label=labels[n], looks=looks[n]) for n in labels]
-
-    def instance(self, instance: Instance, group: Sequence[Detection]) -> Instance:
-        """Its score so far is only the chance that it is an object."""
-        embedding, box = mean_embedding(group), instance.box
-        label, chance = self.best_name(embedding, Shapes([box.size.max()], [box.center[2]]))
-        appearance = Appearance(embedding, instance.score)
-        return replace(instance, label=label, score=instance.score * chance, appearance=appearance)
+    def instance(self, instance: Instance, appearance: Appearance) -> Instance:
+        shape = Shapes([instance.box.size.max()], [instance.box.center[2]])
+        (chances,) = self.chances([appearance.embedding], shape)
+        label, score = self.names[chances.argmax()], appearance.objectness * float(chances.max())
+        return replace(instance, label=label, score=score, appearance=appearance)
 
 
 def _merit(mask: Mask) -> float:
@@ -71,6 +66,10 @@ def _merit(mask: Mask) -> float:
     return float(mask.score * np.sqrt(mask.pixels.mean()))
 
 
-def mean_embedding(group: Sequence[Detection]) -> Points:
-    total = np.sum([one.looks for one in group if one.looks is not None], axis=0, dtype=float)
+def weighted_embedding(region: Region) -> NDArray[np.float16]:
+    return (_merit(region) * region.embedding).astype(np.float16)
+
+
+def mean_embedding(weighted: Iterable[NDArray[np.float16] | None]) -> Points:
+    total = np.sum([one for one in weighted if one is not None], axis=0, dtype=float)
     return np.asarray(total / np.linalg.norm(total))

@@ -1,25 +1,35 @@
 """From the masks of the key frames to the objects of a scene."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
+from typing import IO
 
-from crossgate.context import Instance, Observation
-from crossgate.perception.fusion.components import join_components
-from crossgate.perception.fusion.consensus import without_outvoted
+import numpy as np
+from scipy.spatial import KDTree
+
+from crossgate.context import Appearance, Instance, Observation
+from crossgate.perception.fusion.candidates import grow_candidates
+from crossgate.perception.fusion.coverage import coverage_of
 from crossgate.perception.fusion.far_sides import join_far_sides
 from crossgate.perception.fusion.halves import with_halves
 from crossgate.perception.fusion.instance import make_instance, make_observation
-from crossgate.perception.fusion.lift import DENSE, Detection, Tolerances, lift
-from crossgate.perception.fusion.merge import merge_detections, merge_regions, one_a_frame
+from crossgate.perception.fusion.lift import Detection, lift
+from crossgate.perception.fusion.merge import merge_detections, one_a_frame
 from crossgate.perception.fusion.motion import find_movers, make_mover
 from crossgate.perception.fusion.naming import Namer
+from crossgate.perception.fusion.options import OPTIONS, Tolerances
 from crossgate.perception.fusion.scoring import with_existence_scores
+from crossgate.perception.fusion.wholes import Piece, choose_wholes
 from crossgate.perception.interfaces import FrameGeometry, Mask
 from crossgate.vocabulary.matching import BACKGROUND
 
 _Groups = list[list[Detection]]
+_Masks = Callable[[int], Sequence[Mask]]
+_Found = tuple[list[Instance], list[Observation], _Groups]
 
 
 @dataclass(frozen=True)
@@ -35,62 +45,80 @@ class ObjectFinder:
     witness_step: int | None
     """Every so many views testify to motion. With None, nothing is taken to move."""
 
-    def find(
-        self, masks_of: Callable[[int], Sequence[Mask]]
-    ) -> tuple[list[Instance], list[Observation], _Groups]:
+    def find(self, masks_of: _Masks) -> _Found:
         """Also gives the detections of what moves."""
-        namer, tolerances = self.namer, self.tolerances
         with tempfile.TemporaryFile() as spool:
-            detections = []
-            for view in self.key_views(1):
-                lifted = lift(view, masks_of(view.index), tolerances, spool)
-                detections += namer.detections(lifted) if namer else [one for _, one in lifted]
-            still, movers = self._grouped(detections)
-            instances = [
-                make_instance(*item, tolerances, trusted=self.trusted) for item in enumerate(still)
-            ]
-            observations = [
-                make_observation(number, seen)
-                for number, group in enumerate(still)
-                for seen in self._sightings(group)
-            ]
-            for item in enumerate(movers, start=len(still)):
-                mover, places = make_mover(*item, self.cameras, tolerances, trusted=self.trusted)
-                instances.append(mover)
-                observations += places
-            if not self.trusted:
-                instances = self._judged(instances, still + movers)
-        kept = {instance.id for instance in instances}
-        return instances, [seen for seen in observations if seen.instance in kept], movers
+            if self.namer:
+                return self._among_regions(masks_of, self.namer, spool)
+            return self._among_labelled(masks_of, spool)
 
-    def _grouped(self, detections: Sequence[Detection]) -> tuple[_Groups, _Groups]:
-        """Of the still objects, most often seen first, and of those that move."""
+    def _among_labelled(self, masks_of: _Masks, spool: IO[bytes]) -> _Found:
         tolerances = self.tolerances
-        groups = (
-            merge_regions(detections, tolerances.touch)
-            if self.namer
-            else merge_detections(detections, tolerances.touch, trust_tracks=self.trusted)
-        )
+        lifted = (lift(v, masks_of(v.index), tolerances, spool) for v in self.key_views(1))
+        detections = [detection for frame in lifted for _, detection in frame]
+        groups = merge_detections(detections, tolerances.touch, trust_tracks=self.trusted)
+        still, movers = self._still_and_moving(groups)
+        still = still if self.trusted else join_far_sides(still, tolerances)
+        groups, instances, observations = self._made(still, movers)
+        if not self.trusted:
+            instances = with_existence_scores(instances, groups, self.key_views(1), tolerances)
+            instances = [with_halves(one, groups[one.id], tolerances) for one in instances]
+        return instances, _of(instances, observations), movers
+
+    def _among_regions(self, masks_of: _Masks, namer: Namer, spool: IO[bytes]) -> _Found:
+        coverage = coverage_of(partial(self.key_views, 1), masks_of, self.tolerances)
+        wholes = choose_wholes(grow_candidates(coverage), coverage, namer, self.tolerances)
+        lifted = self._lifted(wholes, masks_of, spool)
+        looks = {g[0]: Appearance(one.embedding, one.objectness) for one, g in lifted.items()}
+        still, movers = self._still_and_moving(list(lifted.values()))
+        groups, instances, observations = self._made(still, movers)
+        named = (namer.instance(one, looks[groups[one.id][0]]) for one in instances)
+        things = (one for one in named if one.label not in BACKGROUND)
+        instances = [with_halves(one, groups[one.id], self.tolerances) for one in things]
+        return instances, _of(instances, observations), movers
+
+    def _lifted(
+        self, wholes: Sequence[Piece], masks_of: _Masks, spool: IO[bytes]
+    ) -> dict[Piece, list[Detection]]:
+        """Each one's regions in 3D, less what the other views took from them."""
+        by_frame, groups = defaultdict(list), defaultdict(list)
+        for whole in wholes:
+            agreed = KDTree(whole.points)
+            for outline in whole.outlines:
+                by_frame[outline.frame].append((whole, agreed, outline))
+        for view in self.key_views(1):
+            masks = masks_of(view.index)
+            for whole, agreed, outline in by_frame[view.index]:
+                for _, one in lift(view, [masks[outline.place]], self.tolerances, spool):
+                    gaps = agreed.query(one.points, distance_upper_bound=OPTIONS.vote_reach)[0]
+                    if np.isfinite(gaps).sum() >= self.tolerances.min_points:
+                        one = replace(one, label=whole.name, looks=outline.looks)
+                        groups[whole].append(one.only(np.isfinite(gaps)))
+        return groups
+
+    def _still_and_moving(self, groups: _Groups) -> tuple[_Groups, _Groups]:
         witnesses = self.key_views(self.witness_step) if self.witness_step else ()
-        moves = find_movers(groups, witnesses, tolerances)
+        moves = find_movers(groups, witnesses, self.tolerances)
         still = [group for group, moved in zip(groups, moves, strict=True) if not moved]
-        if self.namer:
-            is_dense = tolerances is DENSE
-            still = without_outvoted(still, self.key_views(1), tolerances, dense=is_dense)
-            still = join_components(still, self.namer, tolerances)
-        elif not self.trusted:
-            still = join_far_sides(still, tolerances)
-        still.sort(key=lambda group: (-len(group), group[0].frame))
         return still, list(compress(groups, moves))
 
-    def _sightings(self, group: list[Detection]) -> list[Detection]:
-        return one_a_frame(group) if self.namer else group
+    def _made(
+        self, still: _Groups, movers: _Groups
+    ) -> tuple[_Groups, list[Instance], list[Observation]]:
+        """The groups by their instances' numbers: the still ones, most often seen first."""
+        still = sorted(still, key=lambda group: (-len(group), group[0].frame))
+        tolerances, instances, observations = self.tolerances, [], []
+        for number, group in enumerate(still):
+            instances.append(make_instance(number, group, tolerances, trusted=self.trusted))
+            sightings = one_a_frame(group) if self.namer else group
+            observations += [make_observation(number, seen) for seen in sightings]
+        for item in enumerate(movers, start=len(still)):
+            mover, places = make_mover(*item, self.cameras, tolerances, trusted=self.trusted)
+            instances.append(mover)
+            observations += places
+        return still + movers, instances, observations
 
-    def _judged(self, instances: list[Instance], groups: _Groups) -> list[Instance]:
-        """With their scores, names and halves, and without ghosts and background."""
-        support = list(map(self._sightings, groups))
-        instances = with_existence_scores(instances, support, self.key_views(1), self.tolerances)
-        if self.namer:
-            named = (self.namer.instance(one, groups[one.id]) for one in instances)
-            instances = [one for one in named if one.label not in BACKGROUND]
-        return [with_halves(one, groups[one.id], self.tolerances) for one in instances]
+
+def _of(instances: Iterable[Instance], observations: Iterable[Observation]) -> list[Observation]:
+    kept = {instance.id for instance in instances}
+    return [seen for seen in observations if seen.instance in kept]

@@ -9,13 +9,8 @@ import numpy as np
 
 from crossgate.context import LIKELY, Basis, Context, Estimate, Instance, Kind
 from crossgate.context.rescaling import rescaled
+from crossgate.perception.fusion.options import OPTIONS
 from crossgate.vocabulary.priors import SizePrior, size_prior
-
-_LEAST_VIEWS = 3
-# What no number of objects averages away: one room's furniture errs together, as do its masks.
-_SHARED_ERROR = {Kind.SPARSE_POINTS: 0.1}
-_USUAL_SHARED_ERROR = 0.06
-_DISAGREEMENT = 2.0
 
 
 def settle_scale(context: Context) -> Context:
@@ -23,14 +18,15 @@ def settle_scale(context: Context) -> Context:
     scale, cues = context.contract.scale, _cues(context)
     if scale.error is None or not cues or scale.basis not in (Basis.PRIOR, Basis.MODEL):
         return context
-    shared = _SHARED_ERROR.get(context.contract.kind, _USUAL_SHARED_ERROR)
+    is_sparse = context.contract.kind is Kind.SPARSE_POINTS
+    shared = OPTIONS.shared_sparse_size_error if is_sparse else OPTIONS.shared_size_error
     shift, error = _pooled(list(cues.values()))
     error, things = math.hypot(error, shared), ", ".join(sorted(cues))
     if scale.basis is Basis.PRIOR:
         shift, error = _pooled([(0, scale.error), (shift, error)])
         method = f"not measured; from a usual camera height and the usual size of: {things}"
         return rescaled(context, math.exp(shift), Estimate(Basis.PRIOR, error, method))
-    if abs(shift) <= _DISAGREEMENT * error:
+    if abs(shift) <= OPTIONS.scale_disagreement * error:
         return context
     method = f"{scale.method}, and at odds with the usual size of: {things}"
     doubted = Estimate(Basis.MODEL, math.hypot(scale.error, shift), method)
@@ -44,7 +40,7 @@ def _cues(context: Context) -> dict[str, tuple[float, float]]:
     """
     by_label = defaultdict(list)
     for instance in context.instances:
-        sure = instance.score >= LIKELY and instance.views >= _LEAST_VIEWS
+        sure = instance.score >= LIKELY and instance.views >= OPTIONS.least_views
         if sure and (cue := _cue(context, instance)):
             by_label[instance.label].append(cue)
     return {

@@ -8,14 +8,12 @@ import numpy as np
 from crossgate.context import Instance
 from crossgate.operators import Points
 from crossgate.perception.camera import depth_at
-from crossgate.perception.fusion.lift import Detection, Tolerances
+from crossgate.perception.fusion.lift import Detection
 from crossgate.perception.fusion.merge import vote
+from crossgate.perception.fusion.options import OPTIONS, Tolerances
 from crossgate.perception.interfaces import FrameGeometry
 
 _VISIBILITY_POINTS = 200
-_VISIBLE_SHARE = 0.4
-_USUAL_DETECTION_RATE = 0.5
-_GHOST_DETECTION_RATE = 0.15
 
 
 def with_existence_scores(
@@ -43,14 +41,14 @@ def with_existence_scores(
     return [
         replace(instance, score=_existence_score(group, rate))
         for instance, group, rate in zip(instances, groups, rates, strict=True)
-        if rate >= _GHOST_DETECTION_RATE
+        if rate >= OPTIONS.ghost_detection_rate
     ]
 
 
 def _existence_score(group: Sequence[Detection], detection_rate: float) -> float:
     # Noisy-OR. A detector's score says little, so one detection is at most an even chance.
-    support = 1 - np.prod([1 - detection.score / 2 for detection in group])
-    consistency = min(1.0, detection_rate / _USUAL_DETECTION_RATE)
+    support = 1 - np.prod([1 - OPTIONS.view_support * detection.score for detection in group])
+    consistency = min(1.0, detection_rate / OPTIONS.usual_detection_rate)
     return float(support * consistency * np.sqrt(vote(group)[1]))
 
 
@@ -60,4 +58,4 @@ def _shows(view: FrameGeometry, points: Points, tolerances: Tolerances) -> bool:
         return False
     _, depths, measured = depth_at(view, points)
     clear = (measured == 0) | (measured > depths - tolerances.gap)
-    return bool(clear.sum() >= _VISIBLE_SHARE * len(points))
+    return bool(clear.sum() >= OPTIONS.visible_share * len(points))

@@ -8,6 +8,7 @@ import numpy as np
 from crossgate.context import Basis, Estimate
 from crossgate.operators import Cloud, Points, aggregate_geometry
 from crossgate.perception.camera import unproject
+from crossgate.perception.fusion.options import OPTIONS
 from crossgate.perception.interfaces import FrameGeometry, GeometrySummary
 
 Views = Callable[[], Iterable[FrameGeometry]]
@@ -17,11 +18,6 @@ _POINTS_PER_VIEW = 6000
 _PLANE_SAMPLES = 200_000
 _MAX_PLANES = 1500
 _MAX_SCORED_POINTS = 6000
-_MIN_FLOOR_SHARE = 0.03
-_MIN_FLOOR_POINTS = 30
-_CAMERA_HEIGHT = 1.4
-_CAMERA_HEIGHT_ERROR = 0.25
-_TAKEN_FOR_METRES_ERROR = 0.1
 _TYPICAL_DEPTH = 2.0
 _SAID_UP_ERROR = 7.0
 
@@ -89,15 +85,15 @@ def find_world(
         up_known = Estimate(
             basis, 1.0 if summary.dense else 3.0, "from a plane fitted to the floor"
         )
-        factor = _CAMERA_HEIGHT / float(np.median(heights))
+        factor = OPTIONS.camera_height / float(np.median(heights))
         guessed = Estimate(
             Basis.PRIOR,
-            _CAMERA_HEIGHT_ERROR,
-            f"not measured; assumes that the camera was {_CAMERA_HEIGHT} m above the floor",
+            OPTIONS.camera_height_error,
+            f"not measured; assumes that the camera was {OPTIONS.camera_height} m above the floor",
         )
-        if summary.may_be_metres and abs(np.log(factor)) < _CAMERA_HEIGHT_ERROR:
+        if summary.may_be_metres and abs(np.log(factor)) < OPTIONS.camera_height_error:
             method = "assumes that the poses are in metres, which fits the camera's height"
-            factor, guessed = 1.0, Estimate(Basis.MODEL, _TAKEN_FOR_METRES_ERROR, method)
+            factor, guessed = 1.0, Estimate(Basis.MODEL, OPTIONS.assumed_metres_error, method)
 
     # +x is the first camera's right, or its forward if it was held on its side.
     axes = poses[0, :3, :3].T[[0, 2]]
@@ -132,7 +128,7 @@ def _find_floor(
 
     RANSAC (Fischler and Bolles, 1981) finds it, and total least squares refines it.
     """
-    if len(cloud) < _MIN_FLOOR_POINTS:
+    if len(cloud) < OPTIONS.floor_points:
         return None
     random = np.random.default_rng(0)
     a, b, c = cloud[random.integers(len(cloud), size=(3, _PLANE_SAMPLES))]
@@ -153,12 +149,12 @@ def _find_floor(
         for heights in (scored @ n - offset for n, offset in zip(normals, levels, strict=True))
     ]
     best = np.argmax(support)
-    if support[best] < _MIN_FLOOR_SHARE:
+    if support[best] < OPTIONS.floor_share:
         return None
     normal, level = normals[best], levels[best]
     for _ in range(3):
         floor = cloud[np.abs(cloud @ normal - level) < thickness]
-        if len(floor) < _MIN_FLOOR_POINTS:
+        if len(floor) < OPTIONS.floor_points:
             return None
         variances, directions = np.linalg.eigh(np.cov(floor.T))
         normal = directions[:, 0] * np.sign(directions[:, 0] @ up)
