@@ -14,7 +14,7 @@ from crossgate.operators import Points
 from crossgate.skills.binding import once_a_context
 from crossgate.vocabulary.matching import usual_length, usual_middle
 from crossgate.vocabulary.names import plain_label
-from crossgate.vocabulary.priors import is_furniture, size_prior
+from crossgate.vocabulary.priors import has_usual_height, size_prior
 
 # In log-odds: how much better another reading must explain the boxes.
 _LEAD, _LEVELLING = 6.0, 1.5
@@ -84,7 +84,7 @@ def with_shared_misreading(contexts: Sequence[Context]) -> list[Context]:
 def _verdict(context: Context) -> _Verdict:
     """A filmed scene is as given, since its boxes are fitted to points."""
     likely = [one for one in context.instances if one.score >= LIKELY and not one.given]
-    if context.trajectory or not any(is_furniture(one.label) for one in likely):
+    if context.trajectory or not any(has_usual_height(one.label) for one in likely):
         return _Verdict(np.zeros(len(_READINGS)), 0)
     by_priors, uneven = _misfits(likely)
     misfits = by_priors + uneven

@@ -10,7 +10,7 @@ from crossgate.gating.misread_boxes import misreading_of
 from crossgate.skills.binding import once_a_context
 from crossgate.vocabulary.matching import usual_length
 from crossgate.vocabulary.names import plain_label
-from crossgate.vocabulary.priors import is_furniture
+from crossgate.vocabulary.priors import has_usual_height
 
 # How many times too large or too small is beyond belief: for one object, and for several kinds.
 _ABSURD_ALONE, _ABSURD_TOGETHER, _SEVERAL = 20.0, 2.0, 3
@@ -73,7 +73,7 @@ def _wrong_scale(context: Context, instances: Sequence[Instance]) -> str | None:
 
 def _restless(instances: Sequence[Instance]) -> str | None:
     """A room whose views disagree has furniture that each of them finds somewhere else."""
-    moves = [one.moving for one in instances if is_furniture(one.label)]
+    moves = [one.moving for one in instances if has_usual_height(one.label)]
     if sum(moves) >= max(_SEVERAL, len(moves) / 2):
         return "half of its furniture seems to move, so its poses or its depth must be wrong"
     return None

@@ -7,7 +7,7 @@ from crossgate.context import LIKELY, Context, Instance, Kind
 from crossgate.gating.doubts import object_doubts
 from crossgate.skills.binding import Role
 from crossgate.skills.worlds.layout import SURFACES
-from crossgate.vocabulary.priors import is_furniture
+from crossgate.vocabulary.priors import has_usual_height
 
 # At one score, a thing with no usual height, which most furniture has, is more often a mistake.
 _UNLESS_FURNITURE = 5
@@ -19,7 +19,7 @@ _MOSTLY = 0.5
 def doubt_of(role: Role, context: Context) -> float:
     """That there is no such thing or, if one was found, that there is another."""
     best, *others = role.candidates
-    is_single, is_loose = len(role.instances) == 1, not is_furniture(role.name)
+    is_single, is_loose = len(role.instances) == 1, not has_usual_height(role.name)
     doubt = (_UNLESS_FURNITURE if is_loose else 1) * (1 - best.score) + role.stand_in
     if is_single:
         doubt += sum(one.score for one in others)

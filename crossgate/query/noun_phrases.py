@@ -123,6 +123,10 @@ def having(other: Thing, where: str) -> Condition:
     return Condition(relation=_OTHER_WAY_ROUND.get(relation, relation), to=(other,))
 
 
+def speaks_of_furniture(*texts: str) -> bool:
+    return any("furniture" in text for text in texts)
+
+
 def _said(children: list[Any]) -> dict[str, str]:
     return {one.symbol: one.text for one in children if isinstance(one, Word)}
 
@@ -151,6 +155,7 @@ def _noun(children: list[Word]) -> Thing:
     is_one = not (is_plural(name) if name else "THINGS" in said)
     return Thing(
         name="floor" if name == "ground" else name,
+        furniture=speaks_of_furniture(said.get("ANYTHING", ""), said.get("THINGS", "")),
         id=own,
         definite="A" not in said and (own is not None or "THE" in said) and is_one,
         each="THE" in said and not is_one,

@@ -134,6 +134,8 @@ class Thing(Frozen):
 
     name: Annotated[str, Field(min_length=1, max_length=640)] | None = None
     """Its kind, or None for any object."""
+    furniture: bool = False
+    """Whether an object of no named kind must be a piece of that."""
     id: int | None = None
     definite: bool = False
     """Whether it speaks of one object, which it takes to exist."""
@@ -181,7 +183,7 @@ class Thing(Frozen):
             ORDINALS[rank.place - 1] if rank and rank.place > 1 else "",
             DEGREES[rank.by, rank.most][1] if rank else "",
             *self.looks,
-            self.name or "object",
+            self.name or ("piece of furniture" if self.furniture else "object"),
             "" if self.id is None else str(self.id),
             rank.measured_from.strip() if rank else "",
             " and ".join(map(str, self.where)),

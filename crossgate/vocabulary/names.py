@@ -101,6 +101,11 @@ def is_kind_of(name: str, general: str) -> bool:
     return any(same_thing(" ".join(words[n:]), general) for n in range(1, len(words)))
 
 
+@lru_cache(maxsize=4096)
+def is_furniture(name: str) -> bool:
+    return any(same_thing(name, one) or is_kind_of(name, one) for one in NAMES["furniture"])
+
+
 def has_kinds(name: str) -> bool:
     """Whether it is a general name, as "table" is."""
     return len(NAMES["kinds"].get(plain_label(name), ())) > 1

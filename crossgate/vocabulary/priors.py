@@ -50,7 +50,7 @@ def is_seat(label: str) -> bool:
     return plain_label(label).rpartition(" ")[2] in PRIORS["seats"]
 
 
-def is_furniture(label: str) -> bool:
+def has_usual_height(label: str) -> bool:
     return size_prior(label, "top") is not None
 
 

@@ -181,3 +181,27 @@ def test_a_more_general_label_serves_with_less_confidence():
 def test_a_list_names_each_kind_once():
     listed = asked("What's in this room?").prediction.split(", ")
     assert sorted(listed) == sorted({one["label"] for one in FURNITURE})
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What's the tallest piece of furniture?", "bed"),
+        ("What's the tallest thing?", "door"),
+        ("Which piece of furniture is closest to the lamp?", "bed"),
+        ("What furniture is closest to the lamp?", "bed"),
+        ("Is there any furniture within 1 m of the lamp?", "yes"),
+        ("Is there any furniture within 0.5 m of the lamp?", "no"),
+        ("What furniture is in the room?", "bed, filing cabinet"),
+        ("List the furniture in the room.", "bed, filing cabinet"),
+        ("How many file cabinets are there?", "1"),
+    ],
+)
+def test_furniture_means_a_bed_and_not_a_door(question, answer):
+    room = scene(
+        thing("bed", (2, 0, 0.45), (2, 1.6, 0.9)),
+        thing("filing cabinet", (5, 0, 0.35), (0.4, 0.6, 0.7)),
+        thing("door", (0, 1, 1), (0.1, 0.9, 2)),
+        thing("lamp", (0, 0, 0.3), (0.3, 0.3, 0.6)),
+    )
+    assert asked(question, room).skill_answer == answer

@@ -8,7 +8,7 @@ import numpy as np
 from crossgate.context import Context, Instance
 from crossgate.query.constraint import REFERENT, Constraint
 from crossgate.query.grammar import Parsed, Production
-from crossgate.query.noun_phrases import described, having, relation_in
+from crossgate.query.noun_phrases import described, having, relation_in, speaks_of_furniture
 from crossgate.query.selection import Condition, Criterion, Ranking, Relation, Thing
 from crossgate.query.signature import Signature
 from crossgate.skills.evidence import (
@@ -86,8 +86,13 @@ def every(context: Context, constraint: Constraint) -> Evidence:
     return with_flags(evidence, *flags_raised(is_open))
 
 
+def _unnamed(parsed: Parsed) -> Thing:
+    words = (word for symbol in ("ANYTHING", "THINGS", "LIST") for word in parsed.said(symbol))
+    return Thing(furniture=speaks_of_furniture(*words))
+
+
 def _sought(parsed: Parsed) -> Thing:
-    thing = described(parsed.things[0] if parsed.things else Thing(), parsed.conditions)
+    thing = described(parsed.things[0] if parsed.things else _unnamed(parsed), parsed.conditions)
     if parsed.rankings:
         thing = thing.model_copy(update={"ranking": parsed.rankings[0]})
     if thing.id is not None or (thing.name and not (parsed.said("WHICH") or thing.ranking)):
@@ -125,7 +130,7 @@ def _holder(skill: Signature, parsed: Parsed) -> Constraint:
 def _every(skill: Signature, parsed: Parsed) -> Constraint:
     if not (parsed.conditions or parsed.said("HERE")):
         raise ValueError("it does not say where")
-    return skill.constraint([described(Thing(), parsed.conditions)])
+    return skill.constraint([described(_unnamed(parsed), parsed.conditions)])
 
 
 def _referent(skill: Signature, parsed: Parsed) -> Constraint:

@@ -33,7 +33,7 @@ from crossgate.skills.worlds.relations import Limit, angles_of
 from crossgate.skills.worlds.sides import beside_object, in_the_pictures
 from crossgate.skills.worlds.sight import in_sight
 from crossgate.vocabulary.colours import colour_chances, is_colour
-from crossgate.vocabulary.names import is_name, is_plural, labels_meant, plain_label
+from crossgate.vocabulary.names import is_furniture, is_name, is_plural, labels_meant, plain_label
 
 LEAST_BLUR, BLUR = 0.015, 0.02
 """No one judges a length more finely: metres, and a share of it."""
@@ -220,12 +220,13 @@ class Worlds:
             # An exact answer cannot rest on a word that was not checked. Others weigh that doubt.
             self._check_looks(thing)
         if thing.name is None:
-            rows = np.flatnonzero(
-                ~np.isin(layout.kinds, _NO_THINGS) & (layout.scores > _LEAST_SCORE)
-            )
+            is_meant = ~np.isin(layout.kinds, _NO_THINGS) & (layout.scores > _LEAST_SCORE)
+            if thing.furniture:
+                is_meant &= np.array([is_furniture(kind) for kind in layout.kinds.tolist()], bool)
+            rows = np.flatnonzero(is_meant)
             chances, self.has_searched = layout.scores[rows], True
             if not len(rows):
-                raise Refusal(Obstacle.NOT_FOUND, "no object was found in this scene")
+                raise Refusal(Obstacle.NOT_FOUND, f"no {thing.phrase} was found in this scene")
         else:
             role = self._role(thing)
             rows = np.array([layout.row_of[one.id] for one in role.candidates])
