@@ -100,6 +100,8 @@ def _private_server() -> str:
             "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
             "PREFECT_SERVER_API_AUTH_STRING": _password(),
             "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
+            "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
+            "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
             "PREFECT_SERVER_UI_ENABLED": "false",
         },
         start_new_session=True,

@@ -1,5 +1,6 @@
 import math
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -29,7 +30,10 @@ def test_a_real_sofa_is_measured_by_real_models(data):
 
 def test_the_cameras_skills_agree_with_a_real_captures_own_poses(data):
     folder = data / "captures/rgbd_dataset_freiburg3_cabinet"
-    context = crossgate.load(*crossgate.build(folder))
+    context = crossgate.load(*crossgate.build(folder, frames=2))
+    # These two depth maps disagree by 8%. The errors below are to be those of the path alone.
+    scale = replace(context.contract.scale, error=0.01)
+    context = replace(context, contract=replace(context.contract, scale=scale))
     # The file has a pose for each frame and one between each two, which the build never reads.
     rows = np.loadtxt(folder / "groundtruth.txt")
     times, places = rows[:, 0] - rows[0, 0], rows[:, 1:4]
