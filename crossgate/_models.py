@@ -1,12 +1,14 @@
 """What every model needs around it: weights, quiet loading and one clear error."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from crossgate._devices import device, import_torch, precision, reporting_gpu_errors, require
 from crossgate._errors import CrossgateError, OutOfGpuMemoryError, SetupError, first_line
@@ -15,6 +17,10 @@ from crossgate._progress import log
 
 # Repositories often hold the same weights again as a pickle.
 _WANTED_FILES = ["*.json", "*.safetensors", "*.txt"]
+_MOST_FRAMES_AT_ONCE = 4
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def in_even_batches(run: Callable[[Any], Any], rows: Any, size: int) -> list[Any]:
@@ -24,6 +30,24 @@ def in_even_batches(run: Callable[[Any], Any], rows: Any, size: int) -> list[Any
     """
     filled = rows[[min(n, len(rows) - 1) for n in range(len(rows) + -len(rows) % size)]]
     return [run(batch) for batch in filled.split(size)]
+
+
+def in_parallel(run: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """In order. On a CPU, small models use cores better with a frame each than all on one."""
+    torch = import_torch()
+    threads = torch.get_num_threads()
+    workers = min(threads, _MOST_FRAMES_AT_ONCE) if device() == "cpu" else 1
+    own = {"initializer": torch.set_num_threads, "initargs": (threads // workers,)}
+    pool, running = ThreadPoolExecutor(workers, **own), deque[Future[_Result]]()
+    try:
+        for item in items:
+            running.append(pool.submit(run, item))
+            if len(running) > workers:
+                yield running.popleft().result()
+        yield from (one.result() for one in running)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
 
 
 @contextmanager

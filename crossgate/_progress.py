@@ -2,16 +2,23 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
+from operator import length_hint
+from threading import Lock
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.progress import Progress
 
 T = TypeVar("T")
 
 log = logging.getLogger("crossgate")
+
+_SECONDS_BETWEEN_LINES = 15
+_changing_bars = Lock()
 
 
 def printable(text: object) -> str:
@@ -25,24 +32,56 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Yield `items` under a progress bar, or with a line now and then if stderr is no terminal."""
+    shown = _as_a_bar if sys.stderr.isatty() else _as_lines
+    with shown(description, total or length_hint(items) or None) as report:
+        for done, item in enumerate(items, start=1):
+            yield item
+            report(done)
+
+
+@contextmanager
+def _as_lines(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    start = last = time.monotonic()
+
+    def report(done: int) -> None:
+        nonlocal last
+        if time.monotonic() - last < _SECONDS_BETWEEN_LINES or done == total:
+            return
+        last = time.monotonic()
+        if total:
+            left = duration((last - start) / done * max(0, total - done))
+            log.info("%s: %d of %d, with about %s left", description, done, total, left)
+        else:
+            log.info("%s: %d so far", description, done)
+
+    log.info("%s", description)
+    yield report
+
+
+@contextmanager
+def _as_a_bar(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    with _changing_bars:
+        bars = _bars()
+        bar = bars.add_task(printable(description), total=total)
+        bars.start()
+    try:
+        yield lambda done: bars.update(bar, completed=done)
+    finally:
+        with _changing_bars:
+            if len(bars.tasks) == 1:
+                bars.stop()
+            bars.remove_task(bar)
+
+
 @cache
-def _console() -> "Console":
-    """Bars inside bars stack only if they share a console."""
+def _bars() -> "Progress":
+    """One display, for bars within bars and for those of other threads."""
+    from rich import progress
     from rich.console import Console
 
-    return Console(stderr=True)
-
-
-def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Yield `items` under a progress bar, or after one log line if stderr is no terminal."""
-    if not sys.stderr.isatty():
-        log.info("%s", description)
-        yield from items
-        return
-
-    from rich import progress
-
-    with progress.Progress(
+    return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
@@ -50,8 +89,7 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
         progress.TimeRemainingColumn(),
         # One scene can take longer than the usual half minute that speed is judged over.
         speed_estimate_period=24 * 3600,
-        console=_console(),
+        console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-    ) as bar:
-        yield from bar.track(items, total=total, description=printable(description))
+    )

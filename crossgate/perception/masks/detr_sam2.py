@@ -1,4 +1,6 @@
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from crossgate._models import inference, pretrained
@@ -9,6 +11,7 @@ DETR = ("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b")
 SAM2 = ("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")
 CHECKPOINTS = (DETR, SAM2)
 _MIN_SCORE = 0.7
+_NORM_EPSILON = 1e-5
 _DETECTION_SIZE = {"shortest_edge": 480, "longest_edge": 864}
 
 # The checkpoint also names door, window, desk, mirror and others that COCO never annotated.
@@ -33,9 +36,26 @@ Hit = tuple[str, float, list[float]]
 """A label, its score, and its box's corners in pixels."""
 
 
-def detector(dtype: Any = "float32") -> tuple[Any, Any]:
+@cache
+def detector(dtype: Any) -> tuple[Any, Any]:
     model = pretrained(DETR, "DetrForObjectDetection", dtype=dtype)
+    _fold_batch_norms(model.model.backbone)
     return pretrained(DETR, "DetrImageProcessor"), model
+
+
+def _fold_batch_norms(backbone: Any) -> None:
+    """On a CPU they take as long as the convolutions before them, which can do their work."""
+    import torch
+
+    for parent in list(backbone.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, torch.nn.Conv2d) and hasattr(norm, "running_var"):
+                terms = norm.running_mean, norm.running_var, _NORM_EPSILON, norm.weight, norm.bias
+                conv.weight, conv.bias = torch.nn.utils.fuse_conv_bn_weights(
+                    conv.weight, conv.bias, *terms
+                )
+                setattr(parent, name, torch.nn.Identity())
+    backbone.to(memory_format=torch.channels_last)
 
 
 def masker() -> tuple[Any, Any]:
@@ -48,7 +68,7 @@ class DetrSam2:
     identity = f"{'@'.join(DETR)} above {_MIN_SCORE}, {'@'.join(SAM2)}"
 
     def load(self, labels: Sequence[str]) -> None:
-        detector()
+        detector("float32")
         masker()
 
     def labels_for(self, names: Sequence[str] | None) -> tuple[str, ...]:

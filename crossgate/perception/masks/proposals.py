@@ -42,7 +42,16 @@ def masker() -> Any:
         model: Any = Sam2Model.from_pretrained(
             name, revision=revision, config=config, dtype=fastest_precision()
         )
+        model.mask_decoder.transformer.register_forward_pre_hook(_channels_last, with_kwargs=True)
         return model.to(device()).eval()
+
+
+def _channels_last(_: Any, given: Any, named: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The decoder reads its maps as rows of tokens, and a CPU adds strided rows slowly."""
+    import torch
+
+    maps = "image_embeddings", "image_positional_embeddings"
+    return given, named | {k: named[k].contiguous(memory_format=torch.channels_last) for k in maps}
 
 
 def propose(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from crossgate._devices import device, fastest_precision
-from crossgate._models import inference
+from crossgate._models import in_parallel, inference
 from crossgate.perception.images import DEPTH_SIDE, fit_within
 from crossgate.perception.interfaces import UNNAMED, Frame, FrameMasks, Region
 from crossgate.perception.masks import detr_sam2, proposals
@@ -35,11 +35,13 @@ class Sam2Siglip:
         return tuple(label for label in labels if label not in BACKGROUND)
 
     def segment(self, frames: Iterable[Frame], labels: Sequence[str]) -> Iterator[FrameMasks]:
-        for frame in frames:
-            if frame.is_key:
-                with inference("DETR, SAM 2.1 or SigLIP 2"):
-                    regions = _regions(frame)
-                yield FrameMasks(frame.index, regions)
+        self.load(labels)
+        return in_parallel(_masks, (frame for frame in frames if frame.is_key))
+
+
+def _masks(frame: Frame) -> FrameMasks:
+    with inference("DETR, SAM 2.1 or SigLIP 2"):
+        return FrameMasks(frame.index, _regions(frame))
 
 
 def _regions(frame: Frame) -> list[Region]:

@@ -1,10 +1,13 @@
 """Building scenes, step by step. Whoever calls says how a step is run."""
 
 import errno
+import os
+import sys
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
@@ -24,7 +27,15 @@ from crossgate.context import Store
 from crossgate.pipeline.build import transfers
 from crossgate.pipeline.build.plan import OpenedInput, Plan
 from crossgate.pipeline.build.request import BuildRequest
-from crossgate.pipeline.build.stages import FRAMES, FUSION, STAGES, Stage, sample_frames
+from crossgate.pipeline.build.stages import (
+    FRAMES,
+    FUSION,
+    MASKS,
+    POSES_AND_DEPTH,
+    STAGES,
+    Stage,
+    sample_frames,
+)
 from crossgate.pipeline.build.status import is_unchanged, missing_work, record_built
 from crossgate.remote.bucket import RemoteError
 
@@ -32,6 +43,7 @@ CHECKING = "checking"
 RunStep = Callable[[str, str, Callable[[], Any]], Any]
 """Takes a scene, the name of one of its steps, and the work. It may run that work again."""
 
+_NICENESS = 10
 _PASSING = {errno.EAGAIN, errno.EBUSY, errno.EIO, errno.ENETUNREACH, errno.ESTALE}
 
 
@@ -112,6 +124,10 @@ def build_scene(request: BuildRequest, run_step: RunStep) -> Outcome:
         outcome.seconds[name] = time.perf_counter() - start
         return result
 
+    def make(stage: Stage[Any], plan: Plan) -> None:
+        if size := step(stage.name, partial(_run, stage, plan)):
+            outcome.sizes[stage.name] = size
+
     def check() -> tuple[OpenedInput, Plan | None]:
         held.enter_context(store.working_on(request.scene))
         opened = OpenedInput(transfers.caught_up(request))
@@ -132,14 +148,39 @@ def build_scene(request: BuildRequest, run_step: RunStep) -> Outcome:
 
     with outcome.catching(request), ExitStack() as held:
         opened, plan = step(CHECKING, check)
-        for stage in STAGES if plan else ():
-            if size := step(stage.name, partial(_run, stage, plan)):
-                outcome.sizes[stage.name] = size
+        if plan:
+            make(FRAMES, plan)
+            _at_once_or_in_turn(plan, *(partial(make, s, plan) for s in (POSES_AND_DEPTH, MASKS)))
+            make(FUSION, plan)
         record_built(opened)
         if request.push:
             step("pushing", partial(transfers.push, request))
         outcome.built = plan is not None
     return outcome
+
+
+def _at_once_or_in_turn(
+    plan: Plan, geometry: Callable[[], None], masks: Callable[[], None]
+) -> None:
+    """COLMAP leaves most cores and the GPU idle, and masks need nothing from it."""
+    if plan.settings.geometry != "colmap":
+        geometry()
+        masks()
+        return
+    with ThreadPoolExecutor(1, initializer=_give_way) as beside:
+        found = beside.submit(copy_context().run, masks)
+        try:
+            geometry()
+            found.result()
+        except BaseException:
+            plan.stop.set()
+            raise
+
+
+def _give_way() -> None:
+    """Only on Linux has a thread, with those that it starts, a priority of its own."""
+    if sys.platform == "linux":
+        os.nice(_NICENESS)
 
 
 def build_in_turn(requests: Sequence[BuildRequest], run_step: RunStep) -> Outcomes:

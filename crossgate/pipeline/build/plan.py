@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from crossgate._errors import CrossgateError
@@ -103,6 +104,8 @@ class Plan(FramePlan):
 
     def __init__(self, opened: OpenedInput) -> None:
         super().__init__(opened)
+        self.stop = Event()
+        """Ends the masks, if they are being found in another thread."""
         self.settings, self.choices = resolve(opened.request.settings, opened.source)
         self.geometry = geometry_for(opened.source, self.settings)
         self.segmenter = segmenter = segmenter_for(opened.source, self.settings)

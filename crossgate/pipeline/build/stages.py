@@ -103,7 +103,7 @@ def find_masks(plan: Plan) -> None:
 
 
 def _segment(plan: Plan, labels: list[str]) -> None:
-    frames = stage_files.read_frames(FRAMES.folder(plan))
+    frames = _until(plan.stop, stage_files.read_frames(FRAMES.folder(plan)))
     conform = partial(
         conform_masks, {row[0] for row in stage_files.list_frames(FRAMES.folder(plan))}
     )
