@@ -52,17 +52,35 @@ def _meant(context: Context, name: str, *, exists: bool) -> list[Instance]:
     return []
 
 
-def judge(context: Context, data: Path) -> tuple[list[tuple[str, str]], float]:
-    """Each true object's label with "found" or a cause, and the precision under those labels."""
+def _true_boxes(scene: str, data: Path) -> list[tuple[str, Points]]:
     rows = map(json.loads, (data / "rooms/boxes.jsonl").read_text().splitlines())
-    truth = [
+    return [
         (row["label"], row["center"] + np.outer([-0.5, 0.5], row["size"]) + _PADDING)
         for row in rows
-        if row["scene"] == context.scene and row["label"] not in NOT_OBJECTS
+        if row["scene"] == scene and row["label"] not in NOT_OBJECTS
     ]
+
+
+def _placed(context: Context, data: Path) -> tuple[dict[int, Points], dict[int, Points]]:
+    """Each instance's points and its bounds, in the scan's world."""
     move = boxes_from_world(context, data)
-    clouds = {one.id: one.points @ move[:3, :3].T + move[:3, 3] for one in context.instances}
+    clouds: dict[int, Points] = {
+        one.id: one.points @ move[:3, :3].T + move[:3, 3] for one in context.instances
+    }
     bounds = {n: np.quantile(cloud, [0.005, 0.995], 0) + _PADDING for n, cloud in clouds.items()}
+    return clouds, bounds
+
+
+def true_labels(context: Context, data: Path) -> dict[int, str]:
+    """For each instance that is one of the scan's objects."""
+    truth, (_, bounds) = _true_boxes(context.scene, data), _placed(context, data)
+    best = {n: max((_iou(own, box), label) for label, box in truth) for n, own in bounds.items()}
+    return {n: label for n, (overlap, label) in best.items() if overlap >= _SAME_IOU}
+
+
+def judge(context: Context, data: Path) -> tuple[list[tuple[str, str]], float]:
+    """Each true object's label with "found" or a cause, and the precision under those labels."""
+    truth, (clouds, bounds) = _true_boxes(context.scene, data), _placed(context, data)
     labels = [label for label, _ in truth]
     learn_names(names_to_encode(context, labels))
     meant = {name: _meant(context, name, exists=labels.count(name) == 1) for name in labels}

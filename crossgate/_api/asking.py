@@ -67,6 +67,8 @@ def ask(
                 if isinstance(found, Context)
                 else _context_to_ask(found, source, settings.profile, answerer, asked)
             )
+            if not (lack or context is found):
+                context = answerer.checked([asked], context)
             row = answerer.answer(asked, context, lack)
         if row.route == "error":
             raise CrossgateError(row.reason)

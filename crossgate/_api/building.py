@@ -8,6 +8,7 @@ from crossgate._errors import CrossgateError
 from crossgate._files import PathLike, as_url, is_url, user_path
 from crossgate._progress import log, track
 from crossgate._validation import Many, Unchecked, checked
+from crossgate.answering.checking import check_objects
 from crossgate.context import Context, Store
 from crossgate.flows.runtime import Runtime
 from crossgate.gating import contradiction_in
@@ -16,6 +17,7 @@ from crossgate.perception.layouts import pictures_among
 from crossgate.pipeline.build.settings import DEFAULT_FRAMES, BuildSettings
 from crossgate.query.units import metres_in
 from crossgate.remote.user_files import UserFiles
+from crossgate.vlm import VlmClient, VlmSettings, batch_file, open_vlm
 
 if TYPE_CHECKING:
     from crossgate.pipeline.build.report import BuildReport
@@ -36,6 +38,7 @@ def build(
     known_length: str | None = None,
     depth_unit: str | None = None,
     pose_convention: str | None = None,
+    vlm: Unchecked[str | VlmSettings | VlmClient] = "none",
     name: str | None = None,
     name_by_path: bool = False,
     replace: bool = False,
@@ -52,17 +55,25 @@ def build(
     `labels` is a list of things to look for, or one string of them separated by commas.
     `known_length` sets the scale, as in "sofa=2.1m" or "camera=150cm".
     `depth_unit`, as in "mm", and `pose_convention`, as in "opengl", are for captures that do not
-    follow their layout's own. If an input is bad, the others are built and then `BuildError` is
-    raised.
+    follow their layout's own. A `vlm` is asked what each doubtful object is. If an input is bad,
+    the others are built and then `BuildError` is raised.
     """
     settings = BuildSettings.asked(locals())
     from crossgate.flows.launch import run_build
     from crossgate.pipeline.build.inputs import located
 
-    runtime, target = Runtime(workers, ray, server), Store(store)
+    runtime, target, checker = Runtime(workers, ray, server), Store(store), VlmSettings.of(vlm)
+    if batch_file(checker):
+        raise CrossgateError("Checking objects needs a local or served --vlm.")
     report = requested(inputs, target, settings, name, name_by_path, replace, push)
     places = list(map(located, inputs))
-    run_build(report, target, settings, runtime, settle, places, name_by_path).raise_failures()
+    run_build(report, target, settings, runtime, settle, places, name_by_path)
+    # The VLM is loaded only now, so that a GPU need not hold it beside the other models.
+    with open_vlm(checker) as model:
+        for scene in report.scenes:
+            if model and scene in target:
+                check_objects(model, target, scene)
+    report.raise_failures()
     return report.scenes
 
 

@@ -13,14 +13,16 @@ from crossgate._files import encodable
 from crossgate._sequences import evenly_spaced
 from crossgate.answering.advice import advise
 from crossgate.answering.analysis import Analyst
+from crossgate.answering.checking import check_objects, doubtful_among, is_settled
 from crossgate.answering.context_text import screened_context, whole_context
 from crossgate.answering.marks import best_views
 from crossgate.answering.measuring import Measured, measure_question, names_to_search, read_question
 from crossgate.answering.prompt import DEFAULT_TEMPLATE, Form, write_prompt
 from crossgate.answering.replies import read_reply
 from crossgate.answering.rows import Answer, Outcome, Question, Trace
-from crossgate.context import Context
+from crossgate.context import Context, Store
 from crossgate.context.checksums import first_damaged
+from crossgate.correcting import load_corrected
 from crossgate.gating import (
     Decision,
     Gate,
@@ -100,6 +102,8 @@ class Answerer:
     skills: Skills = field(default_factory=default_skills)
     analyst: Analyst | None = None
     template: str = DEFAULT_TEMPLATE
+    checks: bool = False
+    """Whether the VLM is asked what doubtful objects are."""
 
     def __post_init__(self) -> None:
         stands_in = self.mode is Mode.VIDEO and self.fallback_answers
@@ -126,6 +130,30 @@ class Answerer:
         is_of_a_path = all(self.skills[one.objective.quantity].is_of_a_path for one in read)
         needs_objects = names or len(read) < len(readings) or self.mode.gives_context
         return None if is_of_a_path and not needs_objects else names
+
+    def checked(self, questions: Sequence[Question], context: Context) -> Context:
+        """After the VLM has seen the doubtful objects that unsure answers about it turn on."""
+        store = Store(self.store_root)
+        has_frames = any(view.image for view in context.trajectory)
+        if not (self.checks and self.vlm and has_frames and context.scene in store):
+            return context
+        # A verdict may bring another object into question.
+        while True:
+            choices = ((one, label_options(one.options)) for one in questions)
+            measured = (
+                measure_question(one.whole_text, own, context, self.skills, viewer=one.viewer)
+                for one, own in choices
+            )
+            names = {
+                name
+                for one in measured
+                if one.constraint and not (one.evidence and is_settled(one.evidence, context))
+                for name in one.constraint.names
+            }
+            doubtful = doubtful_among(context, names)
+            if not (doubtful and check_objects(self.vlm, store, context.scene, doubtful)):
+                return context
+            context = load_corrected(context.scene, store)
 
     def prepare_all(
         self, questions: Sequence[Question], context: Context, lack: Refusal | None

@@ -91,7 +91,7 @@ def _describe(scenes: Sequence[str], store: Path | None) -> None:
             display.summary(_api.load(scene, store=store))
 
 
-@options_of(_api.build, without="name replace", settle=DEFAULT_SETTLE)
+@options_of(_api.build, without="name replace vlm", settle=DEFAULT_SETTLE)
 def schedule(
     inputs: Inputs,
     cron: Annotated[str | None, Option(help="When to run, as in '0 2 * * *'.")] = None,

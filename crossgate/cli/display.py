@@ -93,6 +93,7 @@ def details(context: Context) -> None:
             printable(instance.label)
             + " (moves)" * instance.moving
             + " (corrected)" * bool(instance.given)
+            + (" (checked by a VLM)" if instance.verdict and not instance.given else "")
             + " (not counted)" * (instance.id in repeats),
             f"{instance.score:.2f}",
             str(instance.views),

@@ -89,6 +89,9 @@ _VLM_OPTIONS = {
     "formalise": _option(
         bool, None, "Let the VLM say what to measure.", "--formalise/--no-formalise"
     ),
+    "check": _option(
+        bool, None, "Let the VLM say what doubtful objects are.", "--check/--no-check"
+    ),
     "solver": _option(bool, None, "Let the VLM write code, run in a sandbox.", "--solver"),
 }
 _DEVICE = _option(_TEXT, None, f"For models: auto, cpu, cuda or cuda:N. Or ${DEVICE_VARIABLE}.")

@@ -15,6 +15,7 @@ from crossgate.context.model import (
     Observation,
     Provenance,
     Sighting,
+    Verdict,
     Viewpoint,
 )
 from crossgate.context.store import Store
@@ -37,5 +38,6 @@ __all__ = [
     "Provenance",
     "Sighting",
     "Store",
+    "Verdict",
     "Viewpoint",
 ]

@@ -119,6 +119,17 @@ class Appearance:
         freeze(self.embedding)
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """What a VLM said of an object. It is kept beside the tables, and not in them."""
+
+    model: str
+    said: str | None
+    """None if it chose none of the names that it was offered."""
+    ratios: tuple[tuple[str, float], ...]
+    """What that multiplies the odds of some names by."""
+
+
 @dataclass(frozen=True, eq=False)
 class Half:
     """An object as half of its views show it."""
@@ -158,6 +169,8 @@ class Instance:
     """With it, the object can be found by other names than its label."""
     halves: tuple[Half, ...] = ()
     """Of its earlier and of its later views, if it stood still and was detected in several."""
+    verdict: Verdict | None = None
+    """Its label and score already take this in."""
 
     def __post_init__(self) -> None:
         freeze(self.box.center, self.box.size, self.box.R_world_box, self.points)

@@ -188,6 +188,9 @@ class Store:
     def corrections_path(self, scene: str) -> Path:
         return self._pointer(scene).with_name("corrections.json")
 
+    def verdicts_path(self, scene: str) -> Path:
+        return self._pointer(scene).with_name("verdicts.json")
+
     def no_frames_mark(self, scene: str) -> Path:
         return self._pointer(scene).with_name("without-frames")
 

@@ -1,9 +1,11 @@
 """A scene's corrections in its store."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from crossgate._errors import CrossgateError
+from crossgate._files import key_of
 from crossgate._progress import log
 from crossgate.context import Context, Store
 from crossgate.correcting.applying import Correction, Editor
@@ -11,9 +13,24 @@ from crossgate.correcting.commands import command
 from crossgate.correcting.copies import read_corrections, write_corrections
 from crossgate.correcting.records import History
 from crossgate.correcting.requests import UnknownObjectError, make_record, misuse
+from crossgate.correcting.verdicts import read_checks, with_verdicts
 
 
 def corrected(built: Context, store: Store) -> Context:
+    """With a VLM's verdicts, and then a person's corrections."""
+    checked = _checked(built, store)
+    context = _corrected(checked, store)
+    if checked is built:
+        return context
+    key = key_of(context.provenance.key, [repr(one.verdict) for one in checked.instances])
+    return replace(context, provenance=replace(context.provenance, key=key))
+
+
+def _checked(built: Context, store: Store) -> Context:
+    return with_verdicts(built, read_checks(store, built.scene, built.provenance.key))
+
+
+def _corrected(built: Context, store: Store) -> Context:
     """One that cannot be applied is logged, and is among the contract's warnings."""
     records = read_corrections(store, built.scene).corrections
     if not records:
@@ -39,7 +56,7 @@ def correct(
     if action == "list" and not (words or options):
         return Editor(store.load(scene), read_corrections(store, scene).corrections).corrections
     with store.working_on(scene):
-        built, history = store.load(scene), read_corrections(store, scene)
+        built, history = _checked(store.load(scene), store), read_corrections(store, scene)
         if action == "undo" and len(words) < 2 and not options:
             history = _with_undone(history, words)
             editor = Editor(built, history.corrections)

@@ -5,9 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from crossgate.context import Context, Given, Instance
+from crossgate.context import Context, Given, Instance, Verdict
 from crossgate.operators import Points
-from crossgate.vocabulary.matching import BACKGROUND, VOCABULARY, Shapes, name_chances
+from crossgate.vocabulary.matching import (
+    BACKGROUND,
+    VOCABULARY,
+    Shapes,
+    Table,
+    family_of,
+    name_chances,
+)
 from crossgate.vocabulary.name_vectors import vector_of
 from crossgate.vocabulary.names import is_name, labels_meant, modifiers, plain_label
 
@@ -38,6 +45,7 @@ def chances_of(
     shapes: Shapes,
     labels: Sequence[str],
     similar: Mapping[str, float],
+    verdicts: Sequence[Verdict | None] = (),
 ) -> Points:
     """For each embedding, the chance that it is of the named thing. `labels` are their own.
 
@@ -49,19 +57,40 @@ def chances_of(
     if not labels or any(vector_of(one) is None for one in names):
         return np.zeros(len(labels))
     meant = {**similar, **dict.fromkeys(labels_meant([name], names), 1.0)}
-    chances = name_chances(embeddings, shapes, names) @ [meant.get(one, 0) for one in names]
+    table = _after(verdicts, name_chances(embeddings, shapes, names), names)
+    chances = table @ [meant.get(one, 0) for one in names]
     others = () if label in VOCABULARY else modifiers(name, VOCABULARY)
     return np.asarray(np.minimum(chances, 1) * [one not in others for one in labels])
 
 
+def chances_by_name(context: Context, objects: Sequence[Instance]) -> Table:
+    """Over the vocabulary, for objects that have an appearance."""
+    embeddings = [one.appearance.embedding for one in objects if one.appearance]
+    table = name_chances(embeddings, _shapes_of(context, objects), VOCABULARY)
+    return _after([one.verdict for one in objects], table, VOCABULARY)
+
+
+def _after(verdicts: Sequence[Verdict | None], table: Table, names: Sequence[str]) -> Table:
+    for row, verdict in zip(table, verdicts, strict=False):
+        if verdict:
+            ratios = dict(verdict.ratios)
+            row *= [ratios.get(family_of(name), 1) for name in names]
+            row /= row.sum()
+    return table
+
+
+def _shapes_of(context: Context, objects: Sequence[Instance]) -> Shapes:
+    shapes = Shapes([o.box.size.max() for o in objects], [o.box.center[2] for o in objects])
+    return shapes.as_known(context.contract.scale.error, floor_found=context.contract.floor_found)
+
+
 def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) -> list[Instance]:
     """Objects under this name, each scored by the chance that it is such a thing."""
-    contract, objects = context.contract, list(filter(is_decided_by_looks, context.instances))
+    objects = list(filter(is_decided_by_looks, context.instances))
     looks = [one.appearance for one in objects if one.appearance]
-    shapes = Shapes([o.box.size.max() for o in objects], [o.box.center[2] for o in objects])
-    shapes = shapes.as_known(contract.scale.error, floor_found=contract.floor_found)
-    labels = [one.label for one in objects]
-    chances = chances_of(name, [one.embedding for one in looks], shapes, labels, similar)
+    embeddings, shapes = [one.embedding for one in looks], _shapes_of(context, objects)
+    labels, verdicts = [one.label for one in objects], [one.verdict for one in objects]
+    chances = chances_of(name, embeddings, shapes, labels, similar, verdicts)
     scores = chances * [one.objectness for one in looks]
     meant = labels_meant([name], set(labels))
     return [

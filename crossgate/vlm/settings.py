@@ -58,6 +58,7 @@ class VlmSettings:
     timeout: float = 1800.0
     skip_above: float | None = None
     formalise: bool = True
+    check: bool = True
     solver: bool = False
 
     def __post_init__(self) -> None:
@@ -74,6 +75,11 @@ class VlmSettings:
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 option = "skip-vlm-above" if name == "skip_above" else f"vlm-{name}"
                 raise CrossgateError(f"--{option.replace('_', '-')} must be from {low} to {high}.")
+
+    @classmethod
+    def of(cls, given: Any) -> "VlmSettings":
+        """From settings, a name or a client."""
+        return given if isinstance(given, cls) else cls(given)
 
     def identity(self, model: str | None, frames: int) -> dict[str, object]:
         return {"model": model, "frames": frames, "form": self.form, **vars(self.decoded_with())}

@@ -1,6 +1,7 @@
 """Zero-shot naming: how well objects fit names, by their looks, their size and their height."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +68,7 @@ def usual_middle(name: str) -> tuple[float, float]:
     return metres, spread
 
 
+@lru_cache(maxsize=4096)
 def family_of(name: str) -> str:
     """Kinds of one thing are too alike for single views to tell apart."""
     return next((general for general, kinds in NAMES["kinds"].items() if name in kinds), name)

@@ -185,9 +185,10 @@ class Batch:
         )
 
     def _measure(self, scene: str, context: Context, lack: Refusal | None = None) -> None:
-        journal = self._journal
+        journal, questions = self._journal, self._scenes[scene]
+        if not (lack or scene in self._pinned):
+            context = self._answerer.checked(list(questions.values()), context)
         journal.keep_scene(scene, context, self._source_of(scene))
-        questions = self._scenes[scene]
         keys = {place: journal.key(question, context) for place, question in questions.items()}
         rows: dict[int, Answer | Call | None] = {p: journal.finished(k) for p, k in keys.items()}
         left = [place for place, row in rows.items() if row is None]

@@ -43,8 +43,7 @@ class AnswerSettings:
         }
         for name in given.keys() & {"gate", "videos", "fallback_answers", "prompt"}:
             given[name] = str(user_path(given[name])) if given[name] else None
-        if not isinstance(vlm := options["vlm"], VlmSettings):
-            given["vlm"] = VlmSettings(vlm)
+        given["vlm"] = VlmSettings.of(options["vlm"])
         given["profile"] = BuildSettings(
             given.get("frames", 1), None, given.get("profile", "auto")
         ).profile
@@ -94,6 +93,6 @@ def open_answerer(
             if analyst is None:
                 raise CrossgateError("--solver needs a local or served --vlm that formalises.")
             check_sandbox()
-        yield Answerer(
-            store.root, model, recorded, vlm.skip_above, mode, gate, skills, analyst, template
-        )
+        checks = bool(model and vlm.check and not model.is_offline and mode.gives_evidence)
+        how = mode, gate, skills, analyst, template, checks
+        yield Answerer(store.root, model, recorded, vlm.skip_above, *how)
