@@ -10,7 +10,7 @@ from scipy import ndimage, sparse
 
 from crossgate.operators import Cloud, Points, aggregate_geometry
 from crossgate.perception.camera import depth_at, unproject
-from crossgate.perception.fusion.naming import weighted_embedding
+from crossgate.perception.fusion.naming import Namer, weighted_embedding
 from crossgate.perception.fusion.options import OPTIONS, Tolerances
 from crossgate.perception.interfaces import FrameGeometry, Mask, Region
 
@@ -46,6 +46,7 @@ def coverage_of(
     key_views: Callable[[], Iterable[FrameGeometry]],
     masks_of: Callable[[int], Sequence[Mask]],
     tolerances: Tolerances,
+    namer: Namer,
 ) -> Coverage:
     """Points are projected into the masks, which forgives a depth's error along its own ray."""
     clouds = (Cloud(unproject(v, v.depth > 0)) for v in key_views() if v.depth is not None)
@@ -61,7 +62,11 @@ def coverage_of(
         for place, mask in enumerate(masks_of(view.index)):
             assert isinstance(mask, Region)
             columns, rows = (positions[seen] * mask.pixels.shape[::-1]).astype(int).T
-            if len(covered := seen[mask.pixels[rows, columns]]) >= LEAST_POINTS:
+            covered = seen[mask.pixels[rows, columns]]
+            # A mask takes in the floor between legs, and a black seat may have no depth of its own.
+            if namer.stands_up(mask):
+                covered = covered[points[covered, 2] > OPTIONS.floor_clearance]
+            if len(covered) >= LEAST_POINTS:
                 outlines.append(Outline(view.index, place, mask.score, weighted_embedding(mask)))
                 view_of.append(len(sees))
                 covers.append(covered)

@@ -11,7 +11,17 @@ from crossgate.context import Appearance, Instance
 from crossgate.operators import Points
 from crossgate.perception.fusion.options import OPTIONS
 from crossgate.perception.interfaces import Mask, Region
-from crossgate.vocabulary.matching import BACKGROUND, Shapes, Table, family_of, name_chances
+from crossgate.vocabulary.matching import (
+    BACKGROUND,
+    Shapes,
+    Table,
+    family_of,
+    name_chances,
+    usual_middle,
+)
+
+# In metres: the height of the middle of a rug or a shoe is less.
+_RISEN = 0.15
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,12 @@ class Namer:
     @cached_property
     def _families(self) -> NDArray[np.intp]:
         return np.unique(list(map(family_of, self.names)), return_inverse=True)[1]
+
+    def stands_up(self, region: Region) -> bool:
+        """Whether it looks like a thing that rises clear of the floor."""
+        (chances,) = self.chances([region.embedding], Shapes([np.nan], [np.nan]))
+        middle, _ = usual_middle(self.names[chances.argmax()])
+        return self.floor_found and middle > _RISEN
 
     def labels(
         self, masks: Sequence[Mask], longest: ArrayLike, middle: ArrayLike

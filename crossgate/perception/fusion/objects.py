@@ -66,7 +66,7 @@ class ObjectFinder:
         return instances, _of(instances, observations), movers
 
     def _among_regions(self, masks_of: _Masks, namer: Namer, spool: IO[bytes]) -> _Found:
-        coverage = coverage_of(partial(self.key_views, 1), masks_of, self.tolerances)
+        coverage = coverage_of(partial(self.key_views, 1), masks_of, self.tolerances, namer)
         wholes = choose_wholes(grow_candidates(coverage), coverage, namer, self.tolerances)
         lifted = self._lifted(wholes, masks_of, spool)
         looks = {g[0]: Appearance(one.embedding, one.objectness) for one, g in lifted.items()}

@@ -78,6 +78,8 @@ class FusionOptions:
     least_seen: float = 0.1
     # A point is a candidate's if over this share of its views that see the point say so.
     majority: float = 0.5
+    # In metres. Lower points are the floor's, unless a region looks like what lies flat on it.
+    floor_clearance: float = 0.04
     # A region's own points are kept if they are this near to those.
     vote_reach: float = 0.05
     # In log-odds that a candidate is a whole object, rounded from a logistic regression.

@@ -1,13 +1,16 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from statistics import median
 
 from crossgate._errors import CrossgateError
 from crossgate.context import Basis, Estimate
 from crossgate.perception.agreement import spread_out, thumbnail
 from crossgate.perception.geometry.diagnosis import repairs_of_depth, with_pictures_aligned
 from crossgate.perception.geometry.outlines import contrast_of
+from crossgate.perception.geometry.plane_sweep import Shot
 from crossgate.perception.geometry.repairs import Repairs
+from crossgate.perception.geometry.stereo import grey_of, with_stereo_depth
 from crossgate.perception.interfaces import Frame, FrameGeometry, GeometrySummary, Source
 from crossgate.perception.readers.capture import Capture
 
@@ -15,6 +18,8 @@ from crossgate.perception.readers.capture import Capture
 _SHARED_ERROR = 0.005
 # Up to this factor apart, the poses' scale might as well be the right one as the depth's.
 _EITHER_SCALE, _NINETY_PERCENT = 2.0, 1.645
+# Some sensors get no echo from what is black or shiny. Past this share, stereo fills the holes.
+_MANY_HOLES = 0.2
 
 
 class SensorGeometry:
@@ -34,17 +39,24 @@ class SensorGeometry:
             )
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
-        capture, are_key, contrasts = self._capture, {}, {}
+        capture, are_key, contrasts, greys = self._capture, {}, {}, {}
         for frame in frames:
             are_key[frame.index] = frame.is_key
             if frame.is_key:
                 contrasts[frame.index] = contrast_of(frame.image)
+                greys[frame.index] = grey_of(frame)
         views = [thumbnail(capture.geometry(one)) for one in spread_out(contrasts, len(contrasts))]
         repairs = repairs_of_depth(capture, views)
         self._repairs, self._contradiction = with_pictures_aligned(capture, repairs, contrasts)
-        for index, is_key in are_key.items():
-            if view := self._repairs.view_of(capture, index, with_depth=is_key):
-                yield view
+        placed = (self._repairs.view_of(capture, n, with_depth=key) for n, key in are_key.items())
+        holes = [float((view.depth == 0).mean()) for view in views if view.depth is not None]
+        if self._contradiction or median(holes or [0]) < _MANY_HOLES:
+            yield from filter(None, placed)
+            return
+        known = list(filter(None, placed))
+        shots = [Shot(view, greys[view.index]) for view in known if view.depth is not None]
+        filled = {view.index: view for view in with_stereo_depth(shots, greys)}
+        yield from (filled.get(view.index, view) for view in known)
 
     def summary(self) -> GeometrySummary:
         apart = abs(math.log(self._repairs.pose_scale))
