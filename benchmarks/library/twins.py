@@ -16,6 +16,19 @@ HEADER = "| Video | Frames placed | Pose error | Depth found | Depth error | Sca
 _STEP = 3
 
 
+def poses_from_world(context: Context, twin: Path) -> np.ndarray:
+    """The (4, 4) similarity that lays the video's cameras on the capture's."""
+    capture = capture_at(twin)
+    placed = {v.frame: v.T_world_camera for v in context.trajectory if v.T_world_camera is not None}
+    shared = [frame for frame in placed if frame % _STEP == 0]
+    own = np.array([placed[frame][:3, 3] for frame in shared])
+    true = np.array([capture.views[frame // _STEP].T_world_camera[:3, 3] for frame in shared])
+    fit = fit_similarity(own, true, *np.ones((2, len(own))))[0]
+    move = fit.apply_to_pose(np.eye(4))
+    move[:3, :3] *= fit.scale
+    return move
+
+
 def errors(context: Context, store: Path, twin: Path) -> str:
     """Medians. Poses and depth are judged after a Sim(3) fit, and scale by that fit's own."""
     capture = capture_at(twin)

@@ -130,18 +130,25 @@ def import_boxes(
     store: PathLike | None = None,
     replace: bool = False,
 ) -> list[str]:
-    """Store 3D boxes (`boxes` or `vsi-meta`) as contexts. Returns their scenes' names.
+    """Store 3D boxes (`boxes`, `vsi-meta` or `roomplan`) as contexts. Returns their scenes' names.
 
     `unit` is that of the file's lengths, and `up` is its axis that points up.
     """
     from crossgate.context.importers import read_contexts
     from crossgate.gating.misread_boxes import with_shared_misreading
     from crossgate.pipeline.build.report import tell_of_lost_corrections
+    from crossgate.structure.roomplan import read_roomplan
 
     target = Store(store)
     stated = metres_in(unit, "--unit"), up.strip().lower().removeprefix("+")
     with UserFiles() as files:
-        contexts = with_shared_misreading(read_contexts(files.read(file), format.lower(), *stated))
+        if format.lower() != "roomplan":
+            contexts = read_contexts(files.read(file), format.lower(), *stated)
+        elif stated in ((1, "z"), (1, "y")):
+            contexts = read_roomplan(files.read(file))
+        else:
+            raise CrossgateError("RoomPlan writes metres with y up, so leave out --unit and --up.")
+    contexts = with_shared_misreading(contexts)
     # Every name is checked before any scene is written.
     new = [c for c in contexts if not target.is_current(c.scene, c.provenance, replace=replace)]
     for context in track(new, "Storing scenes") if new else ():

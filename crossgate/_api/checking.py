@@ -40,7 +40,8 @@ def correct(
 
     The actions are `list`, `rename OBJECT LABEL`, `merge OBJECT OBJECT...`, `drop OBJECT...`,
     `add LABEL` (with `at`, and `size` in metres), `scale OBJECT=LENGTH`, `front OBJECT` (with
-    `toward`: an object, or x and y) and `undo [NUMBER]`.
+    `toward`: an object, or x and y), `name-room KIND` (with `at`), `split-room` and
+    `join-rooms` (with `at` and `toward`) and `undo [NUMBER]`.
     """
     options = {"at": at, "size": size, "toward": toward}
     given = {name: value for name, value in options.items() if value is not None}

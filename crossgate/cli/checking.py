@@ -57,6 +57,7 @@ def export(
 
     \b
     .parquet, .json    its objects
+    .geojson           its rooms, walls, doors and windows
     .glb, .gltf, .rrd  the whole scene, as glTF or for Rerun
     .ply               its cloud
     .tum, .txt         its camera's path
@@ -82,6 +83,9 @@ def correct(
     add LABEL --at X,Y[,Z] [--size X,Y,Z]
     scale OBJECT=LENGTH
     front OBJECT --toward OBJECT|X,Y
+    name-room KIND --at OBJECT|X,Y
+    split-room --at X,Y --toward X,Y
+    join-rooms --at OBJECT|X,Y --toward OBJECT|X,Y
     undo [NUMBER]
     """
     corrections = _api.correct(scene, action, *words or (), **options)

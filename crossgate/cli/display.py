@@ -12,6 +12,7 @@ from crossgate.query.options import spelled_out
 from crossgate.query.units import interval_text
 from crossgate.reporting.records import floor_of, learn_own_names
 from crossgate.skills.inventory import inventory, left_out
+from crossgate.structure import building_of
 
 
 def say(line: str = "") -> None:
@@ -80,6 +81,12 @@ def details(context: Context) -> None:
     if floor := floor_of(context):
         area, seen_share = floor
         say(f"  floor: {area:.1f} m², of which {seen_share:.0%} was in view")
+    building = building_of(context)
+    for room, shape in (
+        zip(building.rooms, building.shapes, strict=True) if building.rooms[1:] else ()
+    ):
+        x, y = shape.point_on_surface().coords[0]
+        say(f"  {room.kind or 'room'} at {x:.1f},{y:.1f}: an area of {shape.area:.1f}")
     searched = "any name" if context.has_open_vocabulary else ", ".join(context.contract.searched)
     say(f"  searched for: {searched or 'nothing'}")
     if not context.instances:

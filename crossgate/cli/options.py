@@ -63,15 +63,15 @@ _OPTIONS = {
     "prompt": _option(_FILE, "FILE", "A template for the VLM's prompt."),
     "true": _option(Path, "ANSWERS", "A run on the true contexts."),
     "predicted": _option(Path, "ANSWERS", "A run on predicted contexts."),
-    "format": _option(str, None, "boxes or vsi-meta."),
+    "format": _option(str, None, "boxes, vsi-meta or roomplan."),
     "unit": _option(str, None, "Of the file's lengths, as in m, cm or ft."),
     "up": _option(str, None, "The file's axis that points up, as in z, y or -y."),
     "severity": _option(float, None, "0 is faultless, and 1 like real captures."),
     "like": _option(str, None, "The stack to imitate: paper, rgbd or video."),
     "seed": int,
-    "at": _option(_TEXT, "X,Y[,Z]", "An added object's centre."),
+    "at": _option(_TEXT, "X,Y[,Z]", "An added object's centre, or a place in a room."),
     "size": _option(_TEXT, "X,Y,Z", "Its metres. Without, those of its like."),
-    "toward": _option(_TEXT, "OBJECT|X,Y", "What a front faces."),
+    "toward": _option(_TEXT, "OBJECT|X,Y", "What a front faces, or a second place."),
     "vlm": _option(str, "V", "hf:MODEL, a URL, requests:FILE, results:FILE, a plug-in or none."),
 }
 # By the field of VlmSettings that each sets.

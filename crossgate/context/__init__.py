@@ -19,6 +19,7 @@ from crossgate.context.model import (
     Viewpoint,
 )
 from crossgate.context.store import Store
+from crossgate.context.structure import Opening, Place, Room, Storey, Structure, Wall
 from crossgate.context.tables import FORMAT_VERSION
 
 __all__ = [
@@ -35,9 +36,15 @@ __all__ = [
     "Instance",
     "Kind",
     "Observation",
+    "Opening",
+    "Place",
     "Provenance",
+    "Room",
     "Sighting",
     "Store",
+    "Storey",
+    "Structure",
     "Verdict",
     "Viewpoint",
+    "Wall",
 ]

@@ -56,7 +56,7 @@ class _VsiScene(Strict):
 
 
 @dataclass
-class _Scene:
+class ImportedScene:
     name: str
     rows: dict[int, BoxRow]
     """By place among the scene's rows, which is the object's number."""
@@ -64,7 +64,7 @@ class _Scene:
     warnings: tuple[str, ...] = ()
 
 
-def _read_boxes(path: Path, up: Points) -> Iterator[_Scene]:
+def _read_boxes(path: Path, up: Points) -> Iterator[ImportedScene]:
     by_scene: dict[str, list[BoxRow]] = {}
     warnings: dict[str, None] = {}
     spellings: dict[str, str] = {}
@@ -82,12 +82,12 @@ def _read_boxes(path: Path, up: Points) -> Iterator[_Scene]:
             places.setdefault(row._replace(label=row.label.casefold()), place)
         left_out += (repeats := len(rows) - len(places))
         said = (*warnings, *[_REPEATS % repeats] * bool(repeats))
-        yield _Scene(name, {place: rows[place] for place in places.values()}, warnings=said)
+        yield ImportedScene(name, {place: rows[place] for place in places.values()}, warnings=said)
     if left_out:
         log.warning("%s: %s", path, _REPEATS % left_out)
 
 
-def _read_vsi_meta(path: Path, up: Points) -> Iterator[_Scene]:
+def _read_vsi_meta(path: Path, up: Points) -> Iterator[ImportedScene]:
     for name, fields in parse_object(read_text(path), str(path)).items():
         scene = validate(_VsiScene, fields, f"{path}, scene {name!r}")
         rows = [
@@ -107,7 +107,7 @@ def _read_vsi_meta(path: Path, up: Points) -> Iterator[_Scene]:
             for label, count in scene.object_counts.items()
             if count != boxed[label]
         )
-        yield _Scene(name, dict(enumerate(rows)), scene.room_size, warnings)
+        yield ImportedScene(name, dict(enumerate(rows)), scene.room_size, warnings)
 
 
 _READERS = {"boxes": _read_boxes, "vsi-meta": _read_vsi_meta}
@@ -139,9 +139,15 @@ def read_contexts(
     if up not in _TURNS:
         raise CrossgateError(f"--up must be one of {', '.join(_TURNS)}, not {up!r}.")
     if file_format not in _READERS:
-        raise CrossgateError(f"Unknown format {file_format!r}. Use {' or '.join(_READERS)}.")
+        raise CrossgateError(f"Unknown format {file_format!r}. Use boxes, vsi-meta or roomplan.")
+    scenes = list(_READERS[file_format](path, np.array(_TURNS[up][2], float)))
+    return contexts_of(scenes, path, file_format, metres, up)
+
+
+def contexts_of(
+    scenes: list[ImportedScene], path: Path, file_format: str, metres: float, up: str
+) -> list[Context]:
     R_world_file = np.array(_TURNS[up], float)
-    scenes = list(_READERS[file_format](path, R_world_file[2]))
     if not scenes:
         raise CrossgateError(f"{path} holds no scene.")
     digest = digest_of([path])

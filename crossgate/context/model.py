@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate.context.read_only import ReadOnlyDict, freeze
+from crossgate.context.structure import Structure
 from crossgate.operators import Box, Cloud, Frame, Points, Unit
 
 LIKELY = 0.5
@@ -246,6 +247,8 @@ class Context:
     """What corrections have multiplied its lengths by."""
     sightings: tuple[Sighting, ...] = ()
     """Those of all key frames, if the geometry failed or leaves many of them out."""
+    structure: Structure | None = None
+    """As it was built or imported. Without it, one is derived from the points or the boxes."""
 
     def __post_init__(self) -> None:
         freeze(self.cloud)

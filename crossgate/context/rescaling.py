@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from crossgate.context.model import Context, Estimate, Viewpoint
+from crossgate.context.structure import Place, Structure
 from crossgate.operators import Box
 
 
@@ -42,4 +43,23 @@ def rescaled(context: Context, factor: float, scale: Estimate) -> Context:
         observations=tuple(replace(o, center=times(o.center)) for o in context.observations),
         trajectory=tuple(map(moved, context.trajectory)),
         cloud=factor * context.cloud,
+        structure=context.structure and rescaled_structure(context.structure, factor),
+    )
+
+
+def rescaled_structure(structure: Structure, factor: float) -> Structure:
+    def times(place: Place) -> Place:
+        return factor * place[0], factor * place[1]
+
+    return Structure(
+        tuple(
+            replace(one, floor=factor * one.floor, ceiling=one.ceiling and factor * one.ceiling)
+            for one in structure.storeys
+        ),
+        tuple(
+            replace(w, start=times(w.start), end=times(w.end), thickness=factor * w.thickness)
+            for w in structure.walls
+        ),
+        tuple(replace(o, start=times(o.start), end=times(o.end)) for o in structure.openings),
+        tuple(replace(r, outline=tuple(map(times, r.outline))) for r in structure.rooms),
     )

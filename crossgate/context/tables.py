@@ -29,6 +29,7 @@ from crossgate.context.model import (
     Viewpoint,
     frame_of,
 )
+from crossgate.context.structure import Opening, Room, Storey, Structure, Wall
 from crossgate.operators import WORLD, Box, Frame, Points
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ _TEXTS = pl.List(pl.String)
 _ESTIMATE = pl.Struct({"basis": pl.String, "error": pl.Float64, "method": pl.String})
 _ALIGNMENT = pl.Struct({"frame": pl.Int32, "residual": pl.Float64, "scale_change": pl.Float64})
 _BOX = {"center": _FLOATS, "size": _FLOATS, "R_world_box": _FLOATS}
+_ENDS = {"start": _FLOATS, "end": _FLOATS}
+_KNOWN = {"seen": pl.Boolean, "chance": pl.Float64}
 # Every table also starts with a `scene` column, so that one glob can query all scenes.
 _COLUMNS: dict[str, dict[str, Any]] = {
     "contract": {
@@ -116,9 +119,21 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "embedding": pl.List(pl.Float32),
     },
     "contradictions": {"contradiction": pl.String},
+    "storeys": {"floor": pl.Float64, "ceiling": pl.Float64, **_KNOWN},
+    "walls": {"storey": pl.Int32, **_ENDS, "thickness": pl.Float64, **_KNOWN},
+    "openings": {"storey": pl.Int32, "kind": pl.String, **_ENDS, **_KNOWN},
+    "rooms": {
+        "storey": pl.Int32,
+        "outline": pl.List(_FLOATS),
+        **_KNOWN,
+        "error": pl.Float64,
+        "kind": pl.String,
+        "named": pl.Boolean,
+    },
 }
+_STRUCTURE = {"storeys": Storey, "walls": Wall, "openings": Opening, "rooms": Room}
 # These are written only if they have rows.
-_OPTIONAL = ("embeddings", "sightings", "halves", "contradictions")
+_OPTIONAL = ("embeddings", "sightings", "halves", "contradictions", *_STRUCTURE)
 _EMPTY_FILE_BYTES, _UNPACKED_BYTES = 2048, 8192
 _UNPACKED = {"compression": "none", "use_dictionary": False, "write_statistics": False}
 
@@ -205,6 +220,7 @@ def _rows_of(context: Context) -> dict[str, Any]:
             for half in one.halves
         ],
         "contradictions": [vars(contract)] if contract.contradiction else [],
+        **{name: list(map(vars, getattr(context.structure, name, ()))) for name in _STRUCTURE},
     }
 
 
@@ -362,4 +378,15 @@ def _read(files: Mapping[str, bytes], folder: Path) -> Context:
             )
             for row in rows("sightings")
         ),
+        structure=_structure_in({name: rows(name) for name in _STRUCTURE}),
     )
+
+
+def _structure_in(tables: Mapping[str, _Rows]) -> Structure | None:
+    for row in tables["rooms"]:
+        row["outline"] = tuple(map(tuple, row["outline"]))
+    parts = (
+        tuple(kind(**{column: row[column] for column in _COLUMNS[name]}) for row in tables[name])
+        for name, kind in _STRUCTURE.items()
+    )
+    return Structure(*parts) if tables["storeys"] else None

@@ -80,6 +80,7 @@ class Editor:
             "add": self._add,
             "scale": self._scale,
             "front": self._front,
+            **dict.fromkeys(("name-room", "split-room", "join-rooms"), self._edit_rooms),
         }
         unseen = [self._applied[one] for one in record.unaware_of if one in self._applied]
         present = {one.id: one for one in self._context.instances}
@@ -222,6 +223,17 @@ class Editor:
         # Those sizes were metres all along.
         sized = (one for one in self._context.instances if Given.SIZE in one.given)
         self._put([replace(i, box=replace(i.box, size=i.box.size / factor)) for i in sized])
+
+    def _edit_rooms(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        from crossgate.structure import editing
+
+        place = self._place(record, shift)
+        if record.other_place:
+            edit = editing.split_along if record.action == "split-room" else editing.joined
+            structure = edit(self._context, place, shift.apply(record.other_place))
+        else:
+            structure = editing.named(self._context, place, str(record.label))
+        self._context = replace(self._context, structure=structure)
 
     def _front(self, record: Record, objects: list[Instance], shift: Shift) -> None:
         one = objects[0]

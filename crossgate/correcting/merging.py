@@ -67,4 +67,6 @@ class Edit(NamedTuple):
 
     @property
     def _change(self) -> object:
-        return self.record.model_dump(include={"action", "label", "place", "size", "metres"})
+        return self.record.model_dump(
+            include={"action", "label", "place", "other_place", "size", "metres"}
+        )

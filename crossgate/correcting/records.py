@@ -16,7 +16,9 @@ FORMAT = 3
 MAX_CORRECTIONS = 1000
 
 Triple = tuple[float, float, float]
-Action = Literal["rename", "merge", "drop", "add", "scale", "front"]
+Action = Literal[
+    "rename", "merge", "drop", "add", "scale", "front", "name-room", "split-room", "join-rooms"
+]
 
 
 class NewerFormatError(CrossgateError):
@@ -64,6 +66,8 @@ class Record(_Frozen):
     metres: Annotated[float, Field(gt=0)] | None = None
     alike: tuple[Anchor, ...] | None = None
     """The objects of an added one's kind that were already near its place."""
+    other_place: Triple | None = None
+    """The end of a line that splits a room, or a place in the second room of a join."""
     id: str = ""
     """It stays the same in every store. Formats 1 and 2 had none, so theirs is their content's."""
     unaware_of: tuple[str, ...] = ()
@@ -78,6 +82,9 @@ class Record(_Frozen):
             "add": (self.label, self.place),
             "scale": (self.label, self.metres),
             "front": (self.objects, self.place),
+            "name-room": (self.label, self.place),
+            "split-room": (self.place, self.other_place),
+            "join-rooms": (self.place, self.other_place),
         }
         if not all(needed[self.action]):
             raise ValueError(f"this {self.action} is not complete")
@@ -93,7 +100,9 @@ class Record(_Frozen):
             "world": {"input", "landmarks"},
             "objects": {"__all__": {"neighbours", "twins"}},
         }
-        return self.model_dump_json(exclude=later)
+        return self.model_dump_json(
+            exclude=later | ({} if self.other_place else {"other_place": True})
+        )
 
     def __str__(self) -> str:
         objects = " and ".join(f"{one.label} {one.id}" for one in self.objects)
@@ -102,6 +111,9 @@ class Record(_Frozen):
             "add": f"add {self.label}",
             "scale": f"scale by {objects or self.label} = {self.metres or 0:g} m",
             "front": f"set the front of {objects}",
+            "name-room": f"name a room {self.label}",
+            "split-room": "split a room",
+            "join-rooms": "join two rooms",
         }.get(self.action, f"{self.action} {objects}")
 
 

@@ -14,7 +14,7 @@ from crossgate.correcting.applying import Editor, found_as, usual_size
 from crossgate.correcting.known_length import CAMERA, KnownLength, named
 from crossgate.correcting.matching import anchor_among, anchor_of, world_of
 from crossgate.correcting.records import Record
-from crossgate.skills.extents import floor_level
+from crossgate.structure import building_of
 from crossgate.vocabulary.names import labels_meant, same_thing
 
 USAGE = {
@@ -25,6 +25,9 @@ USAGE = {
     "add": "LABEL --at X,Y[,Z] [--size X,Y,Z]",
     "scale": "OBJECT=LENGTH",
     "front": "OBJECT --toward OBJECT|X,Y",
+    "name-room": "KIND --at OBJECT|X,Y",
+    "split-room": "--at X,Y --toward X,Y",
+    "join-rooms": "--at OBJECT|X,Y --toward OBJECT|X,Y",
     "undo": "[NUMBER]",
 }
 Numbers = str | Sequence[float]
@@ -72,10 +75,16 @@ def make_record(
         case "front", [_, *_], ["toward"]:
             objects = [_object(context, " ".join(words))]
             parts = {"place": _target(context, options["toward"])}
+        case "name-room", [_, *_], ["at"]:
+            kind = _label(context, words).lower()
+            parts = {"label": kind, "place": _target(context, options["at"], "at")}
+        case "split-room" | "join-rooms", [], ["at", "toward"]:
+            parts = {"place": _target(context, options["at"], "at")}
+            parts["other_place"] = _target(context, options["toward"])
         case _:
             raise misuse(action)
-    if "place" in parts:
-        parts["place"] = [value / factor for value in parts["place"]]
+    for name in parts.keys() & {"place", "other_place"}:
+        parts[name] = [value / factor for value in parts[name]]
     anchors = [anchor_among(one, context.instances, factor) for one in objects]
     parts |= {"world": world_of(editor.built), "objects": anchors}
     return Record.model_validate({"id": token_hex(12), "number": number, "action": action} | parts)
@@ -132,11 +141,11 @@ def _addition(context: Context, label: str, at: Numbers, size: Numbers | None) -
         raise CrossgateError("--size takes lengths above zero.")
     if len(place) == 2:
         height = lengths[2] if lengths else float(usual_size(context, label)[2])
-        place.append(floor_level(context) + height / 2)
+        place.append(building_of(context).storeys[0].floor + height / 2)
     return {"label": label, "place": place, "size": lengths}
 
 
-def _target(context: Context, toward: Numbers | int) -> list[float]:
+def _target(context: Context, toward: Numbers | int, option: str = "toward") -> list[float]:
     if isinstance(toward, int) or (isinstance(toward, str) and "," not in toward):
         return list(np.asarray(_object(context, str(toward)).box.center))
-    return [*_numbers(toward, "toward", (2,)), 0.0]
+    return [*_numbers(toward, option, (2, 3)), building_of(context).storeys[0].floor][:3]

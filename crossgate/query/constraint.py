@@ -169,6 +169,8 @@ class Objective(Frozen):
     """Its width, if it is to stand on the floor."""
     bearing: float | None = None
     """Which way free floor is looked for, in degrees to the left of forward."""
+    room_kind: str | None = None
+    """The kind of room that is counted."""
 
     @model_validator(mode="before")
     @classmethod
@@ -226,7 +228,7 @@ class Constraint(Frozen):
     frame: Annotated[ReferenceFrame, Field(discriminator="kind")] = WorldFrame()
     objective: Objective
     room: str | None = None
-    """What the question calls the whole scene, such as "bedroom"."""
+    """The room that the question keeps to, such as "bedroom"."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -12,12 +12,13 @@ from crossgate.query.lengths import LENGTH, NUMBER, number_in, with_plain_length
 from crossgate.query.selection import DEGREES, ORDINALS, SIDES
 from crossgate.query.units import UNIT_PATTERN, unit_spelled
 from crossgate.vocabulary.names import is_known
-from crossgate.vocabulary.tables import LOOKS, PURPOSES
+from crossgate.vocabulary.tables import LOOKS, PURPOSES, ROOMS
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _PARTS = _TABLE["parts"] | {"length": LENGTH, "number": NUMBER, "unit": UNIT_PATTERN}
 _PARTS |= {"degree": "|".join(chain(*DEGREES.values())), "ordinal": "|".join(ORDINALS)}
 _PARTS |= {"look": "|".join(LOOKS), "purpose": "|".join(PURPOSES.values())}
+_PARTS |= {"room_kind": "|".join(ROOMS)}
 _ENTRIES = [entry for group in _TABLE["words"] for entry in group.items()]
 _RESPELLINGS = {
     r"\(e?s\)|\"|(?<=\btv)'(?=s are\b)": "",

@@ -29,7 +29,8 @@ _PERSONS = (
 )
 # A word after it may be the noun, as in "the kitchen counter".
 _A_ROOM = re.compile(
-    rf"\b(?:the|my|this|our) ({'|'.join(ROOMS)})(?='s| (?:is|are|have|has|in)\b|[?,.!]|$)(?!.*\. )"
+    rf"\b(?:the|my|this|our) ({'|'.join(ROOMS)})(?='s| (?:is|are|have|has|in)\b|[?,.!]|$)(?!.*\. )",
+    re.IGNORECASE,
 )
 _YES_OR_NO = re.compile(
     r"(?:^|[,.:;?!] |\b(?:so|and) )(?:is|are|was|were|does|did|has|do(?! you (?:\w+ to )?know))\b"
@@ -62,13 +63,17 @@ def read(
             if constraint := template.read(skill, text, options):
                 return constraint
         if len(text) <= MAX_LENGTH:
-            rooms = _A_ROOM.findall(text)
-            if len(rooms) == 1 and (
-                one := _read(_A_ROOM.sub("the room", text), options, viewer, grammar)
-            ):
-                return one.model_copy(update={"room": rooms[0]})
+            rest, room = take_room(text)
+            if room and (one := _read(rest, options, viewer, grammar)):
+                return one.model_copy(update={"room": room})
             return _read(text, options, viewer, grammar)
     return None
+
+
+def take_room(text: str) -> tuple[str, str | None]:
+    """The text as if it were asked of that room alone, and the kind of room, if it names one."""
+    rooms = _A_ROOM.findall(text)
+    return (_A_ROOM.sub("the room", text), rooms[0].lower()) if len(rooms) == 1 else (text, None)
 
 
 def situated(constraint: Constraint, question: str, viewer: Viewer | None) -> Constraint:

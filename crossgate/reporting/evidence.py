@@ -18,9 +18,10 @@ from crossgate.reporting.rankings import Ranked, ranking_in
 from crossgate.reporting.sketch import Sketch
 from crossgate.skills.ego_frames import Assignment, ego_frames
 from crossgate.skills.evidence import Refusal
+from crossgate.skills.rooms import main_room, only_room
 from crossgate.skills.tracks import Track, camera_of, instance_track, placed_at
-from crossgate.skills.worlds.layout import layout_of
 from crossgate.skills.worlds.places import places_of
+from crossgate.structure import building_of
 
 _SECTOR_SHARE, _ASKERS_SHOWN = 0.15, 12
 
@@ -109,9 +110,11 @@ def _size(
 def _area(
     sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
 ) -> None:
-    for ring in floor_outline(context, asked.objective.quantity == "main room area"):
+    is_main = asked.objective.quantity == "main room area"
+    own = only_room(context, asked.room) if asked.room else context
+    for ring in floor_outline(main_room(own) if is_main else own):
         sketch.line(ring, "evidence")
-    _say(sketch, sketch.corner + np.array([sketch.width, -sketch.height]) / sketch.scale / 2, value)
+    _say(sketch, sketch.place_at([sketch.width / 2, sketch.height / 2]), value)
 
 
 def _direction(
@@ -183,7 +186,8 @@ def _selection(
 def _outline(
     sketch: Sketch, context: Context, asked: Constraint, assignment: Assignment, value: str
 ) -> None:
-    outline = layout_of(context).outline
+    building = building_of(only_room(context, asked.room) if asked.room else context)
+    outline = building.outline_of(building.rooms[0].storey)
     sketch.line(np.array(outline.exterior.coords), "evidence")
     _say(sketch, np.array(outline.centroid.coords[0]), value)
 

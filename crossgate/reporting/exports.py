@@ -2,6 +2,7 @@
 
 import colorsys
 import io
+import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from crossgate._errors import CrossgateError
 from crossgate.context import LIKELY, Context, Store
 from crossgate.perception.images import open_image
-from crossgate.reporting.records import object_table
+from crossgate.reporting.records import object_table, structure_lines, structure_record
 
 _GREY = (170, 170, 170)
 
@@ -38,6 +39,21 @@ def _write_parquet(context: Context, store: Store, path: Path) -> None:
 
 def _write_json(context: Context, store: Store, path: Path) -> None:
     path.write_text(object_table(context).write_json() + "\n", encoding="utf-8")
+
+
+def _write_geojson(context: Context, store: Store, path: Path) -> None:
+    """Its coordinates are the context's own x and y."""
+    record, features = structure_record(context), []
+    for table in ("rooms", "walls", "openings"):
+        for part in record[table]:
+            if ring := part.pop("outline", None):
+                shape = {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
+            else:
+                shape = {"type": "LineString", "coordinates": [part.pop("start"), part.pop("end")]}
+            own = {"part": table.removesuffix("s"), **part}
+            features.append({"type": "Feature", "geometry": shape, "properties": own})
+    whole = {"type": "FeatureCollection", "storeys": record["storeys"], "features": features}
+    path.write_text(json.dumps(whole) + "\n", encoding="utf-8")
 
 
 def _write_gltf(context: Context, store: Store, path: Path, *, binary: bool) -> None:
@@ -93,6 +109,9 @@ def _write_rerun(context: Context, store: Store, path: Path) -> None:
         recording.log("world", rr.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
         recording.log("world/cloud", rr.Points3D(context.cloud, colors=_GREY), static=True)
         recording.log("world/path", rr.LineStrips3D([[p[:3, 3] for _, p in placed]]), static=True)
+        if lines := structure_lines(context):
+            strips = rr.LineStrips3D(list(lines.values()), labels=list(lines))
+            recording.log("world/structure", strips, static=True)
         entities = {}
         for one in context.instances:
             entity = f"world/{'objects' if one.score >= LIKELY else 'doubtful'}/{one.id}"
@@ -141,6 +160,7 @@ def _write_rerun(context: Context, store: Store, path: Path) -> None:
 WRITERS: dict[str, Callable[[Context, Store, Path], None]] = {
     ".parquet": _write_parquet,
     ".json": _write_json,
+    ".geojson": _write_geojson,
     ".glb": partial(_write_gltf, binary=True),
     ".gltf": partial(_write_gltf, binary=False),
     ".rrd": _write_rerun,

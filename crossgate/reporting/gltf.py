@@ -10,6 +10,7 @@ from trimesh.visual.material import PBRMaterial
 from crossgate._errors import CrossgateError
 from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Points
+from crossgate.reporting.records import structure_lines
 
 Color = tuple[int, ...]
 
@@ -33,15 +34,22 @@ def as_gltf(context: Context, color_of: Callable[[int | None], Color], *, binary
         add(_box(one, color_of(one.id)), name, _pose(one))
         if len(one.points):
             add(trimesh.PointCloud(one.points, color_of(one.id)), f"{name} points")
+    for name, line in structure_lines(context).items():
+        add(_polyline(line), name)
     path = [pose[:3, 3] for view in context.trajectory if (pose := view.T_world_camera) is not None]
     if len(path) > 1:
-        line = trimesh.path.entities.Line(np.arange(len(path)))
-        add(trimesh.path.Path3D([line], np.array(path), process=False), "camera path")
+        add(_polyline(np.array(path)), "camera path")
     if not scene.geometry:
         raise CrossgateError(f"{context.scene!r} has no objects, points or path of the camera.")
     if binary:
         return bytes(gltf.export_glb(scene))
     return bytes(gltf.export_gltf(scene, merge_buffers=True, embed_buffers=True)["model.gltf"])
+
+
+def _polyline(points: Points) -> trimesh.path.Path3D:
+    return trimesh.path.Path3D(
+        [trimesh.path.entities.Line(np.arange(len(points)))], points, process=False
+    )
 
 
 def _box(one: Instance, color: Color) -> trimesh.Trimesh:

@@ -5,17 +5,20 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from crossgate._errors import CrossgateError
 from crossgate.context import LIKELY, Context
 from crossgate.gating import warnings_of
+from crossgate.operators import Points
 from crossgate.perception.siglip import learn_names
-from crossgate.skills.evidence import QualityFlag, Refusal
-from crossgate.skills.floor import measure_floor
+from crossgate.skills.evidence import QualityFlag
 from crossgate.skills.inventory import counts, left_out, likely_names
 from crossgate.skills.open_vocabulary import names_to_encode
+from crossgate.structure import building_of
 
+_FLOOR_CELL = 0.12
 _FLOATS = pl.List(pl.Float64)
 _COLUMNS: dict[str, Any] = {
     "scene": pl.String,
@@ -44,11 +47,40 @@ def learn_own_names(context: Context) -> None:
 
 def floor_of(context: Context) -> tuple[float, float] | None:
     """Its square metres, and the share of them that was in view."""
-    if context.contract.floor_found and context.contract.scale.error is not None:
-        with suppress(Refusal):
-            floor = measure_floor(context, False)
-            return float(floor.area), float(floor.seen_share)
-    return None
+    import shapely
+
+    building = building_of(context)
+    if not context.contract.floor_found or context.contract.scale.error is None:
+        return None
+    if not (area := sum(shape.area for shape in building.shapes)) or not building.rooms[0].seen:
+        return None
+    levels = np.array([storey.floor for storey in building.storeys])
+    ground = context.cloud[np.abs(context.cloud[:, 2:] - levels).min(axis=1) < _FLOOR_CELL]
+    x, y = (np.unique(ground[:, :2] // _FLOOR_CELL, axis=0).T + 0.5) * _FLOOR_CELL
+    cells = shapely.contains_xy(shapely.union_all(building.shapes), x, y).sum()
+    return area, min(1.0, float(cells) * _FLOOR_CELL**2 / area)
+
+
+def structure_record(context: Context) -> dict[str, Any]:
+    building = building_of(context)
+    record = asdict(building.structure)
+    for room, shape in zip(record["rooms"], building.shapes, strict=True):
+        room["area"] = shape.area
+    return dict(json.loads(json.dumps(record)))
+
+
+def structure_lines(context: Context) -> dict[str, Points]:
+    """By name, the line of each wall, opening and room on its floor, if any was seen."""
+    building, lines = building_of(context), {}
+    parts = [("wall", one.storey, (one.start, one.end)) for one in building.walls if one.seen]
+    parts += [(one.kind, one.storey, (one.start, one.end)) for one in building.openings]
+    rooms = [
+        (r.kind or "room", r.storey, (*r.outline, r.outline[0])) for r in building.rooms if r.seen
+    ]
+    for number, (kind, storey, places) in enumerate([*parts, *rooms] if rooms else []):
+        level = building.storeys[storey].floor
+        lines[f"structure {number}: {kind}"] = np.array([(x, y, level) for x, y in places])
+    return lines
 
 
 def object_table(context: Context) -> pl.DataFrame:
@@ -97,6 +129,7 @@ def scene_record(context: Context) -> dict[str, Any]:
             name: {"count": int(one.text), "at_least": QualityFlag.AT_LEAST in one.flags}
             for name, one in counts(context).items()
         },
+        "structure": structure_record(context),
         "objects": json.loads(objects.write_json()),
     }
 

@@ -29,7 +29,13 @@ class Style(NamedTuple):
 
 STYLES = {
     "grid": Style("#e4e7ec"),
-    "floor": Style("#98a2b3", 1.5, "#f2ede380"),
+    "floor": Style("#00000000", 0, "#f2ede380"),
+    "wall": Style("#344054", 3),
+    "unseen": Style("#b4bac6", 1.5),
+    "door": Style("#b7791f", 5),
+    "window": Style("#56b4e9", 5),
+    "opening": Style("#f2ede3", 3),
+    "room": Style("#8a6d3b"),
     "path": Style("#12a594", 1.5),
     "start": Style("#12a594", 1, "#12a594"),
     "object": Style("#3e63dd", 1, "#3e63dd26"),
@@ -64,6 +70,12 @@ class Label(NamedTuple):
     instance: int | None
 
 
+def turned(places: ArrayLike, turn: float) -> Points:
+    """Their x and y, along axes that are turned by this angle."""
+    cos, sin = np.cos(turn), np.sin(turn)
+    return np.asarray(np.asarray(places)[..., :2] @ [(cos, -sin), (sin, cos)])
+
+
 def font_file() -> Path:
     """Matplotlib's copy of DejaVu Sans. Few browsers' fonts are wider, so labels fit there too."""
     spec = find_spec("matplotlib")
@@ -89,17 +101,24 @@ class Sketch:
     scale: float
     """Pixels a metre."""
     corner: Points
-    """The place at its top left."""
+    """The place at its top left, once it is turned."""
+    turn: float = 0.0
+    """The angle from the world's +x to the drawing's right, in radians."""
     shapes: list[Shape] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     _taken: list[tuple[float, float, float, float]] = field(default_factory=list)
 
     def blank(self) -> "Sketch":
         """To lay over this one."""
-        return Sketch(self.width, self.height, self.scale, self.corner, _taken=list(self._taken))
+        return Sketch(
+            self.width, self.height, self.scale, self.corner, self.turn, _taken=list(self._taken)
+        )
 
     def pixels(self, places: ArrayLike) -> Points:
-        return np.asarray((np.asarray(places)[..., :2] - self.corner) * (self.scale, -self.scale))
+        return np.asarray((turned(places, self.turn) - self.corner) * (self.scale, -self.scale))
+
+    def place_at(self, pixels: ArrayLike) -> Points:
+        return turned(np.divide(pixels, (self.scale, -self.scale)) + self.corner, -self.turn)
 
     def line(self, places: ArrayLike, style: str) -> None:
         self.shapes.append(Shape(self.pixels(places), style, False, None))

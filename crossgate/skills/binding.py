@@ -147,6 +147,13 @@ class Role:
         return np.asarray(_SUREST * scores * max(1, LIKELY / scores.max()))
 
 
+def is_absent(context: Context, name: str, room: str | None) -> bool:
+    """From a room, by the word of annotators who labelled such things in the scene."""
+    contract = context.contract
+    labels = labels_meant([name], contract.searched) if room and contract.kind.is_labelled else ()
+    return bool(labels) and not any(one.label in labels for one in context.instances)
+
+
 def require_geometry(context: Context) -> None:
     if context.contract.up.basis is Basis.UNKNOWN:
         raise Refusal(Obstacle.NO_GEOMETRY, "no geometry could be recovered from this input")

@@ -14,7 +14,7 @@ import numpy as np
 from crossgate._errors import PluginError, first_line
 from crossgate._progress import log
 from crossgate._registry import Registry
-from crossgate.context import LIKELY, Context
+from crossgate.context import Context
 from crossgate.query.constraint import COUNT, Constraint
 from crossgate.query.grammar import Grammar
 from crossgate.query.options import Choice
@@ -24,9 +24,8 @@ from crossgate.skills import builtin
 from crossgate.skills.descriptions import Picker, with_alias
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.remeasuring import remeasured
+from crossgate.skills.rooms import only_room
 from crossgate.skills.skill import Skill
-from crossgate.vocabulary.names import labels_meant
-from crossgate.vocabulary.tables import ROOMS
 
 SKILLS: Registry[Skill] = Registry("skill", "crossgate.skills", "measure constraint", {})
 _Measure = Callable[..., Evidence]
@@ -74,7 +73,7 @@ class Skills(dict[str, Skill]):
         if skill.name == "other" and not solve:
             return skill.measure(context, constraint)
         if constraint.room:
-            _require_only(context, constraint.room)
+            context = only_room(context, constraint.room)
         run = partial(self._run, skill, constraint=constraint)
         first = partial(solve, constraint=constraint) if solve and skill.name == "other" else run
         evidence, context, trust = _with_descriptions(first, context, constraint, pick)
@@ -119,13 +118,6 @@ def _with_descriptions(
                 raise
             described.remove(name)
             context, trust = found[0], trust * found[1]
-
-
-def _require_only(context: Context, room: str) -> None:
-    """ "The bedroom" means the whole scene only if that is no flat."""
-    labels = {one.label for one in context.instances if one.score >= LIKELY}
-    if not labels_meant(ROOMS[room]["has"], labels) or labels_meant(ROOMS[room]["lacks"], labels):
-        raise Refusal(Obstacle.NOT_FOUND, f"it is not known which part of the scene is the {room}")
 
 
 def _conformed(evidence: object, context: Context, constraint: Constraint) -> Evidence:

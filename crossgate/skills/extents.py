@@ -10,7 +10,8 @@ from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Amount, Box, reduce_set
 from crossgate.query.constraint import Dimension
 from crossgate.query.selection import Criterion
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.evidence import Obstacle, Refusal
+from crossgate.structure import building_of
 from crossgate.vocabulary.priors import is_lengthwise, is_worktop, size_prior
 
 _UP = np.array([0.0, 0.0, 1.0])
@@ -55,7 +56,7 @@ def dimension_meant(
         return _height_meant(context, instance, asked)
     if asked is Dimension.ELEVATION:
         # Its underside, middle and top may each be meant, which matters less for a small thing.
-        gap = _bottom(instance) - floor_level(context)
+        gap = _bottom(context, instance)
         return Dimension.BOTTOM, height_of(instance.box) < _FLAT_SHARE * gap
     if asked is Dimension.DEPTH:
         # A bed's or a bath's depth is not its width.
@@ -77,7 +78,7 @@ def dimension_meant(
 
 
 def _height_meant(context: Context, instance: Instance, asked: Dimension) -> tuple[Dimension, bool]:
-    is_raised = _bottom(instance) > floor_level(context) + _ON_THE_FLOOR
+    is_raised = _bottom(context, instance) > _ON_THE_FLOOR
     if is_worktop(instance.label):
         meant = Dimension.HIGH if is_raised else Dimension.VERTICAL
         return meant, extent_of(context, instance, meant).length > _LOWEST_WORKTOP
@@ -98,9 +99,12 @@ def extent_of(context: Context, instance: Instance, dimension: Dimension) -> Ext
         height = height_of(box)
         error = math.hypot(instance.size_error[upright], _TILT_ERROR * (box.reach(_UP) - height))
         if dimension in _FROM_THE_FLOOR:
+            storey = building_of(context).floor_under(instance)
+            if storey.chance < LIKELY:
+                raise Refusal(Obstacle.NO_FLOOR, "nothing in the scene shows where the floor is")
             height *= dimension is not Dimension.BOTTOM
-            height = max(0, height + _bottom(instance) - floor_level(context))
-            error = math.hypot(error, _GUESSED_FLOOR_ERROR * (not context.contract.floor_found))
+            height = max(0, height + _bottom(context, instance))
+            error = math.hypot(error, 0 if storey.seen else _GUESSED_FLOOR_ERROR)
         return Extent(height, error, upright)
     level_only = dimension in (Dimension.LONGER_SIDE, Dimension.SHORTER_SIDE)
     sides = {axis: float(box.size[axis]) for axis in range(3) if axis != upright or not level_only}
@@ -116,7 +120,7 @@ def size_by(context: Context, instance: Instance, criterion: Criterion) -> tuple
     if criterion is Criterion.SIZE:
         return girth_of(instance.box), max(instance.size_error)
     if criterion is Criterion.LEVEL:
-        return float(instance.box.center[2]) - floor_level(context), instance.size_error[2]
+        return _bottom(context, instance) + height_of(instance.box) / 2, instance.size_error[2]
     return extent_of(
         context, instance, dimension_meant(context, instance, Dimension(criterion))[0]
     )[:2]
@@ -132,12 +136,7 @@ def height_of(box: Box) -> float:
     return math.hypot(*box.size * box.R_world_box[2])
 
 
-def _bottom(instance: Instance) -> float:
-    return float(instance.box.center[2] - height_of(instance.box) / 2)
-
-
-@once_a_context
-def floor_level(context: Context) -> float:
-    if context.contract.floor_found:
-        return 0.0
-    return min((_bottom(i) for i in context.instances if i.score >= LIKELY), default=0.0)
+def _bottom(context: Context, instance: Instance) -> float:
+    """Above its own storey's floor."""
+    floor = building_of(context).floor_under(instance).floor
+    return float(instance.box.center[2] - height_of(instance.box) / 2) - floor

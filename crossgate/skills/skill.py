@@ -110,8 +110,10 @@ class Skill(Signature):
         names, unit = objective.roles or ("camera",), objective.unit
         start, end = objective.start, objective.end
         sentence = self.sentence(constraint) if callable(self.sentence) else self.sentence
+        if constraint.room:
+            sentence = f"in the {constraint.room}, {sentence}".replace("whole scene", "whole room")
         return sentence.format(
-            value=f"{value} {plural(unit)}" if unit else value,
+            value=f"{value} {plural(unit)}" if unit and not value[:1].isalpha() else value,
             quantity=objective.quantity,
             a=names[0],
             b=names[-1],

@@ -13,6 +13,7 @@ from crossgate.answering.analysis.formaliser import formalise
 from crossgate.answering.analysis.probes import measure_trust
 from crossgate.context import Context, Instance
 from crossgate.query.constraint import Constraint
+from crossgate.query.reading import take_room
 from crossgate.skills.catalog import Skills
 from crossgate.skills.evidence import Evidence, Obstacle, Refusal
 from crossgate.vlm import Vlm
@@ -53,7 +54,9 @@ class Analyst:
         key = (question, *options)
         if key not in self.readings:
             try:
-                self.readings[key] = formalise(self._vlm, question, options, self._skills)
+                text, room = take_room(question)
+                constraint = formalise(self._vlm, text, options, self._skills)
+                self.readings[key] = constraint.model_copy(update={"room": room})
             except Refusal as refusal:
                 self.readings[key] = refusal.with_traceback(None)
             except CrossgateError as error:

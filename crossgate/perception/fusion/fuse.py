@@ -20,6 +20,7 @@ from crossgate.context import (
 from crossgate.operators import Points
 from crossgate.perception.conventions import Conventions
 from crossgate.perception.fusion.consistency import with_residual
+from crossgate.perception.fusion.enclosure import enclosed, free_space
 from crossgate.perception.fusion.lift import Detection
 from crossgate.perception.fusion.motion import MAX_WITNESSES, without
 from crossgate.perception.fusion.naming import Namer
@@ -48,6 +49,7 @@ class Fused:
     world: World | None = None
     sightings: tuple[Sighting, ...] = ()
     contradiction: str | None = None
+    free: Points = field(default_factory=lambda: np.empty((0, 3)))
 
     def only(self, labels: Collection[str]) -> "Fused":
         """The objects with these labels, which can then be found by no other name."""
@@ -78,7 +80,8 @@ class Fused:
             contradiction=self.contradiction,
         )
         parts = self.instances, self.observations, trajectory, self.cloud
-        return settle_scale(Context(scene, contract, provenance, *parts, sightings=self.sightings))
+        context = Context(scene, contract, provenance, *parts, sightings=self.sightings)
+        return settle_scale(enclosed(context, self.free))
 
 
 def fuse(
@@ -145,6 +148,8 @@ def fuse(
         world=world,
         sightings=sightings,
         contradiction=contradiction,
+        # Stereo's strays would let a ray through every wall.
+        free=free_space(finder.key_views(1) if summary.dense else ()),
     )
 
 

@@ -108,6 +108,8 @@ class FusionOptions:
     ghost_detection_rate: float = 0.15
     # However many views agree, a detector's masks leave out some of an object or take in more.
     mask_error: float = 0.05
+    # In metres. What lies further behind a wall is no part of an object in front of it.
+    wall_slack: float = 0.1
 
     # A detection was left if so many frames see through this share of it. An object moves if
     # this share of its detections were left.

@@ -106,7 +106,7 @@ function describePicked() {
     const tags = plan.querySelector(".tags");
     tags.replaceChildren();
     for (const id of picked.filter((id) => !plan.querySelector(`text.name[data-id="${id}"]`))) {
-      const [x, y] = rows.get(id).dataset.at.split(",");
+      const [x, y] = turned(rows.get(id).dataset.at.split(","), plan.dataset.turn);
       const tag = element("text", nameOf(id), tags);
       tag.setAttribute("x", (x - plan.dataset.x) * plan.dataset.scale);
       tag.setAttribute("y", (plan.dataset.y - y) * plan.dataset.scale);
@@ -155,11 +155,15 @@ document.addEventListener("keydown", (event) => {
   pressCount(null);
 });
 
+function turned([x, y], turn) {
+  return [x * Math.cos(turn) + y * Math.sin(turn), y * Math.cos(turn) - x * Math.sin(turn)];
+}
+
 function placeOf(event) {
   const plan = event.currentTarget;
   const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(plan.getScreenCTM().inverse());
-  const { x, y, scale } = plan.dataset;
-  return [+x + at.x / scale, y - at.y / scale].map((value) => value.toFixed(2)).join(",");
+  const { x, y, scale, turn } = plan.dataset;
+  return turned([+x + at.x / scale, y - at.y / scale], -turn).map((value) => value.toFixed(2)).join(",");
 }
 for (const plan of all("svg.plan")) {
   for (const kind of ["pointermove", "pointerdown"]) {

@@ -3,33 +3,39 @@
 from dataclasses import replace
 
 from crossgate.context import Context, Kind
-from crossgate.operators import Unit
+from crossgate.operators import Footprint, Unit, polygon_area
 from crossgate.query.constraint import Constraint
 from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Template
 from crossgate.skills.binding import require_geometry
-from crossgate.skills.evidence import Evidence, QualityFlag, flags_raised
-from crossgate.skills.floor import measure_floor
+from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.rooms import main_room, outline_flags
 from crossgate.skills.scale import in_asked_unit, scale_error
 from crossgate.skills.skill import Skill
+from crossgate.structure import building_of
 
 
 def room_area(context: Context, constraint: Constraint) -> Evidence:
     require_geometry(context)
     scale_error(context)
     main = constraint.objective.quantity == MAIN_ROOM.name
-    if area := context.contract.floor_area:
-        evidence = Evidence(
-            constraint, area, 0, flags=flags_raised({QualityFlag.SEVERAL_ROOMS: main})
-        )
+    building, known = (
+        building_of(main_room(context) if main else context),
+        context.contract.floor_area,
+    )
+    if known and not (main and building_of(context).rooms[1:]):
+        flags = flags_raised({QualityFlag.SEVERAL_ROOMS: main})
+        evidence = Evidence(constraint, known, 0, flags=flags)
+    elif not (building.rooms and all(room.seen for room in building.rooms)):
+        why = "no floor was seen, and the span of the objects is not its area"
+        raise Refusal(Obstacle.NO_FLOOR, why)
     else:
-        floor = measure_floor(context, main)
-        flags: dict[QualityFlag, object] = {
-            QualityFlag.OPEN_FLOOR: floor.is_open,
-            QualityFlag.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS,
-        }
-        evidence = Evidence(constraint, floor.area, floor.error, flags=flags_raised(flags))
+        areas = [polygon_area(Footprint(shape)).value for shape in building.shapes]
+        error = sum(area * room.error for area, room in zip(areas, building.rooms, strict=True))
+        is_sparse = {QualityFlag.INCOMPLETE: context.contract.kind is Kind.SPARSE_POINTS}
+        flags = outline_flags(*building.rooms) + flags_raised(is_sparse)
+        evidence = Evidence(constraint, sum(areas), error, flags=flags)
     return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
 
 

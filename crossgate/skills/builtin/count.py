@@ -17,7 +17,7 @@ from crossgate.query.noun_phrases import described
 from crossgate.query.selection import ME, Condition, Relation, Thing
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Template
-from crossgate.skills.binding import identity_flags
+from crossgate.skills.binding import identity_flags, is_absent
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.sightings import count_bounds, sightings_of
 from crossgate.skills.skill import Skill
@@ -47,6 +47,12 @@ def count(context: Context, constraint: Constraint) -> Evidence:
     """Of all its things together. What two of them both mean counts once."""
     objective = constraint.objective
     is_whole = all(thing.is_bare for thing in objective.things)
+    if (
+        is_whole
+        and not objective.answers
+        and all(is_absent(context, name, constraint.room) for name in objective.names)
+    ):
+        return Evidence(constraint, 0, 0.0)
     evidence = (_in_3d_or_one_frame if context.sightings and is_whole else _in_3d)(
         context, constraint
     )

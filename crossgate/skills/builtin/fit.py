@@ -10,18 +10,19 @@ from crossgate.query.lengths import metres_of
 from crossgate.query.noun_phrases import relation_in
 from crossgate.query.selection import SIDES, Relation, Thing
 from crossgate.query.signature import Signature
+from crossgate.skills.builtin.clearance import clear_beyond
 from crossgate.skills.builtin.room_size import ceiling_height
-from crossgate.skills.builtin.walking import clear_beyond
 from crossgate.skills.evidence import Evidence
 from crossgate.skills.scale import scale_error, scale_flags
 from crossgate.skills.skill import Skill
 from crossgate.skills.worlds.engine import Worlds, noise
+from crossgate.skills.worlds.free_walls import free_stretches
 from crossgate.skills.worlds.layout import SURFACES, Layout, Rows
 from crossgate.skills.worlds.voting import verdict, with_flags, yes_or_no
 from crossgate.vocabulary.names import plain_label
 
-# In metres: how far furniture reaches from its wall, a door's frame, and the error of a box's side.
-_STRIP, _FRAME, _SLACK = 0.6, 0.08, 0.04
+# In metres: how near a stretch lies to its wall, a door's frame, and the error of a box's side.
+_AT_THE_WALL, _FRAME, _SLACK = 0.25, 0.08, 0.04
 _CELL, _MOST_CELLS, _SLACKS = 0.04, 40_000, (0.4, 0.2, 0.1, 0.04, 0, -0.04, -0.1, -0.2, -0.4)
 
 
@@ -39,7 +40,7 @@ def fit(context: Context, constraint: Constraint) -> Evidence:
     if objective.metres and objective.across:
         room = objective.metres + _slack_on_the_floor(layout, objective.metres, objective.across)
     elif kind == "ceiling":
-        room = ceiling_height(context, layout)
+        room = ceiling_height(layout)
     elif objective.bearing:
         chosen = worlds.one_of(things[0].as_one())
         along = layout.axes[chosen, layout.half[chosen].argmax(axis=1)]
@@ -70,9 +71,14 @@ def _free_length(worlds: Worlds, ends: list[Thing], moved: Rows | None) -> Point
         distinct, place = np.unique(pairs, axis=0, return_inverse=True)
         return np.array([_free_gap(layout, a, b, moved) for a, b in distinct])[place]
     own = -1 if moved is None else int(np.bincount(moved).argmax())
-    walls = layout.likely("wall") if ends[0].is_bare else np.unique(first)
-    stretches = np.array([_free_stretch(layout, wall, own) for wall in walls])
-    return stretches[[stretches.argmax()] if ends[0].is_bare else walls.searchsorted(first)]
+    lines = [one.line for one in free_stretches(layout, but=own)]
+    if ends[0].is_bare:
+        return np.array([lines[0].length if lines else 0.0])
+    walls, place = np.unique(first, return_inverse=True)
+    bands = (layout.shapes[wall].buffer(_AT_THE_WALL) for wall in walls)
+    return np.array([max((x.intersection(b).length for x in lines), default=0.0) for b in bands])[
+        place
+    ]
 
 
 def _needed(layout: Layout, rows: Rows, is_opening: bool) -> Points:
@@ -93,22 +99,6 @@ def _free_gap(layout: Layout, first: int, second: int, moved: Rows | None) -> fl
     crossed = layout.shapes[others][shapely.intersects(layout.shapes[others], line)]
     free = line.difference(shapely.union_all(crossed)) if len(crossed) else line
     return float(shapely.length(shapely.get_parts(free)).max(initial=0))
-
-
-def _free_stretch(layout: Layout, wall: int, moved: int) -> float:
-    """The longest part of a wall that no furniture or door is at."""
-    import shapely
-
-    axis = layout.half[wall].argmax()
-    along, reach = layout.axes[wall, axis], layout.half[wall, axis]
-    rows = layout.obstacles[~np.isin(layout.kinds[layout.obstacles], ("wall", "window"))]
-    rows = rows[(layout.level_gaps(rows, np.array(wall)) < _STRIP) & (rows != moved)]
-    corners = shapely.get_coordinates(layout.shapes[rows]).reshape(len(rows), 5, 2)
-    spans = np.clip((corners - layout.centre[wall]) @ along, -reach, reach)
-    longest, reached = 0.0, -reach
-    for start, end in sorted(zip(spans.min(axis=1), spans.max(axis=1), strict=True)):
-        longest, reached = max(longest, start - reached), max(reached, end)
-    return float(max(longest, reach - reached))
 
 
 def _slack_on_the_floor(layout: Layout, length: float, width: float) -> float:

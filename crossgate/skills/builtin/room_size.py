@@ -3,80 +3,72 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from crossgate.context import Context
 from crossgate.operators import Footprint, Unit, polygon_area
 from crossgate.query.constraint import Constraint, Dimension
 from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
 from crossgate.query.selection import Thing
 from crossgate.query.signature import Signature
-from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
+from crossgate.skills.evidence import Evidence, Obstacle, Refusal
 from crossgate.skills.extents import dimension_in
-from crossgate.skills.floor import measure_floor
+from crossgate.skills.rooms import outline_flags
 from crossgate.skills.scale import in_asked_unit, scale_error
 from crossgate.skills.skill import Skill
 from crossgate.skills.worlds.layout import Layout, layout_of
+from crossgate.structure import building_of
 
-# One standard deviation, as a share: of an outline that was seen, and of one that was inferred.
-_OUTLINE_ERROR = {True: 0.05, False: 0.15}
-# In metres. A ceiling is a level slab of points, at least this high and with this much area.
-_SLAB, _LOWEST_CEILING, _CELL, _LEAST_CEILING_AREA = 0.1, 2.0, 0.2, 1.5
+_CEILING_ERROR = 0.05
 _FOOTPRINT_ERROR = 0.2
 
 
 def room_size(context: Context, constraint: Constraint) -> Evidence:
-    layout, dimension = layout_of(context), constraint.objective.dimension
+    layout, dimension = _of_its_storey(context), constraint.objective.dimension
     scale_error(context)
     if dimension in (Dimension.HEIGHT, Dimension.HIGH):
-        evidence = Evidence(constraint, ceiling_height(context, layout), _SLAB / 2)
+        evidence = Evidence(constraint, ceiling_height(layout), _CEILING_ERROR)
     elif dimension in (Dimension.LENGTH, Dimension.WIDTH):
         a, b, c = layout.outline.oriented_envelope.exterior.coords[:3]
         length = sorted((math.dist(a, b), math.dist(b, c)))[dimension is Dimension.LENGTH]
-        error = length * _OUTLINE_ERROR[layout.outline_is_seen]
-        evidence = Evidence(constraint, length, error, flags=_outline_flags(context, layout))
+        error = length * _outline_error(layout) / math.sqrt(2)
+        evidence = Evidence(constraint, length, error, flags=outline_flags(*layout.building.rooms))
     else:
         raise Refusal(Obstacle.DEGENERATE, f"a room has no one {dimension}")
     return in_asked_unit(context, evidence, Unit.METRE)
 
 
-def _outline_flags(context: Context, layout: Layout) -> tuple[QualityFlag, ...]:
-    is_open = (
-        len(context.cloud) and layout.outline_is_seen and measure_floor(context, False).is_open
-    )
-    return layout.flags + flags_raised({QualityFlag.OPEN_FLOOR: is_open})
+def _of_its_storey(context: Context) -> Layout:
+    storeys = {room.storey for room in building_of(context).rooms}
+    if len(storeys) > 1:
+        raise Refusal(Obstacle.NOT_TOLD_APART, "it is not known which storey is meant")
+    return layout_of(context, storey=min(storeys, default=0))
 
 
-def ceiling_height(context: Context, layout: Layout) -> float:
-    import shapely
+def _outline_error(layout: Layout) -> float:
+    """Of an area, as a share."""
+    return max(room.error for room in layout.building.rooms)
 
-    heights = (layout.top + layout.bottom)[layout.likely("ceiling")] / 2 - layout.floor
-    if len(heights) and np.median(heights) > _LOWEST_CEILING:
-        return float(np.median(heights))
-    high = context.cloud[context.cloud[:, 2] * context.contract.floor_found > _LOWEST_CEILING]
-    # Walls pass through every level, so only what is away from them counts.
-    high = high[shapely.contains_xy(layout.outline.buffer(-2 * _CELL), *high[:, :2].T)]
-    cells = np.unique(np.floor(high / (_CELL, _CELL, _SLAB)), axis=0)
-    levels, counts = np.unique(cells[:, 2], return_counts=True)
-    if not len(levels) or counts.max() * _CELL**2 < _LEAST_CEILING_AREA:
+
+def ceiling_height(layout: Layout) -> float:
+    storey = layout.building.storeys[layout.storey]
+    if storey.ceiling is None:
         raise Refusal(Obstacle.NOT_FOUND, "too little of the ceiling was seen")
-    return float(np.median(high[np.abs(high[:, 2] / _SLAB - 0.5 - levels[counts.argmax()]) < 1, 2]))
+    return storey.ceiling - storey.floor
 
 
 def free_floor(context: Context, constraint: Constraint) -> Evidence:
     import shapely
 
-    layout, known = layout_of(context), context.contract.floor_area
+    layout, known = _of_its_storey(context), context.contract.floor_area
     furniture = layout.obstacles[layout.kinds[layout.obstacles] != "wall"]
     taken = shapely.union_all(layout.shapes[furniture]).intersection(layout.outline)
     covered, whole = (polygon_area(Footprint(one)).value for one in (taken, layout.outline))
-    error = 0 if known else 2 * whole * _OUTLINE_ERROR[layout.outline_is_seen]
+    error = 0 if known else whole * _outline_error(layout)
     is_free = constraint.objective.quantity == FREE_FLOOR.name
     evidence = Evidence(
         constraint,
         max(0.0, (known or whole) - covered) if is_free else covered,
         math.hypot(error * is_free, _FOOTPRINT_ERROR * covered),
-        flags=() if known else _outline_flags(context, layout),
+        flags=() if known else outline_flags(*layout.building.rooms),
     )
     return in_asked_unit(context, evidence, Unit.SQUARE_METRE)
 

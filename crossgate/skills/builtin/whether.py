@@ -14,19 +14,22 @@ from crossgate.query.grammar import Parsed, Production
 from crossgate.query.noun_phrases import described, relation_in
 from crossgate.query.selection import ME, Condition, Relation, Thing
 from crossgate.query.signature import Signature
+from crossgate.skills.binding import is_absent
 from crossgate.skills.builtin.count import counted
 from crossgate.skills.evidence import Evidence
 from crossgate.skills.skill import CUES_OF_RELATION, Skill
 from crossgate.skills.worlds.engine import Worlds, holds
 from crossgate.skills.worlds.relations import reach_of
 from crossgate.skills.worlds.voting import mostly, verdict
-from crossgate.vocabulary.names import is_plural
+from crossgate.vocabulary.names import is_known, is_plural
 
 
 def whether(context: Context, constraint: Constraint) -> Evidence:
     worlds, objective = Worlds(context, constraint), constraint.objective
     thing, tested = objective.things[0], objective.tested or ()
     words = objective.answers or ("yes", "no")
+    if thing.is_bare and not tested and is_absent(context, thing.phrase, constraint.room):
+        return verdict(worlds, np.array(words[1:]))
     if objective.extent:
         is_so = (
             _of_all(worlds, thing, tested) if objective.extent == "all" else _alone(worlds, thing)
@@ -82,6 +85,13 @@ def _exists(skill: Signature, parsed: Parsed) -> Constraint:
     if is_alone and not (thing.name and thing.where):
         raise ValueError("it does not say where it is alone")
     return skill.constraint([thing.as_any()], extent="only" if is_alone else None)
+
+
+def _is_here(skill: Signature, parsed: Parsed) -> Constraint:
+    """As in "is the fridge in the kitchen?"."""
+    if parsed.said("HERE") != ["in the room"] or not is_known(name := parsed.said("NAME")[0]):
+        raise ValueError("it does not say where")
+    return skill.constraint([Thing(name=name)])
 
 
 def _is_placed(skill: Signature, parsed: Parsed) -> Constraint:
@@ -169,6 +179,7 @@ WHETHER = Skill(
             _is_placed,
         ),
         Production("(IS | DOES) thing FACES thing", _faces),
+        Production("IS THE NAME", _is_here),
         Production("IS noun RELATION EACH_OTHER", _mutual),
         Production("DOES thing HAVE noun RELATION IT", _has),
         _from_the_asker(Relation.SIDE, bearing=0),

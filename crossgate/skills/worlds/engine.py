@@ -7,6 +7,7 @@ first axis of an array here is the world, and has a length of 1 where nothing is
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ from crossgate.skills.worlds.places import Places, places_of
 from crossgate.skills.worlds.relations import Limit, angles_of
 from crossgate.skills.worlds.sides import beside_object, in_the_pictures
 from crossgate.skills.worlds.sight import in_sight
+from crossgate.structure import building_of
 from crossgate.vocabulary.colours import colour_chances, is_colour
 from crossgate.vocabulary.names import is_furniture, is_name, is_plural, labels_meant, plain_label
 
@@ -44,7 +46,15 @@ _ILL_DESCRIBED, _LEAST_SCORE, _LEAST_AIM = 0.05, 0.15, 0.15
 _LEAST_COLOUR = 0.1
 _UNDERFOOT = Limit(0.25, 0.04)
 # Nobody answers "what is there?" with these.
-_NO_THINGS = (*SURFACES, "object", "doorframe", "windowsill", "shower wall", "shower walls")
+_NO_THINGS = (
+    *SURFACES,
+    "object",
+    "opening",
+    "doorframe",
+    "windowsill",
+    "shower wall",
+    "shower walls",
+)
 _LARGER = {
     "big": Criterion.SIZE,
     "large": Criterion.SIZE,
@@ -80,6 +90,15 @@ def holds(fit: Points) -> NDArray[np.bool_]:
     return np.asarray(fit > 0 if is_sharp else (draws("vague") < fit.T).T)
 
 
+def _storey_of(context: Context, constraint: Constraint) -> int:
+    """That of the first thing that the question names, which is one at the asker if any is."""
+    building = building_of(context)
+    for name in constraint.names if building.storeys[1:] else ():
+        with suppress(Refusal):
+            return building.storey_of(bind_among(context, name, ()).candidates[0])
+    return min(room.storey for room in building.rooms) if building.storeys[1:] else 0
+
+
 class Worlds:
     def __init__(
         self, context: Context, constraint: Constraint, *, with_shell: bool = False
@@ -89,7 +108,9 @@ class Worlds:
         with_shell |= any(plain_label(name) in SURFACES for name in objective.names) or any(
             one.relation in (Relation.IN_A_CORNER, Relation.IN_VIEW) for one in objective.conditions
         )
-        self.layout = layout_of(context, with_shell=with_shell)
+        self.layout = layout_of(
+            context, with_shell=with_shell, storey=_storey_of(context, constraint)
+        )
         self.support = np.ones(1)
         """How far each world has what the question describes."""
         self.granted: dict[str, Role] = {}
@@ -277,7 +298,9 @@ class Worlds:
         elif condition.to == (ME,):
             fit = self._from_the_asker(rows, condition)
         elif reach := relations.reach_of(condition):
-            fit = self._close_to(rows, condition, reach, is_sought and condition.to[0].definite)
+            # Each storey has a floor, and "the floor" is a thing's own.
+            of_one = is_sought and condition.to[0].definite and condition.to[0].name != "floor"
+            fit = self._close_to(rows, condition, reach, of_one)
         else:
             anchors = np.broadcast_to(self.one_of(condition.to[0]), WORLDS)
             places = self.places if is_placed(self.constraint.frame) else None
@@ -310,6 +333,8 @@ class Worlds:
             chances = limit.kept_by(np.array([*map(gap, rows[own], others[other])]))
         else:
             chances = relations.STACKS[condition.relation](self.layout, rows[own], others[other])
+        if not condition.metres:
+            chances = chances * ~self.layout.are_parted(rows[own], others[other])
         fit = np.zeros((len(rows), len(is_other)))
         np.maximum.at(fit, own, chances[:, None] * is_other.T[other])
         return fit.T
@@ -330,12 +355,17 @@ class Worlds:
         is_far = condition.relation is Relation.FAR_FROM
         near = condition.model_copy(update={"relation": Relation.NEAR}) if is_far else condition
         if limit := relations.gap_limit(near, from_the_asker=True):
-            return (limit.passed_by if is_far else limit.kept_by)(self.reaches(rows))
+            is_near = limit.kept_by(self.reaches(rows))
+            if not condition.metres:
+                is_near *= ~self.layout.hidden_from(self.places.position, rows, self.layout.storey)
+            return 1 - is_near if is_far else is_near
         if condition.relation not in (Relation.SIDE, Relation.IN_VIEW):
             raise Refusal(Obstacle.DEGENERATE, f"nothing can be told to be {condition}")
         fit = relations.on_side(self.bearings(rows), condition)
         if condition.relation is Relation.IN_VIEW:
-            return np.asarray(fit * in_sight(self.layout, self.places.position, rows))
+            return np.asarray(
+                fit * in_sight(self.layout, self.places.position, rows, self.layout.storey)
+            )
         # What the asker sits on is to no side of them.
         steps = self.layout.centre[rows] - self.places.position[:, None]
         return fit * _UNDERFOOT.passed_by(np.linalg.norm(steps, axis=2))

@@ -1,9 +1,8 @@
 """A scene as upright rectangles in arrays, with its floor and walls."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
-from statistics import median
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -13,8 +12,8 @@ from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Box, Points
 from crossgate.skills.binding import once_a_context, require_geometry
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
-from crossgate.skills.extents import floor_level, girth_of, height_of
-from crossgate.skills.floor import measure_floor
+from crossgate.skills.extents import girth_of, height_of
+from crossgate.structure import Building, building_of
 from crossgate.vocabulary.names import plain_label
 
 if TYPE_CHECKING:
@@ -25,7 +24,8 @@ SURFACES = ("wall", "floor", "ceiling")
 # In metres. A wall that is only inferred is this thick and this high.
 _WALL = (0.05, 2.4)
 _STEP, _HEAD_ROOM = 0.12, 1.0
-_STRAIGHT_ENOUGH, _THINNEST = 0.25, 0.01
+_SHORTEST_WALL, _THINNEST = 0.3, 0.01
+_WALKED_OVER = ("floor", "doorframe", "doorway", "opening")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +33,21 @@ class Layout:
     """A row for each object. A floor or wall that has no box is inferred, and has a negative id."""
 
     instances: tuple[Instance, ...]
-    floor: float
+    building: Building
+    storey: int = 0
+    """The one whose floor is walked on."""
     outline: "Geometry" = None
-    """Only a layout with the room's shell has one."""
-    outline_is_seen: bool = True
-    """If not, it is only the rectangle that the objects span."""
+    """Of that storey. Only a layout with the room's shell has one."""
+
+    @cached_property
+    def storeys(self) -> Rows:
+        has_more = len(self.building.storeys) > 1
+        return np.array([has_more and self.building.storey_of(one) for one in self.instances], int)
+
+    @cached_property
+    def floor(self) -> Points:
+        """The level of each one's own."""
+        return np.array([one.floor for one in self.building.storeys])[self.storeys]
 
     @cached_property
     def centres(self) -> Points:
@@ -103,13 +113,30 @@ class Layout:
     def obstacles(self) -> Rows:
         """What stands in the way of someone who walks."""
         is_low = self.bottom - self.floor < _HEAD_ROOM
-        is_solid = (self.top - self.floor > _STEP) & self.is_solid
-        return np.flatnonzero(is_low & is_solid & ~np.isin(self.kinds, ("floor", "doorframe")))
+        is_solid = (self.top - self.floor > _STEP) & self.is_solid & (self.storeys == self.storey)
+        return np.flatnonzero(is_low & is_solid & ~np.isin(self.kinds, _WALKED_OVER))
 
     @property
     def flags(self) -> tuple[QualityFlag, ...]:
         """For an answer that rests on the room's outline."""
-        return () if self.outline_is_seen else (QualityFlag.NO_WALLS,)
+        is_seen = self.outline is None or all(room.seen for room in self.building.rooms)
+        return () if is_seen else (QualityFlag.NO_WALLS,)
+
+    def are_parted(self, a: Rows, b: Rows) -> NDArray[np.bool_]:
+        """For each pair, whether a floor or a wall between rooms is in the way."""
+
+        def one_way(own: int, other: int) -> bool:
+            places, others = self.centre[[own]], [self.instances[other]]
+            return bool(self.building.are_parted(places, self.storeys[own], others)[0, 0])
+
+        pairs = zip(a, b, strict=True) if self.building.may_be_parted else ()
+        return np.array(
+            [one_way(x, y) and one_way(y, x) for x, y in pairs] or [False] * len(a), bool
+        )
+
+    def hidden_from(self, places: Points, rows: Rows, storey: int) -> NDArray[np.bool_]:
+        """(places, rows): the same, from places on a storey."""
+        return self.building.are_parted(places, storey, [self.instances[row] for row in rows])
 
     def likely(self, kind: str) -> Rows:
         return np.flatnonzero((self.kinds == kind) & (self.scores >= LIKELY))
@@ -134,38 +161,26 @@ class Layout:
 
 
 @once_a_context
-def layout_of(context: Context, *, with_shell: bool = True) -> Layout:
-    """The shell is the room's outline, floor and walls, which few questions need."""
+def layout_of(context: Context, *, with_shell: bool = True, storey: int = 0) -> Layout:
+    """The shell is a storey's outline, floor and walls, which few questions need."""
     require_geometry(context)
-    likely = [one for one in context.instances if one.score >= LIKELY]
-    floors = [one for one in likely if plain_label(one.label) == "floor"]
-    floor = float(median([one.box.center[2] for one in floors] or [floor_level(context)]))
+    building = building_of(context)
     if not with_shell:
-        return Layout(context.instances, floor)
-    if not likely:
+        return Layout(context.instances, building, storey)
+    if (outline := building.outline_of(storey)).is_empty:
         raise Refusal(Obstacle.NOT_FOUND, "no object was found in this scene")
-    outline, is_seen = _outline(context, likely)
-    inferred = [] if floors else [("floor", _slab(outline, floor))]
-    if not any(plain_label(one.label) == "wall" for one in likely):
-        inferred += [("wall", box) for box in _walls(outline, floor)]
+    kinds = {plain_label(one.label) for one in context.instances if one.score >= LIKELY}
+    floor = building.storeys[storey].floor
+    inferred = [] if "floor" in kinds else [("floor", _slab(outline, floor))]
+    for wall in () if "wall" in kinds else building.walls:
+        if wall.storey == storey and math.dist(wall.start, wall.end) > _SHORTEST_WALL:
+            ends = np.array([wall.start, wall.end])
+            inferred.append(("wall", _upright(ends[0], ends[1], _WALL[0], floor, floor + _WALL[1])))
     extra = (
         Instance(-1 - number, label, 1.0, replace(box, frame=context.frame))
         for number, (label, box) in enumerate(inferred)
     )
-    return Layout((*context.instances, *extra), floor, outline, is_seen)
-
-
-def _outline(context: Context, likely: list[Instance]) -> tuple["Geometry", bool]:
-    import shapely
-
-    try:
-        parts = shapely.get_parts(measure_floor(context, False).outline.shape)
-        return max(parts, key=lambda part: part.area), True
-    except Refusal:
-        floors = [one for one in likely if plain_label(one.label) == "floor"]
-        corners = np.vstack([one.box.corners[:, :2] for one in floors or likely])
-        hull = shapely.multipoints(corners).convex_hull.buffer(0.01, 1)
-        return hull.oriented_envelope, bool(floors)
+    return Layout((*context.instances, *extra), building, storey, outline)
 
 
 def _upright(start: Points, end: Points, depth: float, low: float, high: float) -> Box:
@@ -179,8 +194,3 @@ def _upright(start: Points, end: Points, depth: float, low: float, high: float) 
 def _slab(outline: "Geometry", floor: float) -> Box:
     a, b, c, d, _ = np.array(outline.oriented_envelope.exterior.coords)
     return _upright((a + d) / 2, (b + c) / 2, float(np.linalg.norm(d - a)), floor, floor)
-
-
-def _walls(outline: "Geometry", floor: float) -> list[Box]:
-    corners = np.array(outline.simplify(_STRAIGHT_ENOUGH).exterior.coords)
-    return [_upright(a, b, _WALL[0], floor, floor + _WALL[1]) for a, b in pairwise(corners)]

@@ -102,7 +102,7 @@ def _covered(layout: Layout, a: Rows, b: Rows) -> Points:
 def _on(layout: Layout, a: Rows, b: Rows) -> Points:
     """A sofa's box holds its backrest, and a desk's may hold a shelf, so on may be within."""
     low, high, own = layout.bottom[b], layout.top[b], layout.bottom[a]
-    raised = own - layout.floor
+    raised = own - layout.floor[a]
     seat = low + np.minimum(_LEAST_SEAT_HEIGHT, (high - low) / 2)
     stands = _HOVERING.kept_by(own - high) * _LEVEL_WITH.passed_by(own - seat)
     # A sink is let into its counter.

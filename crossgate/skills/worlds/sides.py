@@ -34,7 +34,7 @@ def beside_object(
 ) -> Points:
     """(worlds, rows). A side is as the asker sees it or, with none, as one who faces its front."""
     if condition.relation is Relation.IN_VIEW:
-        return in_sight(layout, layout.centre[anchors], rows)
+        return in_sight(layout, layout.centre[anchors], rows, layout.storeys[anchors[0]])
     distinct, place = np.unique(anchors, return_inverse=True)
     gaps = layout.level_gaps(distinct[:, None], rows)[place]
     if condition.relation is Relation.FAR_FROM:

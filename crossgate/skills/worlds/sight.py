@@ -11,7 +11,7 @@ _EYE, _CELL, _SKIN, _TOUCHING = 1.4, 0.4, 0.25, 0.05
 _PAST_A_WALL, _PAST_A_THING = 0.25, 0.6
 
 
-def in_sight(layout: Layout, places: Points, rows: Rows) -> Points:
+def in_sight(layout: Layout, places: Points, rows: Rows, storey: int) -> Points:
     """(places, rows) chances, by the line to each object's centre."""
     import shapely
 
@@ -23,7 +23,7 @@ def in_sight(layout: Layout, places: Points, rows: Rows) -> Points:
     # What the viewer leans on, or the thing hangs on, hides nothing.
     skin = steps / lengths * np.minimum(_SKIN, lengths / 2)
     lines = shapely.linestrings(np.stack([starts + skin, starts + steps - skin], axis=1))
-    eye = layout.floor + _EYE
+    eye = layout.building.storeys[storey].floor + _EYE
     tall = np.flatnonzero(layout.is_solid & (layout.top > eye) & (layout.bottom < eye))
     line, blocker = shapely.STRtree(layout.shapes[tall]).query(lines, "intersects")
     blocker = tall[blocker]
@@ -31,4 +31,5 @@ def in_sight(layout: Layout, places: Points, rows: Rows) -> Points:
     past = np.where(layout.kinds[blocker] == "wall", _PAST_A_WALL, _PAST_A_THING)
     chances = np.ones(len(lines))
     np.multiply.at(chances, line[hides], past[hides])
-    return chances.reshape(len(eyes), len(rows))[cell_of]
+    chances = chances.reshape(len(eyes), len(rows)) * ~layout.hidden_from(eyes, rows, storey)
+    return np.asarray(chances[cell_of])

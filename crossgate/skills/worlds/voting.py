@@ -261,5 +261,6 @@ def yes_or_no(is_so: NDArray[Any]) -> NDArray[Any]:
     return np.where(is_so, "yes", "no")
 
 
-def label_of(instance: Instance) -> str:
-    return instance.label.casefold() if _NAME.fullmatch(instance.label) else "unnamed object"
+def label_of(named: Instance | str) -> str:
+    label = named if isinstance(named, str) else named.label
+    return label.casefold() if _NAME.fullmatch(label) else "unnamed object"
