@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
-import crossgate
 from benchmarks.library.files import Setup, write
 from benchmarks.library.instances import NOT_OBJECTS
-from benchmarks.library.rooms import answered, capture_at, input_of, scenes_of, summary
+from benchmarks.library.rooms import STILLS, answered, capture_at, derived, input_of, summary
 from crossgate.perception.camera import unproject
 from crossgate.perception.readers.capture import Capture
 
-_STILLS, _QUESTIONS_A_ROOM = 32, 60
+_QUESTIONS_A_ROOM = 60
 # A thing has appeared once it fills this share of a frame.
 _SEEN_SHARE = 0.01
 _QUESTION = "What will be the first-time appearance order of the following categories in the video"
@@ -43,7 +42,7 @@ def questions_on(capture: Capture, data: Path) -> Iterator[dict[str, Any]]:
     firsts, chance = first_frames(capture, data), random.Random(0)
     for number in range(_QUESTIONS_A_ROOM):
         gaps = [0]
-        while min(gaps) < len(capture.views) / _STILLS:
+        while min(gaps) < len(capture.views) / STILLS:
             names = chance.sample(sorted(firsts), 4)
             truth = tuple(sorted(names, key=firsts.__getitem__))
             gaps = [firsts[b] - firsts[a] for a, b in pairwise(truth)]
@@ -60,10 +59,9 @@ def questions_on(capture: Capture, data: Path) -> Iterator[dict[str, Any]]:
 
 
 def run(setup: Setup) -> None:
-    data, work = setup.data, setup.work / "order"
-    for scene in scenes_of(data / "rooms/rgbd_questions.jsonl"):
-        capture = capture_at(input_of(data, scene))
-        picks = np.linspace(0, len(capture.views) - 1, _STILLS).astype(int)
-        crossgate.build(*(capture.views[n].color for n in picks), name=scene, store=work)
-        questions = write(work / f"{scene}.jsonl", questions_on(capture, data))
-        print(f"| {scene} | {summary(answered(questions, work))} |", flush=True)
+    data = setup.data
+    for scene in derived(setup)["stills"]:
+        capture = capture_at(input_of(data, scene.removesuffix("_stills")))
+        rows = (row | {"scene": scene} for row in questions_on(capture, data))
+        questions = write(setup.work / f"order {scene}.jsonl", rows)
+        print(f"| {scene} | {summary(answered(questions, setup.store))} |", flush=True)

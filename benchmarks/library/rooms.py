@@ -3,9 +3,11 @@
 import tempfile
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import crossgate
 from benchmarks.library.files import Setup
+from crossgate._sequences import evenly_spaced
 from crossgate.answering.reading import read_questions
 from crossgate.evaluation.cases import answers_to, read_cases
 from crossgate.evaluation.marking import mark
@@ -13,6 +15,7 @@ from crossgate.perception.readers import open_input
 from crossgate.perception.readers.capture import Capture
 
 KINDS = ("rgbd", "video", "posed", "stills")
+STILLS = 32
 
 
 def input_of(data: Path, scene: str) -> Path:
@@ -53,6 +56,20 @@ def built(setup: Setup, *kinds: str) -> list[str]:
     files = (setup.data / f"rooms/{kind}_questions.jsonl" for kind in kinds or KINDS)
     scenes = [scene for file in files for scene in scenes_of(file)]
     crossgate.build(*(input_of(setup.data, scene) for scene in scenes), store=setup.store)
+    return scenes
+
+
+def derived(setup: Setup) -> dict[str, list[str]]:
+    """By kind: each RGB-D capture with its depth withheld, and as stills. They are built first."""
+    scenes: dict[str, list[str]] = {"posed": [], "stills": []}
+    for scene in scenes_of(setup.data / "rooms/rgbd_questions.jsonl"):
+        capture = capture_at(input_of(setup.data, scene))
+        stills = (view.color for view in evenly_spaced(capture.views, STILLS))
+        where: dict[str, Any] = {"store": setup.store}
+        scenes["posed"] += crossgate.build(
+            capture.path, geometry="stereo", name=f"{scene}_posed", **where
+        )
+        scenes["stills"] += crossgate.build(*stills, name=f"{scene}_stills", **where)
     return scenes
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from crossgate.context import Context, Instance, Store, Verdict
 from crossgate.skills.open_vocabulary import chances_by_name
-from crossgate.vocabulary.matching import THINGS, VOCABULARY, family_of
+from crossgate.vocabulary.matching import THINGS, VOCABULARY, best_name, family_of
 
 # Sure objects are the easy ones, so no model is believed more than this on the others.
 _MOST_ODDS = 30
@@ -85,12 +85,9 @@ def _weighed(context: Context, instance: Instance, check: Check, accuracy: float
     before, after = chances_by_name(context, [instance, checked])
     ratio = before @ [ratios.get(family_of(name), 1) for name in VOCABULARY]
     objectness, chances = _updated(looks.objectness, ratio), after * np.isin(VOCABULARY, THINGS)
-    return replace(
-        checked,
-        label=VOCABULARY[chances.argmax()],
-        score=objectness * float(chances.max()),
-        appearance=replace(looks, objectness=objectness),
-    )
+    label, score = best_name(objectness * chances, VOCABULARY)
+    appearance = replace(looks, objectness=objectness)
+    return replace(checked, label=label, score=score, appearance=appearance)
 
 
 def _updated(chance: float, ratio: float) -> float:

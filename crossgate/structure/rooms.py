@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def closed_up(walls: Sequence[Wall], outline: Any) -> tuple[list[Wall], list[Ope
     """Each end goes on to whatever lies a little way ahead: as wall, or else as an opening."""
     lines, longer, gaps = lines_of(walls), [], list[Opening]()
     bands = shapely.buffer(lines, OPTIONS.wall_reach, cap_style="square")
-    tree, edge = shapely.STRtree(bands), outline.boundary
+    tree, edge, loose = shapely.STRtree(bands), outline.boundary, []
     for number, wall in enumerate(walls):
         ends = np.array([wall.start, wall.end])
         way = (ends[1] - ends[0]) / math.dist(*ends)
@@ -28,6 +29,7 @@ def closed_up(walls: Sequence[Wall], outline: Any) -> tuple[list[Wall], list[Ope
             near = [n for n in tree.query(ray, "intersects").tolist() if n != number]
             hits = shapely.intersection(ray, [*bands[near], edge])
             if np.isnan(reach := np.fmin.reduce(shapely.distance(shapely.Point(end), hits))):
+                loose.append((number, place_of(end)))
                 continue
             met = end + (reach + OPTIONS.wall_reach + _HAIR) * out
             if reach < OPTIONS.joint:
@@ -37,6 +39,10 @@ def closed_up(walls: Sequence[Wall], outline: Any) -> tuple[list[Wall], list[Ope
                     Opening(wall.storey, "opening", place_of(end), place_of(met), True, 0.8)
                 )
         longer.append(replace(wall, start=place_of(ends[0]), end=place_of(ends[1])))
+    # A door may be set across a corner.
+    for (first, a), (second, b) in combinations(loose, 2):
+        if first != second and math.dist(a, b) < OPTIONS.widest_door:
+            gaps.append(Opening(walls[first].storey, "opening", a, b, True, 0.8))
     return longer, gaps
 
 
@@ -48,8 +54,8 @@ def rooms_of(shell: Shell, storey: int) -> tuple[list[Wall], list[Opening], list
     is_side &= np.array([not wall.thickness for wall in shell.walls], bool)
     sides = [wall for wall, is_one in zip(shell.walls, is_side, strict=True) if is_one]
     inner, gaps = closed_up([one for one in shell.walls if one not in sides], shell.outline)
-    halves = [one.thickness / 2 + _HAIR for one in inner] + [_HAIR] * len(gaps)
-    drawn = shapely.buffer(lines_of([*inner, *gaps]), halves, cap_style="flat")
+    halves = [max(one.thickness / 2, _HAIR) for one in inner] + [_HAIR] * len(gaps)
+    drawn = shapely.buffer(lines_of([*inner, *gaps]), halves, cap_style="square")
     parts = shapely.get_parts(shell.outline.difference(shapely.union_all(drawn)))
     largest_first = sorted(parts, key=lambda part: -part.area)
     shapes = [

@@ -55,6 +55,16 @@ def name_chances(embeddings: ArrayLike, shapes: Shapes, names: Sequence[str]) ->
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
+def best_name(chances: NDArray[np.float64], names: Sequence[str]) -> tuple[str, float]:
+    """With its chance. It is the general name where that is likely and none of its kinds is."""
+    name = names[int(chances.argmax())]
+    general = family_of(name)
+    together = float(chances @ [family_of(one) == general for one in names])
+    if chances.max() < 0.5 <= together and general in names:
+        return general, together
+    return name, float(chances.max())
+
+
 def usual_length(name: str) -> tuple[float, float]:
     """Metres, and one standard deviation of their logarithm. NaN if there is no prior."""
     known = PRIORS["sizes"].get(name, {}) | PRIORS["things"].get(name, {})

@@ -17,7 +17,7 @@ ROOM = scene(thing("bed", (0, 0, 0)), thing("tv", (0, 4, 0)), thing("lamp", (3, 
 
 
 def test_a_vlm_is_told_of_every_quantity():
-    assert len(SKILLS.keys() - {"other"}) == 44
+    assert len(SKILLS.keys() - {"other"}) == 51
     assert spec_for(*SKILLS).model_json_schema()["properties"]["quantity"]["enum"] == [
         *SKILLS,
         "none",
@@ -35,6 +35,8 @@ def test_a_vlm_can_write_a_constraint_for_every_quantity(name):
         fields = {"start": "2 s"}
     if "ranking" in skill.needs:
         fields["degree"] = "taller"
+    if "metres" in skill.needs:
+        fields["length"] = "1 m"
     if "steps" in skill.needs:
         fields["steps"] = [None, "bed"]
     spec = ConstraintSpec(quantity=name, objects=["bed", "tv", "lamp"][: skill.roles[0]], **fields)

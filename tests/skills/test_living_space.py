@@ -83,7 +83,10 @@ def test_a_walk_goes_round_what_is_in_the_way():
 def test_no_walk_is_made_up_through_a_wall():
     ends = thing("bed", (0.5, 0.5, 0.3), (1, 1, 0.6)), thing("desk", (5.5, 0.5, 0.4), (1, 1, 0.8))
     room = scene(*ends, *SHELL, thing("wall", (3, 2, 1.3), (0.1, 4, 2.6)))
-    assert asked("What is the walking distance from the bed to the desk?", room).route == "video"
+    assert (
+        asked("What is the walking distance from the bed to the desk?", room).prediction
+        == "no path"
+    )
 
 
 def test_a_wall_hides_what_is_behind_it():
@@ -163,7 +166,7 @@ def test_the_span_of_the_objects_is_not_injected_as_the_room():
 def test_all_dimensions_at_once():
     assert asked("What are the dimensions of the desk in cm?").prediction == "140 x 70 x 75"
     assert asked("How long and how wide is the sofa?").prediction == "2.00 x 0.90 x 0.80"
-    assert asked("What are the room's dimensions?").prediction == "6.02 x 4.02"
+    assert asked("What are the room's dimensions?").prediction == "6.00 x 4.00"
 
 
 def test_how_high_up_a_large_thing_is_has_several_meanings():

@@ -10,7 +10,7 @@ from crossgate.vocabulary.tables import fusion_digest
 
 __all__ = ["Fused", "fuse", "fusion_version"]
 
-_VERSION = 6
+_VERSION = 7
 
 
 def fusion_version() -> str:

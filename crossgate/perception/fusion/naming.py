@@ -15,6 +15,7 @@ from crossgate.vocabulary.matching import (
     BACKGROUND,
     Shapes,
     Table,
+    best_name,
     family_of,
     name_chances,
     usual_middle,
@@ -73,7 +74,7 @@ class Namer:
     def instance(self, instance: Instance, appearance: Appearance) -> Instance:
         shape = Shapes([instance.box.size.max()], [instance.box.center[2]])
         (chances,) = self.chances([appearance.embedding], shape)
-        label, score = self.names[chances.argmax()], appearance.objectness * float(chances.max())
+        label, score = best_name(appearance.objectness * chances, self.names)
         return replace(instance, label=label, score=score, appearance=appearance)
 
 

@@ -1,10 +1,14 @@
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from statistics import median
+
+import numpy as np
+from scipy.ndimage import maximum_filter
 
 from crossgate._errors import CrossgateError
 from crossgate.context import Basis, Estimate
+from crossgate.operators import Points
 from crossgate.perception.agreement import spread_out, thumbnail
 from crossgate.perception.geometry.diagnosis import repairs_of_depth, with_pictures_aligned
 from crossgate.perception.geometry.outlines import contrast_of
@@ -20,6 +24,8 @@ _SHARED_ERROR = 0.005
 _EITHER_SCALE, _NINETY_PERCENT = 2.0, 1.645
 # Some sensors get no echo from what is black or shiny. Past this share, stereo fills the holes.
 _MANY_HOLES = 0.2
+# As a share of the frame: how far round a hole its background is looked for.
+_AROUND = 0.12
 
 
 class SensorGeometry:
@@ -55,8 +61,8 @@ class SensorGeometry:
             return
         known = list(filter(None, placed))
         shots = [Shot(view, greys[view.index]) for view in known if view.depth is not None]
-        filled = {view.index: view for view in with_stereo_depth(shots, greys)}
-        yield from (filled.get(view.index, view) for view in known)
+        filled = {view.index: view.depth for view in with_stereo_depth(shots, greys)}
+        yield from (_with_holes_filled(view, filled.get(view.index)) for view in known)
 
     def summary(self) -> GeometrySummary:
         apart = abs(math.log(self._repairs.pose_scale))
@@ -69,3 +75,12 @@ class SensorGeometry:
             contradiction=self._contradiction,
             repairs=asdict(self._repairs),
         )
+
+
+def _with_holes_filled(view: FrameGeometry, stereo: Points | None) -> FrameGeometry:
+    """What makes a hole stands before what was measured round it. Other matches are strays."""
+    if view.depth is None or stereo is None:
+        return view
+    behind = maximum_filter(view.depth, round(_AROUND * max(view.depth.shape)))
+    depth = np.where(stereo < behind, stereo, view.depth)
+    return replace(view, depth=depth.astype(np.float32))
