@@ -54,6 +54,7 @@ def main() -> None:
     rows = run(1) + run(0.5)
     if given.vlm:
         settings = {"form": "video", "decoding": "paper", "formalise": False}
+        settings |= {"check": False, "decides": True}
         vlm = crossgate.VlmSettings(given.vlm, frames=given.frames, **settings)
         files = [str(given.out / f"{name}.jsonl") for name in ROWS]
         for out, (mode, share) in zip(files, ROWS.values(), strict=True):

@@ -3,6 +3,7 @@
 from functools import partial
 
 from benchmarks.library.files import Setup
+from benchmarks.library.probes import record_features
 from benchmarks.library.samples import GateData, as_people_count
 from crossgate.evaluation.fitting import fit_gate
 from crossgate.gating.gate import DEFAULTS, KindFit
@@ -29,11 +30,14 @@ def run(setup: Setup) -> None:
         source = f"simulated tours of {ROOMS}, at severities {filmings[0][1]} to {filmings[-1][1]}"
         gate = fit_gate(as_people_count(data.all_of(jobs)), source).over(gate)
     source = "real captures, videos and stills, each fused from several subsets of its frames"
-    real = fit_gate(data.all_of(data.real_rooms()), source).kinds[Stack.OPEN_VOCABULARY]
-    # Only one real room has a known floor area.
+    real = fit_gate(as_people_count(data.all_of(data.real_rooms())), source).kinds[
+        Stack.OPEN_VOCABULARY
+    ]
+    # Too few real rooms have a known floor area.
     filled = KindFit(
         fitted_on=f"{real.fitted_on}; area is from simulation",
         tasks=real.tasks | {"area": gate.kinds[Stack.DENSE_DEPTH].tasks["area"]},
     )
     kinds = gate.kinds | {Stack.OPEN_VOCABULARY: filled}
     DEFAULTS.write_text(gate.model_copy(update={"kinds": kinds}).as_json())
+    record_features()

@@ -28,7 +28,7 @@ from crossgate.query.constraint import COUNT
 SETS = ("SQA3D with viewer", "SQA3D from words alone", "Beacon3D")
 BOXES = {"true": "boxes.jsonl", "detected": "predicted_boxes.jsonl"}
 TASKS = {*OF_THE_ROOM, *OF_RELATIONS, *OF_THE_ASKER, *TO_THE_ASKER}
-BUILDS = 3
+BUILDS = 2
 """Of each real input: one from all its key frames, and the rest from subsets."""
 _COUNTS = (COUNT, COUNT_BY_RELATIONS)
 
@@ -73,6 +73,7 @@ class PeopleData(GateData):
             f"relations {scene} {seed}": partial(self._on_real_room, scene, seed)
             for seed in range(BUILDS)
             for scene in self.inputs
+            if scene not in self.inputs_of("stills")
         }
 
     def _on_real_room(self, scene: str, seed: int) -> list[Sample]:

@@ -1,10 +1,11 @@
 """Labelled questions on boxes, real rooms and simulated ones, as samples for the gate.
 
-Samples are kept in the work folder, under a digest of the code that makes their features.
+Samples are kept in the work folder, job by job, for as long as the features stay the same.
 """
 
 import os
 import pickle
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -18,7 +19,8 @@ from pathlib import Path
 import crossgate
 from benchmarks.library.box_questions import TEMPLATES, questions_on
 from benchmarks.library.files import Row, Setup, imported, read, write
-from benchmarks.library.rooms import KINDS, built, scenes_of
+from benchmarks.library.probes import probed_features
+from benchmarks.library.rooms import KINDS, built, derived, scenes_of
 from benchmarks.library.subsets import from_subset
 from crossgate._files import key_of
 from crossgate.answering.reading import read_fallback_answers
@@ -28,26 +30,18 @@ from crossgate.evaluation.cases import read_cases
 from crossgate.evaluation.fitting import Sample
 from crossgate.skills.catalog import default_skills
 
+QWEN = "recorded_qwen3_vl_8b.jsonl"
 LLAVA, INTERNVL = "recorded_llava_onevision_7b.jsonl", "recorded_internvl3.5_8b.jsonl"
 HELD_OUT = "arkitscenes"
-BUILDS = 7
+BUILDS = 3
 """Of each real input: one from all its key frames, and the rest from subsets."""
 # Generated questions name rarer things than people ask about, and so count for less.
 GIVEN_WEIGHT, GENERATED_WEIGHT = 1.5 / BUILDS, 0.75 / BUILDS
 # In SQA3D and Beacon3D, 10% of the counts of a whole room are one, and 35% of all counts.
 SINGLES = 0.2
-
-_MAKES_FEATURES = ["answering", "context", "evaluation", "gating", "operators", "perception"]
-_MAKES_FEATURES += ["query", "simulation", "skills", "vocabulary"]
+_EVERY = 8
 
 Job = Callable[[], list[Sample]]
-
-
-def features_digest() -> str:
-    package = Path(crossgate.__file__).parent
-    folders = [Path(__file__).parent, *(package / name for name in _MAKES_FEATURES)]
-    files = (one for folder in folders for one in sorted(folder.rglob("*")))
-    return key_of([one.read_text() for one in files if one.suffix in (".py", ".toml")])
 
 
 def samples_of(
@@ -67,7 +61,10 @@ def as_people_count(samples: list[Sample]) -> list[Sample]:
     """Weighted so that a count's answer is one about as often as when people ask."""
     counts = [one.truth == 1 for one in samples if one.task == "count"]
     weight = SINGLES / (1 - SINGLES) * counts.count(False) / counts.count(True)
-    return [replace(s, weight=weight) if (s.task, s.truth) == ("count", 1) else s for s in samples]
+    return [
+        replace(s, weight=s.weight * weight) if (s.task, s.truth) == ("count", 1) else s
+        for s in samples
+    ]
 
 
 class GateData:
@@ -79,6 +76,7 @@ class GateData:
         self.others = sorted({row["scene_name"] for row in self.rows} - set(self.held_out))
         self.room_rows = [r for k in KINDS for r in read(data / f"rooms/{k}_questions.jsonl")]
         self.inputs = sorted({row["scene"] for row in self.room_rows})
+        self.vsi_rows = read(data / "rooms/vsi_questions.jsonl")
         crossgate.import_boxes(self.vsi / "true_boxes.json", format="vsi-meta", store=work / "true")
 
     def inputs_of(self, kind: str) -> list[str]:
@@ -87,7 +85,7 @@ class GateData:
     def run(self, jobs: Mapping[str, Job]) -> dict[str, list[Sample]]:
         """By name. Those that the work folder holds are not run again."""
         os.environ["OMP_NUM_THREADS"] = "1"
-        folder = self.work / "samples" / features_digest()
+        folder = self.work / "samples" / key_of(probed_features())
         paths = [folder / f"{name}.pickle" for name in jobs]
         with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
             return dict(zip(jobs, pool.map(kept, paths, jobs.values()), strict=True))
@@ -124,24 +122,34 @@ class GateData:
         on_vsi = samples_of(self.vsi_questions(vsi), vsi.__getitem__)
         return on_vsi + samples_of(generated, people.__getitem__)
 
-    def gate_questions(self) -> list[Sample]:
-        contexts = imported(self.vsi / "predicted_boxes.jsonl")
-        rows = read(self.vsi / "gate_questions.jsonl")
-        return samples_of(rows, contexts.__getitem__, self.vsi / LLAVA)
+    def with_recorded(self, answers: str) -> list[Sample]:
+        """VSI-Bench's questions that have both a detector's boxes and one of these answers."""
+        contexts, known = (
+            imported(self.vsi / "predicted_boxes.jsonl"),
+            read_fallback_answers(self.vsi / answers),
+        )
+        rows = [r for r in self.rows if r["scene_name"] in contexts and str(r["id"]) in known]
+        return samples_of(rows, contexts.__getitem__, self.vsi / answers)
+
+    def vsi_from_pixels(self) -> list[Sample]:
+        load = partial(crossgate.load, store=self.setup.store)
+        return samples_of(self.vsi_rows, load, self.vsi / QWEN)
 
     def real_rooms(self) -> dict[str, Job]:
-        built(self.setup)
+        scenes = [*built(self.setup, *KINDS, "vsi"), *chain(*derived(self.setup).values())]
         return {
             f"{scene} {seed}": partial(self._real_room, scene, seed)
             for seed in range(BUILDS)
-            for scene in self.inputs
+            for scene in sorted(set(scenes))
         }
 
     def _real_room(self, scene: str, seed: int) -> list[Sample]:
         context = from_subset(self.setup.store, scene, seed)
-        truth = imported(self.data / "rooms/boxes.jsonl")[scene.removesuffix("_video")]
-        given = [row for row in self.room_rows if row["scene"] == scene]
-        generated = list(questions_on(truth, each=25))
+        room, asked = re.sub("_[a-z]+$", "", scene), re.sub("_(?:posed|stills)$", "", scene)
+        truth = imported(self.data / "rooms/boxes.jsonl").get(room)
+        given = [row for row in self.room_rows if row["scene"] == asked]
+        given = given or [row for row in self.vsi_rows if row["scene"] == asked]
+        generated = list(questions_on(truth, each=12)) if truth else []
         return [
             replace(sample, weight=weight)
             for rows, weight in ((given, GIVEN_WEIGHT), (generated, GENERATED_WEIGHT))
@@ -149,11 +157,12 @@ class GateData:
         ]
 
     def simulated(self, like: str, severity: float, seed: int, *, held_out: bool) -> list[Sample]:
-        """The held-out rooms are asked only what InternVL's recorded answers cover."""
-        store, scenes = (
+        """Each seed has rooms of its own. Held-out ones are asked what InternVL has answered."""
+        store, rooms = (
             self.work / f"{like}-{severity}-{seed}",
             self.held_out if held_out else self.others,
         )
+        scenes = rooms[seed % _EVERY :: _EVERY]
         crossgate.simulate(
             *scenes, out=store, like=like, severity=severity, seed=seed, store=self.work / "true"
         )

@@ -17,17 +17,25 @@ from crossgate.vocabulary.matching import VOCABULARY
 def from_subset(store: Path, scene: str, seed: int) -> Context:
     """Odd seeds drop frames at random, as a faster walk would. Even ones drop a stretch of them.
 
-    The seed 0 drops none.
+    The seed 0 drops none. Each is kept beside the store.
     """
     built = Store(store).load(scene)
     if not seed:
         return built
+    kept = Store(store.with_name("subsets") / str(seed))
+    if not kept.is_current(scene, built.provenance, replace=True):
+        keys = [view.frame for view in built.trajectory if view.image]
+        random = np.random.default_rng([seed, zlib.crc32(scene.encode())])
+        count = round(
+            len(keys) * random.uniform(0.4 if seed % 2 else 0.75, 0.7 if seed % 2 else 0.95)
+        )
+        order = random.permutation(keys) if seed % 2 else np.roll(keys, random.integers(len(keys)))
+        kept.save(fused_from(store, built, order[:count].tolist()), replace=True)
+    return kept.load(scene)
+
+
+def fused_from(store: Path, built: Context, keys: list[int]) -> Context:
     _, geometry, masks = (store / stage for stage in stages_of(built.provenance.settings))
-    keys = [view.frame for view in built.trajectory if view.image]
-    random = np.random.default_rng([seed, zlib.crc32(scene.encode())])
-    count = round(len(keys) * random.uniform(0.5 if seed % 2 else 0.75, 0.95))
-    order = random.permutation(keys) if seed % 2 else np.roll(keys, random.integers(len(keys)))
-    keys = order[:count].tolist()
     fused = fuse(
         lambda: stage_files.read_geometry(geometry),
         stage_files.read_summary(geometry),
@@ -37,7 +45,7 @@ def from_subset(store: Path, scene: str, seed: int) -> Context:
     )
     poses = {frame: view.T_world_camera for frame, view in fused.views.items()}
     return fused.as_context(
-        scene,
+        built.scene,
         built.provenance,
         searched=built.contract.searched,
         warnings=(),

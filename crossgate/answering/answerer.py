@@ -1,3 +1,5 @@
+import math
+import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -38,7 +40,10 @@ from crossgate.skills.catalog import Skills, default_skills
 from crossgate.skills.evidence import Evidence, Obstacle, Refusal
 from crossgate.vlm import MARK_COLOUR, Picture, Reply, Vlm
 
-_MARKED = 2
+STANDS = 0.9
+"""At this confidence a measurement is the answer, whatever the VLM replies."""
+
+_MARKED, _ROUNDING = 2, 0.05
 _FAILURES = {"unreadable": "could not be read", "cut_off": "was cut off"}
 
 
@@ -104,6 +109,9 @@ class Answerer:
     template: str = DEFAULT_TEMPLATE
     checks: bool = False
     """Whether the VLM is asked what doubtful objects are."""
+    vlm_decides: bool = False
+    films: dict[str, Context] = field(default_factory=dict)
+    """By scene, the frames of a video that goes with imported boxes."""
 
     def __post_init__(self) -> None:
         stands_in = self.mode is Mode.VIDEO and self.fallback_answers
@@ -280,7 +288,7 @@ class Answerer:
             advice = advise(context, refusal.obstacle, name=refusal.name, store=self.store_root)
         else:
             assert measured.evidence is not None
-            facts = facts_of(measured.evidence, context)
+            facts = facts_of(measured.evidence, context, measured.options)
             decision = decide(facts, self.gate)
             is_clear = decision.inject or facts.contradiction
             flags = measured.evidence.flags
@@ -315,10 +323,15 @@ class Answerer:
         except CrossgateError as error:
             return call.failed(error)
         prediction, outcome = _read(reply, call.form)
+        measured, opening = call.row.prediction, _opening(outcome, call.row)
+        followed = _agrees(prediction, measured) if prediction and measured else None
+        if followed is False and call.row.confidence >= STANDS and not self.vlm_decides:
+            prediction, opening = None, "The measurement stands against the VLM's reply"
         return replace(
             call.row,
-            prediction=None if outcome == "pending" else prediction or call.row.prediction,
-            reason=f"{_opening(outcome, call.row)}, because {call.why}.",
+            prediction=None if outcome == "pending" else prediction or measured,
+            reason=f"{opening}, because {call.why}.",
+            followed=followed,
             vlm_outcome=outcome,
             reply=reply.text or None,
             reasoning=reply.reasoning,
@@ -331,8 +344,9 @@ class Answerer:
         """The frames that best show the `focus` take the places of those nearest to them."""
         if self.vlm is None:
             return []
-        shown = [view for view in context.trajectory if view.image]
-        numbered = len(context.trajectory) == len(shown) <= self.vlm.frames
+        path = self.films.get(context.scene, context).trajectory
+        shown = [view for view in path if view.image]
+        numbered = len(path) == len(shown) <= self.vlm.frames
         chosen = evenly_spaced(shown, self.vlm.frames)
         name = focus.constraint.objective.roles[0] if focus else ""
         meant = focus.bindings.get(name, ()) if focus else ()
@@ -363,6 +377,15 @@ def _opening(outcome: Outcome, row: Answer) -> str:
         else f"; it had {given or 'only the video'}"
     )
     return f"The VLM's reply {_FAILURES[outcome]}{instead}"
+
+
+def _agrees(reply: str, measured: str) -> bool:
+    """A number may be rounded, and words may be part of a sentence."""
+    try:
+        return math.isclose(float(reply), float(measured), rel_tol=_ROUNDING)
+    except ValueError:
+        said, own = (re.findall(r"\w+", text.casefold()) for text in (reply, measured))
+        return any(said[n : n + len(own)] == own for n in range(len(said)))
 
 
 def _read(reply: Reply, form: Form) -> tuple[str | None, Outcome]:

@@ -32,6 +32,8 @@ class Measured:
     operators: tuple[str, ...] = ()
     referent: Evidence | None = None
     """Which object is meant, if the rest of the question is for the eye."""
+    options: int = 0
+    """How many the question offers."""
 
 
 def read_question(
@@ -98,7 +100,9 @@ def measure_question(
                 if choices:
                     choice, evidence = choose_option(evidence, choices, skill)
                     answer = choice.letter
-            return Measured(constraint, evidence, answer, None, by_vlm, tuple(ran))
+            return Measured(
+                constraint, evidence, answer, None, by_vlm, tuple(ran), None, len(choices)
+            )
         except Refusal as refusal:
             return Measured(constraint, refusal=refusal, by_vlm=by_vlm)
 

@@ -140,6 +140,8 @@ class Answer:
     focus: str | None = None
     """The object that a question on looks is about, such as "chair 3". It is marked for the VLM."""
     vlm_outcome: Outcome | None = None
+    followed: bool | None = None
+    """Whether the VLM's reply agreed with the measurement that it was given."""
     reply: str | None = None
     """The VLM's own words, without its reasoning."""
     reasoning: str | None = None
@@ -175,6 +177,8 @@ def route_counts(rows: Sequence[Answer]) -> str:
     fell_back = sum(row.has_failed and row.route != "error" for row in rows)
     focused = sum(bool(row.focus) for row in rows)
     counts += f"; {focused} went to the video with their object picked out" * bool(focused)
+    if replies := [row.followed for row in rows if row.followed is not None]:
+        counts += f"; the VLM followed {sum(replies)} of {len(replies)} measurements"
     return counts + f"; {fell_back} went to the video because perception failed" * bool(fell_back)
 
 

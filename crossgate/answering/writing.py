@@ -38,6 +38,7 @@ def _write_parquet(answers: Sequence[Answer], path: Path) -> None:
         ("confidence", "low", "high", "seconds"), pl.Float64
     )
     types |= dict.fromkeys(("prompt_tokens", "completion_tokens"), pl.Int64)
+    types["followed"] = pl.Boolean
     types["id"] = pl.Int64 if numbered else pl.String
     table = pl.DataFrame(rows, {name: types.get(name, pl.String) for name in _COLUMNS})
     # Writing the file itself, polars reports a full disk as a fault of the format.

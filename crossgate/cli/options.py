@@ -92,6 +92,7 @@ _VLM_OPTIONS = {
     "check": _option(
         bool, None, "Let the VLM say what doubtful objects are.", "--check/--no-check"
     ),
+    "decides": _option(bool, None, "Take its reply even over a sure measurement.", "--vlm-decides"),
     "solver": _option(bool, None, "Let the VLM write code, run in a sandbox.", "--solver"),
 }
 _DEVICE = _option(_TEXT, None, f"For models: auto, cpu, cuda or cuda:N. Or ${DEVICE_VARIABLE}.")

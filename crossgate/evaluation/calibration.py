@@ -98,7 +98,7 @@ def _sample(
             measured := measure_question(text, case.choices, context, skills, viewer=viewer)
         ).evidence
     ):
-        facts = facts_of(measured.evidence, context)
+        facts = facts_of(measured.evidence, context, measured.options)
         credit = mark(case, Recorded(prediction=measured.skill_answer)).credit
     if key is not None and str(key) in video_answers:
         video_credit = mark(case, Recorded(prediction=video_answers[str(key)])).credit

@@ -1,4 +1,4 @@
-"""Sorting errors into the CROSS paper's four sources, from runs on true and predicted contexts."""
+"""Sorting errors by source, as the CROSS paper does, from runs on true and predicted contexts."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,8 +8,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from crossgate.answering import Question
+from crossgate.answering.reading import Recorded, answers_to
 from crossgate.context import Context
-from crossgate.evaluation.cases import Case, answers_to, read_cases
+from crossgate.evaluation.cases import Case, read_cases
 from crossgate.evaluation.marking import Mark, mark
 from crossgate.evaluation.mistakes import CENTRE_DISTANCE, mistakes
 from crossgate.evaluation.scoring import task_of
@@ -29,8 +30,16 @@ _LACKS = {
 }
 
 
+class _Row(Recorded):
+    skill_answer: str | None = None
+    followed: bool | None = None
+    reason: str | None = None
+
+
 class Source(StrEnum):
     PERCEPTION = "perception"
+    GATE = "refused by the gate"
+    VLM = "ignored by the VLM"
     MISSING = "missing information"
     MEASUREMENT = "wrong measurement"
     FRAME = "wrong frame or state"
@@ -56,18 +65,19 @@ def diagnose_runs(
 ) -> list[Finding]:
     """In the order of the questions."""
     cases = read_cases(questions)
-    on_true, on_predicted = (
-        list(map(mark, cases, answers_to(cases, p))) for p in (true, predicted)
-    )
-    verdicts = {
-        place: (Source.PERCEPTION, "right on the true context")
-        for place, one in enumerate(on_predicted)
-        if one.credit < 1
-    }
-    by_scene = defaultdict(list)
+    ids = [case.question.id for case in cases]
+    true_rows, predicted_rows = (answers_to(ids, path, _Row) for path in (true, predicted))
+    on_true, on_predicted = (list(map(mark, cases, rows)) for rows in (true_rows, predicted_rows))
+    verdicts, by_scene = {}, defaultdict(list)
     for place, case in enumerate(cases):
         if on_true[place].credit < 1:
-            by_scene[case.question.video or case.question.scene].append(place)
+            if lost := _lost_after_measuring(case, true_rows[place]):
+                verdicts[place] = lost
+            else:
+                by_scene[case.question.video or case.question.scene].append(place)
+        elif on_predicted[place].credit < 1:
+            misperceived = Source.PERCEPTION, "right on the true context"
+            verdicts[place] = _lost_after_measuring(case, predicted_rows[place]) or misperceived
     for places in by_scene.values():
         context = true_context(cases[places[0]].question)
         verdicts |= {place: _explain(cases[place], on_true[place], context) for place in places}
@@ -82,6 +92,17 @@ def diagnose_runs(
         )
         for place in sorted(verdicts)
     ]
+
+
+def _lost_after_measuring(case: Case, row: _Row) -> tuple[Source, str] | None:
+    if not row.skill_answer or mark(case, Recorded(prediction=row.skill_answer)).credit < 1:
+        return None
+    # In other modes than the gate's, a measurement is kept from the VLM on purpose.
+    if row.route == "evidence" and row.followed is False:
+        return Source.VLM, "the measurement was right, and was in the prompt"
+    if row.route == "video" and "the mode is" not in (row.reason or ""):
+        return Source.GATE, "the measurement was right"
+    return None
 
 
 def _explain(case: Case, answer: Mark, context: Context) -> tuple[Source, str]:

@@ -11,7 +11,8 @@ from scipy.special import expit
 
 from crossgate.evaluation.conformal import conformal_quantile
 from crossgate.gating import Facts, Gate
-from crossgate.gating.features import DOUBTS, REASONED, SUPPORTS, feature_name
+from crossgate.gating.decision import expected_score
+from crossgate.gating.features import COSTLY, DOUBTS, REASONED, SUPPORTS, feature_name
 from crossgate.gating.gate import UNFITTED, KindFit, TaskFit
 from crossgate.gating.stacks import Stack
 from crossgate.operators import Points
@@ -22,7 +23,7 @@ _LEAST_FOR_A_TASK, _LEAST_FOR_A_FLAG = 10, 5
 # The default video-only score counts as this many answers.
 _PRIOR_ANSWERS = 3
 # How hard a weight is pulled to the reasoned gate's, and a task's to that of all tasks.
-_PULL_ON_SHARED, _PULL_ON_TASK, _PULL_ON_INTERCEPT = 2.0, 8.0, 0.5
+_PULL_ON_SHARED, _PULL_ON_TASK, _PULL_ON_INTERCEPT = 8.0, 40.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def fit_tasks(samples: Sequence[Sample]) -> dict[str, TaskFit]:
         others = _fit_scores([one for one in samples if one.scene not in held_out])
         for one in (one for one in samples if one.scene in held_out and one.truth is not None):
             if (facts := one.facts) and facts.reading and (fit := others.get(facts.task)):
-                error = facts.reading.nonconformity(one.truth or 0, fit.expected_score(facts))
+                error = facts.reading.nonconformity(one.truth or 0, expected_score(facts, fit))
                 errors[facts.task].append((one.scene, one.weight, error))
     return {
         task: fit.model_copy(update={"interval": conformal_quantile(errors[task])})
@@ -99,13 +100,12 @@ def _fit_scores(samples: Sequence[Sample]) -> dict[str, TaskFit]:
     facts = [sample.facts for sample in samples if sample.facts]
     sizes = Counter(one.task for one in facts)
     tasks = sorted(task for task, size in sizes.items() if size >= _LEAST_FOR_A_TASK)
-    # With vouched-for objects a flag means that the question itself is open, so it stands.
-    met = Counter(flag for one in facts for flag in one.flags if not one.stack.is_labelled)
+    met = Counter(flag for one in facts for flag in COSTLY.intersection(one.flags))
     weighed = {flag for flag, count in met.items() if count >= _LEAST_FOR_A_FLAG}
     rows = [
         (one, sample)
         for sample in samples
-        if (one := sample.facts) and one.task in tasks and weighed.issuperset(one.flags)
+        if (one := sample.facts) and one.task in tasks and weighed >= COSTLY.intersection(one.flags)
     ]
     if not rows:
         return {}

@@ -1,29 +1,15 @@
+"""One rule: inject when the expected score beats the bar."""
+
 from dataclasses import dataclass
 
-from crossgate.gating.features import DOUBTS, Facts, feature_name
+from crossgate.gating.features import COSTLY, DOUBTS, Facts, feature_name
 from crossgate.gating.gate import Gate, TaskFit
 from crossgate.skills.evidence import QualityFlag
 
-# Every other flag is a fallback condition. docs/gate.md matches them to the paper's Table 10.
-WARNINGS = {QualityFlag.NEAREST_OF_SEVERAL, QualityFlag.NOT_SEEN_TOGETHER}
-"""These never forbid injection."""
-WEIGHABLE = WARNINGS | {
-    QualityFlag.STAND_IN,
-    QualityFlag.MISSING_CANDIDATE,
-    QualityFlag.FRAGMENTED,
-    QualityFlag.AT_LEAST,
-    QualityFlag.INCOMPLETE,
-    QualityFlag.UNCERTAIN_GEOMETRY,
-    QualityFlag.SCALE_NOT_MEASURED,
-    QualityFlag.TRUNCATED,
-    QualityFlag.UNSTABLE_EXTENT,
-    QualityFlag.OPEN_FLOOR,
-}
-"""These forbid it unless a fit has learned what they cost. The rest are vetoes."""
-
+# What a flag is taken to cost until a fit has met it.
 _UNLEARNED_FACTOR = 0.5
-_UNCALIBRATED_LEAD = 0.05
-_WORTH_SAYING, _DOUBTED = -0.3, 0.9
+_WORTH_SAYING, _DOUBTED, _SURE_ODDS = -0.3, 0.9, 2
+_NAMING = {QualityFlag.DOUBTFUL_OBJECT, QualityFlag.UNSURE_NAME, QualityFlag.STAND_IN}
 
 
 @dataclass(frozen=True)
@@ -43,44 +29,46 @@ class Decision:
         return cls(False, 0.0, f"{cause}, as {contradiction}", cause)
 
 
+def expected_score(facts: Facts, fit: TaskFit | None) -> float:
+    learned = fit.weights if fit else {}
+    unlearned = sum(flag in COSTLY and feature_name(flag) not in learned for flag in facts.flags)
+    score = fit.expected_score(facts) if fit else facts.reasoned
+    return float(min(score, facts.ceiling) * _UNLEARNED_FACTOR**unlearned)
+
+
 def decide(facts: Facts, gate: Gate) -> Decision:
     if facts.contradiction:
         return Decision.distrusting(facts.contradiction)
     fit, video_only = gate.fit_for(facts), gate.video_only_score(facts.task)
-    expected = fit.expected_score(facts) if fit else facts.reasoned
-    interval = facts.uncalibrated_interval
+    expected, interval = expected_score(facts, fit), facts.uncalibrated_interval
     if fit and fit.interval is not None and facts.reading:
         interval = facts.reading.interval(fit.interval, expected)
+    if not fit:
+        expected = min(expected, facts.published)
 
-    confidence = facts.trust * expected
-    learned = WARNINGS | {f for f in facts.flags if fit and feature_name(f) in fit.weights}
-    allowed = learned & WEIGHABLE
-    if forbidding := [flag.value for flag in facts.flags if flag not in allowed]:
-        confidence *= 1 if learned.issuperset(facts.flags) else _UNLEARNED_FACTOR
-        # What the context does not settle is at best the toss of a coin.
-        confidence = min(confidence, (1 + facts.reasoned) / 2)
-        return Decision(False, confidence, " and ".join(forbidding), forbidding[0], interval)
-
-    inject = confidence > video_only + (0 if fit else _UNCALIBRATED_LEAD)
-    beats = "beats" if fit else "clearly beats"
-    why = (
-        f"the measurement's {'' if fit else 'uncalibrated '}expected score of {confidence:.2f} "
-        f"{beats if inject else 'does not ' + beats[:-1]} "
-        f"{'an assumed ' * gate.assumes_bar(facts.task)}{video_only:.2f} from video alone"
+    confidence, bar = facts.trust * expected, max(video_only, facts.chance)
+    inject = confidence > bar
+    assumed = "an assumed " if gate.assumes_bar(facts.task) else ""
+    rival = (
+        f"{bar:.2f} from guessing" if bar > video_only else f"{assumed}{bar:.2f} from video alone"
     )
-    doubts = [flag.value for flag in facts.flags]
-    if not (inject or doubts):
-        doubts = [_main_doubt(facts, fit)]
-    if doubts:
-        why += f", {'although' if inject else 'as'} {' and '.join(doubts)}"
-    return Decision(inject, confidence, why, None if inject else doubts[0], interval)
+    if f"{confidence:.2f}" == f"{bar:.2f}":
+        verdict = f"is {'just above' if inject else 'no better than'} {rival}"
+    else:
+        verdict = f"of {confidence:.2f} {'beats' if inject else 'does not beat'} {rival}"
+    why = f"the measurement's {'' if fit else 'uncalibrated '}expected score {verdict}"
+    causes = [flag.value for flag in facts.flags] or ([] if inject else [_main_doubt(facts, fit)])
+    doubts = [flag.value for flag in facts.flags if not (facts.doubted and flag in _NAMING)]
+    if said := [*filter(None, [facts.doubted]), *doubts] or causes:
+        why += f", {'although' if inject else 'as'} {' and '.join(said)}"
+    return Decision(inject, confidence, why, None if inject else causes[0], interval)
 
 
 def _main_doubt(facts: Facts, fit: TaskFit | None) -> str:
     if facts.trust < _DOUBTED:
         return "it rests on a front that was estimated, or on a VLM's reading of the question"
-    if facts.uncalibrated_interval and not fit:
-        return "lengths from a depth model are known to vary widely"
+    if not fit and facts.published < facts.reasoned:
+        return "these models are known to gain nothing over video at this task"
     terms = fit.terms(facts) if fit else {}
     weight, name = min((terms.get(name, 0.0), name) for name in DOUBTS)
     if weight < _WORTH_SAYING:
@@ -91,4 +79,5 @@ def _main_doubt(facts: Facts, fit: TaskFit | None) -> str:
         "agreement": QualityFlag.AMBIGUOUS_ROLE.value,
     }
     name = min(weakest, key=facts.features.__getitem__)
-    return weakest[name] if facts.features[name] < 2 else "video alone does well at this task"
+    is_weak = facts.features[name] < _SURE_ODDS
+    return weakest[name] if is_weak else "video alone does well at this task"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, median
+from statistics import fmean
 
 import numpy as np
 
@@ -34,7 +34,6 @@ def _doubts_of(name: str, instance: Instance) -> dict[str, float]:
     return {
         "too_small": min(max(0, -z - 1), _MAX_Z_SCORE),
         "too_large": min(max(0, z - 1), _MAX_Z_SCORE),
-        "few_views": 2 / instance.views if instance.views else 0,
         "cut_off": sum(instance.truncated) / 2,
         "unlike": (_BEST_COSINE - cosine) / _COSINE_STEP,
     }
@@ -46,10 +45,8 @@ def scene_doubts(context: Context) -> dict[str, float]:
     likely = [i for i in context.instances if i.score >= LIKELY] or context.instances
     if not likely:
         return {}
-    errors = (math.hypot(*i.size_error) / (math.hypot(*i.box.size) or 1) for i in likely)
     return {
         "weak_scene": 4 * (1 - fmean(instance.score for instance in context.instances)),
-        "rough_scene": 10 * min(median(errors), 0.5),
         "missed_views": 4 * _missed_share(context, likely),
     }
 

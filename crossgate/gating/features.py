@@ -4,17 +4,19 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from crossgate.context import Context, Given, Instance, Kind
+from crossgate.context import Context, Given, Instance
 from crossgate.gating.doubts import object_doubts, scene_doubts
 from crossgate.gating.intervals import Reading
 from crossgate.gating.plausibility import contradiction_in, is_absurd
-from crossgate.gating.published import published_spread
+from crossgate.gating.published import published_interval, published_score
 from crossgate.gating.stacks import Stack, stack_of
 from crossgate.operators import Amount, Unit
 from crossgate.query.constraint import COUNT, REFERENT, Constraint, Objective
 from crossgate.query.selection import ME
 from crossgate.skills.binding import once_a_context
 from crossgate.skills.evidence import TOLERANCES, Evidence, QualityFlag
+from crossgate.skills.worlds.voting import label_of
+from crossgate.vocabulary.names import labels_meant
 
 REASONED = "reasoned"
 SUPPORTS = (REASONED, "precision", "belief", "agreement")
@@ -22,14 +24,10 @@ SUPPORTS = (REASONED, "precision", "belief", "agreement")
 DOUBTS = {
     "too_small": "an object is smaller than such things usually are",
     "too_large": "an object is larger than such things usually are",
-    "few_views": "an object was seen in few frames",
     "cut_off": "an object was not seen whole",
     "only_one": "only one was found",
-    "many": "many like objects are hard to tell apart",
     "weak_scene": "much of what was detected in this scene is doubtful",
-    "rough_scene": "the views of this scene agree poorly",
     "missed_views": "objects were often missed where they were in view",
-    "scale_error": "the scene's scale is uncertain",
     "unlike": "an object looks little like what it was taken for",
     "short": "a length this short is easily missed by a large share",
     "unrepeated": "half of the views would give another answer",
@@ -38,11 +36,29 @@ DOUBTS = {
     "vague": "people differ on what such words cover",
     "guessed_place": "the asker's place was inferred from their words",
 }
-"""From 0 up. A higher one may only lower the expected score. So may each flag."""
+"""From 0 up. A higher one may only lower the expected score. So may each costly flag."""
+
+COSTLY = frozenset(QualityFlag) - {
+    QualityFlag.DOUBTFUL_OBJECT,
+    QualityFlag.UNSURE_NAME,
+    QualityFlag.STAND_IN,
+    QualityFlag.MISSING_CANDIDATE,
+    QualityFlag.NOT_SEEN_TOGETHER,
+    QualityFlag.UNCERTAIN_GEOMETRY,
+    QualityFlag.SCALE_NOT_MEASURED,
+    QualityFlag.UNSTABLE_EXTENT,
+    QualityFlag.NEAR_BOUNDARY,
+    QualityFlag.CLOSE_OPTIONS,
+    QualityFlag.AMBIGUOUS_ROLE,
+    QualityFlag.UNSURE_FRONT,
+    QualityFlag.NEAREST_OF_SEVERAL,
+}
+"""The other flags only put into words what the evidence's own numbers already hold."""
 
 COUNT_BY_RELATIONS, CLOSEST = "count by relations", "closest"
 DIRECTION_FROM_ASKER, DISTANCE_FROM_ASKER = "direction from asker", "distance from asker"
-SPECIAL_TASKS = (COUNT_BY_RELATIONS, CLOSEST, DIRECTION_FROM_ASKER, DISTANCE_FROM_ASKER)
+CONTACT = "contact"
+SPECIAL_TASKS = (CONTACT, COUNT_BY_RELATIONS, CLOSEST, DIRECTION_FROM_ASKER, DISTANCE_FROM_ASKER)
 """Uses of a skill that succeed at another rate than the rest, and so have a fit of their own."""
 
 _SAME_TASK = {
@@ -59,9 +75,9 @@ _WITH_OPTIONS = " with options"
 _TOLERANCES: list[float] = TOLERANCES.tolist()
 _LEAST_CHANCE = 0.005
 _ODD_SIZES = ("too_small", "too_large")
-_SIGNS_OF_FAULTS = (*_ODD_SIZES, "few_views", "cut_off", "many", "not_seen_together")
-_HALF_WEAK = 0.5
 _SHORT = 2.0
+# In metres. No share of a gap this small can be measured, so it is right if they nearly touch.
+_TOUCHING = 0.05
 
 
 @dataclass(frozen=True)
@@ -79,6 +95,14 @@ class Facts:
     """The number's, where others have published its stack's errors."""
     contradiction: str | None = None
     """A clause on why the context, or an object of the evidence, cannot be true."""
+    ceiling: float = 1.0
+    """The most that any fit may expect, as the question is that open."""
+    chance: float = 0.0
+    """What a guess scores."""
+    published: float = 1.0
+    """What others have scored with this stack."""
+    doubted: str | None = None
+    """A clause that names the least sure of its objects."""
 
 
 def task_of(constraint: Constraint, *, has_options: bool) -> str:
@@ -104,17 +128,21 @@ def feature_name(flag: QualityFlag) -> str:
     return flag.name.lower()
 
 
-def facts_of(evidence: Evidence, context: Context) -> Facts:
+def facts_of(evidence: Evidence, context: Context, options: int = 0) -> Facts:
     objective, number = evidence.constraint.objective, evidence.number
-    precision, interval, stack = _precision(evidence), None, stack_of(context)
+    precision, stack = _precision(evidence), stack_of(context)
     features = _features(evidence, context, precision)
-    if stack is Stack.MODEL_DEPTH and (published := published_spread(evidence)):
-        precision, interval = min(precision, published.precision), published.interval
+    interval = published_interval(evidence) if stack is Stack.MODEL_DEPTH else None
     is_count = objective.quantity == COUNT
     has_options = number is not None and evidence.margin is not None
+    task = (
+        CONTACT if _is_contact(evidence) else task_of(evidence.constraint, has_options=has_options)
+    )
+    answers = options or len(objective.answers or objective.offered or ())
+    answers = answers or (2 if evidence.value in ("yes", "no") else 0)
     return Facts(
         stack,
-        task_of(evidence.constraint, has_options=has_options),
+        task,
         evidence.existence * evidence.agreement * evidence.repeatability * precision,
         evidence.flags,
         features,
@@ -122,7 +150,39 @@ def facts_of(evidence: Evidence, context: Context) -> Facts:
         None if number is None else Reading(number, evidence.spread, evidence.is_signed, is_count),
         interval,
         _contradiction(evidence, context),
+        _ceiling(evidence, precision),
+        1 / max(answers, 2) if answers else 0.0,
+        published_score(without_options(task)) if stack is Stack.MODEL_DEPTH else 1.0,
+        _doubted(evidence, context),
     )
+
+
+def _ceiling(evidence: Evidence, precision: float) -> float:
+    """A fit may double the log-odds of an open question, but a coin flip stays one."""
+    chance = evidence.agreement * (1 if evidence.margin is None else precision)
+    return max(chance, chance**2 / (chance**2 + (1 - chance) ** 2))
+
+
+def _is_contact(evidence: Evidence) -> bool:
+    objective, number = evidence.constraint.objective, evidence.number
+    if objective.quantity != "distance" or number is None or evidence.margin is not None:
+        return False
+    return Amount(number, objective.unit or Unit.METRE).to(Unit.METRE) < _TOUCHING
+
+
+def _doubted(evidence: Evidence, context: Context) -> str | None:
+    flags = {QualityFlag.DOUBTFUL_OBJECT, QualityFlag.UNSURE_NAME, QualityFlag.STAND_IN}
+    if flags.isdisjoint(evidence.flags) or not (bound := _bound(evidence, context)):
+        return None
+    name, one = min(bound, key=lambda pair: pair[1].score * _is_named(*pair))
+    label = label_of(one)
+    if _is_named(name, one):
+        return f"the {name} ({label} {one.id}) was detected only weakly"
+    return f"{label} {one.id} stood in for the {name}"
+
+
+def _is_named(name: str, instance: Instance) -> bool:
+    return name == "object" or bool(labels_meant([name], [instance.label]))
 
 
 def _bound(evidence: Evidence, context: Context) -> list[tuple[str, Instance]]:
@@ -152,10 +212,6 @@ def _features(evidence: Evidence, context: Context, precision: float) -> dict[st
             # With no metres, no size is odd.
             features = {name: x for name, x in features.items() if name not in _ODD_SIZES}
         features |= scene_doubts(context) | {"unrepeated": 2 * (1 - evidence.repeatability)}
-        if contract.kind is Kind.DENSE_DEPTH:
-            features |= _by_scene_weakness(features)
-    if objective.unit:
-        features["scale_error"] = 10 * (contract.scale.error or 0)
     return features
 
 
@@ -177,13 +233,6 @@ def _is_vouched_for(instance: Instance, objective: Objective) -> bool:
     return bool(instance.given - {Given.LABEL} if objective.unit else instance.given)
 
 
-def _by_scene_weakness(features: dict[str, float]) -> dict[str, float]:
-    """Where dense depth confirms every object, an odd size or count is likelier true than false."""
-    weakness = features.get("weak_scene", 0)
-    share = weakness * (1 + _HALF_WEAK) / (weakness + _HALF_WEAK)
-    return {name: features[name] * share for name in _SIGNS_OF_FAULTS if name in features}
-
-
 @once_a_context
 def _by_id(context: Context) -> dict[int, Instance]:
     return {instance.id: instance for instance in context.instances}
@@ -192,8 +241,14 @@ def _by_id(context: Context) -> dict[int, Instance]:
 def _precision(evidence: Evidence) -> float:
     """The chance of being right, or for a number its mean over the tolerances."""
     if evidence.margin is not None:
-        return _within(evidence.margin, evidence.error)
+        # Only an error towards the boundary changes a word.
+        within = _within(evidence.margin, evidence.error) if evidence.margin else 0
+        return (1 + within) / 2
     assert evidence.number is not None
+    if _is_contact(evidence):
+        unit = evidence.constraint.objective.unit or Unit.METRE
+        slack = Amount(_TOUCHING, Unit.METRE).to(unit) - evidence.number
+        return (1 + _within(slack, evidence.error)) / 2
     size = abs(evidence.number)
     slacks = [tolerance * size for tolerance in _TOLERANCES]
     if evidence.constraint.objective.quantity == COUNT:

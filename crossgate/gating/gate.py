@@ -29,7 +29,9 @@ from crossgate.skills.evidence import QualityFlag
 DEFAULTS = Path(__file__).with_name("defaults.json")
 GATE_FORMAT = 3
 
-_FEATURES = {*SUPPORTS, *DOUBTS, *map(feature_name, QualityFlag)}
+# Features that earlier formats weigh, each with its usual value in the tasks that had it.
+_RETIRED = {"few_views": 0.5, "many": 0.5, "rough_scene": 1.3, "scale_error": 0.3}
+_FEATURES = {*_RETIRED, *SUPPORTS, *DOUBTS, *map(feature_name, QualityFlag)}
 
 
 def _known_feature(name: str) -> str:
@@ -49,7 +51,7 @@ class _Frozen(BaseModel):
 
 
 class TaskFit(_Frozen):
-    """A logistic model of the score. A quality flag with no weight here forbids injection."""
+    """A logistic model of the score. A costly flag with no weight here halves it."""
 
     questions: int
     intercept: _Weight
@@ -141,12 +143,20 @@ def _from_format_1(gate: Gate) -> Gate:
 
 
 def _from_format_2(gate: Gate) -> Gate:
-    """Its tasks had the names of skills that have since become one."""
+    """Its tasks had the names of skills that have since become one, and more features."""
     kinds = {
-        stack: fit.model_copy(update={"tasks": _renamed(fit.tasks)})
+        stack: fit.model_copy(
+            update={"tasks": {t: _folded(one) for t, one in _renamed(fit.tasks).items()}}
+        )
         for stack, fit in gate.kinds.items()
     }
     return Gate(video_only=_renamed(gate.video_only), kinds=kinds)
+
+
+def _folded(fit: TaskFit) -> TaskFit:
+    usual = sum(weight * _RETIRED.get(name, 0) for name, weight in fit.weights.items())
+    kept = {name: weight for name, weight in fit.weights.items() if name not in _RETIRED}
+    return fit.model_copy(update={"intercept": round(fit.intercept + usual, 3), "weights": kept})
 
 
 def _renamed(by_task: dict[str, _Of]) -> dict[str, _Of]:

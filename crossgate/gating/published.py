@@ -1,31 +1,25 @@
-"""What others have measured of lengths from depth models, until a user calibrates their own."""
+"""What others have measured with depth models, which holds until a user calibrates their own."""
 
-import math
-from typing import NamedTuple
-
-import numpy as np
-
-from crossgate.gating.intervals import COVERAGE
 from crossgate.operators import Unit
-from crossgate.skills.evidence import TOLERANCES, Evidence
+from crossgate.skills.evidence import Evidence
 
+# The CROSS paper's Table 11, on VSI-Bench. Its skills gain on the first four. It leaves the rest to
+# the video, and those get its score with a screened context, or from video alone if that is less.
+_SCORES = {"distance": 0.534, "area": 0.655, "direction": 0.626, "route": 0.492}
+_SCORES |= {"count": 0.423, "size": 0.469, "closest": 0.559, "order of appearance": 0.687}
 # Measure Twice's 90% interval for a distance from video, with Depth Anything 3 and its like.
 _FACTOR = 2.1
-# Its errors are heavy-tailed, so their logarithm is taken to be Laplace with this scale.
-_SCALE = math.log(_FACTOR) / -math.log(1 - COVERAGE)
 _NOT_OF_LENGTH = (Unit.DEGREE, Unit.ONE)
 
 
-class Spread(NamedTuple):
-    precision: float
-    interval: tuple[float, float]
+def published_score(task: str) -> float:
+    return _SCORES.get(task, 1.0)
 
 
-def published_spread(evidence: Evidence) -> Spread | None:
+def published_interval(evidence: Evidence) -> tuple[float, float] | None:
     """None unless the value is a length, or follows from lengths."""
     unit, number, stated = evidence.constraint.objective.unit, evidence.number, evidence.interval
     if not (unit and number and stated) or unit.base in _NOT_OF_LENGTH:
         return None
-    shares = TOLERANCES if evidence.margin is None else evidence.margin / abs(number)
     ends = (*stated, number / _FACTOR, number * _FACTOR)
-    return Spread(float(np.mean(-np.expm1(-shares / _SCALE))), (min(ends), max(ends)))
+    return min(ends), max(ends)

@@ -28,7 +28,7 @@ class QualityFlag(Enum):
     DOUBTFUL_OBJECT = "an object was detected only weakly"
     UNSURE_NAME = "nothing in the scene clearly fits a name"
     STAND_IN = "an object was detected under the name of a similar thing"
-    MISSING_CANDIDATE = "some of the listed objects were not found, and were left out"
+    MISSING_CANDIDATE = "some of the other listed objects were doubtful, or were not found"
     FRAGMENTED = "many detections may be pieces or repeats of one object"
     NOT_SEEN_TOGETHER = "no frame shows them all at once, so one may have been counted twice"
     AT_LEAST = "only those that one frame shows at once were counted, so there may be more"

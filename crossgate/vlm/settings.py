@@ -59,6 +59,7 @@ class VlmSettings:
     skip_above: float | None = None
     formalise: bool = True
     check: bool = True
+    decides: bool = False
     solver: bool = False
 
     def __post_init__(self) -> None:

@@ -35,6 +35,7 @@ class Journal:
             "mode": answerer.mode.value,
             "vlm": answerer.vlm and answerer.vlm.identity,
             "skip_above": answerer.skip_above,
+            "vlm_decides": answerer.vlm_decides,
             "formalise": bool(answerer.analyst),
             "solver": bool(answerer.analyst and answerer.analyst.solver),
             "gate": json.loads(answerer.gate.as_json()),
@@ -59,7 +60,9 @@ class Journal:
         recorded = self._answerer.fallback_answers.get(str(question.id))
         # The context's key covers the images.
         asked = {**vars(question), "images": None, "viewer": repr(question.viewer)}
-        return key_of(self._settings_key, context.provenance.key, asked, recorded)
+        film = self._answerer.films.get(context.scene)
+        shown = film and film.provenance.key
+        return key_of(self._settings_key, context.provenance.key, asked, recorded, shown)
 
     def finished(self, key: str) -> Answer | None:
         row = self._rows.get(key)

@@ -27,6 +27,7 @@ from crossgate.pipeline.batch.context_copies import load_kept
 from crossgate.pipeline.batch.journal import Journal, journal_folder, open_journal
 from crossgate.pipeline.batch.scenes import (
     context_or_request,
+    film_for,
     locate,
     locate_video,
     name_for_video,
@@ -123,6 +124,7 @@ class Batch:
         for scene, questions in self._scenes.items():
             with suppress(CrossgateError):
                 if isinstance(context := self._find(scene), Context):
+                    self._pair_with_video(scene, context)
                     keys = (self._journal.key(one, context) for one in questions.values())
                     if all(map(self._journal.finished, keys)):
                         self._measure(scene, context)
@@ -140,6 +142,7 @@ class Batch:
                     return partial(self._do_without, scene, request, reason)
                 return partial(self._measure, scene, load_corrected(request.scene, self.store))
             if isinstance(found := self._find(scene), Context):
+                self._pair_with_video(scene, found)
                 return partial(self._measure, scene, found)
         except CrossgateError as error:
             return partial(self._fail, scene, error)
@@ -147,6 +150,13 @@ class Batch:
             return partial(self._do_without, scene, found, None)
         self.unbuilt[scene] = found
         return None
+
+    def _pair_with_video(self, scene: str, context: Context) -> None:
+        films = self._answerer.films
+        if self._answerer.vlm and self._videos and not context.trajectory:
+            frames = self._frames or next(iter(self._scenes[scene].values())).frames
+            if film := film_for(scene, self.store, self._videos, frames):
+                films[context.scene] = film
 
     def _do_without(self, scene: str, request: BuildRequest, failure: str | None) -> None:
         try:

@@ -87,6 +87,16 @@ def locate_video(video: str, store: Store, videos: Path | None = None) -> str | 
     return path or (stored.scene if stored else _missing(video, videos))
 
 
+def film_for(reference: str, store: Store, videos: Path, frames: int | None) -> Context | None:
+    """The frames of the video that a scene of imported boxes is named after, if there is one."""
+    from crossgate.pipeline.build.frames_alone import frames_alone
+
+    if not (path := _find_input(reference, videos)):
+        return None
+    settings = BuildSettings(frames or DEFAULT_FRAMES)
+    return frames_alone(BuildRequest(path, scene_name(path), store.root, settings))
+
+
 def stored_context(scene: str, video: str | None, store: Store) -> Context:
     """Nothing is built for it."""
     found = locate_video(video, store) if video else locate(scene, store)

@@ -94,5 +94,5 @@ def open_answerer(
                 raise CrossgateError("--solver needs a local or served --vlm that formalises.")
             check_sandbox()
         checks = bool(model and vlm.check and not model.is_offline and mode.gives_evidence)
-        how = mode, gate, skills, analyst, template, checks
+        how = mode, gate, skills, analyst, template, checks, vlm.decides
         yield Answerer(store.root, model, recorded, vlm.skip_above, *how)

@@ -39,6 +39,8 @@ _MISS_SHARE = {
 _LEAST_SIGHTING = 0.15
 # People seldom ask how many there are of what is not there.
 _ASKED_OF_NONE = 0.35
+# A lower bound is not a count: there are as likely to be more as not.
+_NO_MORE = 0.5
 _HALF = 0.5
 """How far a count is from being another."""
 
@@ -59,8 +61,10 @@ def count(context: Context, constraint: Constraint) -> Evidence:
     if not is_whole:
         return evidence
     number = int(evidence.number or 0)
+    if QualityFlag.AT_LEAST in evidence.flags:
+        evidence = replace(evidence, agreement=min(evidence.agreement, _NO_MORE))
     if not context.contract.kind.is_labelled:
-        evidence = replace(evidence, doubts={"only_one": number == 1, "many": math.log(number)})
+        evidence = replace(evidence, doubts={"only_one": number == 1})
     if objective.answers:
         return replace(
             evidence, value=_worded(objective, number), margin=_HALF, hypothesis_spread=0
