@@ -85,3 +85,18 @@ def test_the_command(files):
     assert json.loads(cli(*command, "--json").stdout)["source"] == "wrong measurement"
     files(GAP, None, "3", "3", "3")
     assert cli(*command).stdout == "Neither run has an error.\n"
+
+
+@pytest.mark.parametrize(
+    ("row", "source"),
+    [
+        ({"route": "video", "skill_answer": "3"}, "refused by the gate"),
+        ({"route": "evidence", "skill_answer": "3", "followed": False}, "ignored by the VLM"),
+        ({"route": "video", "skill_answer": "7"}, "perception"),
+    ],
+)
+def test_a_right_measurement_that_was_lost_is_not_blamed_on_perception(files, row, source):
+    questions, true, predicted = files(GAP, None, "3", "3", "9")
+    write_jsonl(predicted, {"id": 1, "prediction": "9"} | row)
+    (finding,) = crossgate.diagnose(questions, true=true, predicted=predicted)
+    assert finding.source == source

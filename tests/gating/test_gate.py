@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 import crossgate
+from benchmarks.library.probes import FITTED_TO, probed_features
 from crossgate.context import Basis, ChunkAlignment, Estimate, Kind, Observation
 from crossgate.gating import decide, describe, facts_of
 from crossgate.gating.gate import UNFITTED, default_gate, read_gate
@@ -44,7 +45,7 @@ def test_exact_evidence_is_injected(question):
 
 
 FRAGMENTS = [thing("couch", (x, 9, 0), score=0.4) for x in (0, 2, 4)]
-GUESSED = Estimate(Basis.PRIOR, 0.01, "")
+GUESSED = Estimate(Basis.PRIOR, 0.1, "")
 
 
 @pytest.mark.parametrize(
@@ -64,10 +65,55 @@ GUESSED = Estimate(Basis.PRIOR, 0.01, "")
         (WHERE, room(thing("lamp", (2, 1, 0))), QualityFlag.AMBIGUOUS_ROLE),
     ],
 )
-def test_each_fallback_condition_falls_back_and_is_the_reason(question, context, flag):
+def test_each_doubt_lowers_the_confidence_and_is_named(question, context, flag):
     decision = decided(question, context)
-    assert not decision.inject
-    assert flag.value in decision.why
+    assert flag in evidence(question, context).flags
+    assert flag.value.removeprefix("an object ") in decision.why
+    assert decision.confidence < decided(question, room()).confidence
+
+
+def test_a_reason_names_the_doubted_object_and_what_stood_in_for_it():
+    weak = room(sofa={"score": 0.3}, kind=Kind.DETECTED_BOXES)
+    assert "the sofa (couch 0) was detected only weakly" in decided(GAP, weak).why
+    other = room(thing("desk", (4, 0, 0), score=0.9), kind=Kind.DETECTED_BOXES)
+    assert "desk 3 stood in for the table" in decided("How long is the table?", other).why
+
+
+def test_a_reason_never_sets_a_figure_against_itself():
+    context = room(sofa={"score": 0.6}, kind=Kind.DETECTED_BOXES)
+    bar = UNFITTED.model_copy(update={"video_only": {"distance": decided(GAP, context).confidence}})
+    assert "score is no better than" in decided(GAP, context, bar).why
+
+
+def test_the_bar_is_never_under_chance():
+    context, eager = (
+        room(sofa={"score": 0.02}),
+        UNFITTED.model_copy(update={"video_only": {"direction": 0}}),
+    )
+    facts = facts_of(evidence(WHERE, context), context, options=2)
+    assert "0.50 from guessing" in decide(facts, eager).why
+
+
+def test_a_weak_object_is_no_veto_where_its_answers_are_right():
+    context = room(sofa={"score": 0.45}, kind=Kind.DETECTED_BOXES)
+    assert decided(WHERE, context, default_gate().against("Qwen/Qwen3-VL-8B-Instruct")).inject
+
+
+def test_two_things_that_touch_are_surely_no_distance_apart():
+    context = room(thing("table", (1.45, 0, 0), size_error=(0.05,) * 3), kind=Kind.DETECTED_BOXES)
+    assert decided("How far is the sofa from the table?", context, default_gate()).inject
+
+
+def test_the_shipped_fit_is_of_todays_features():
+    assert json.loads(FITTED_TO.read_text()) == probed_features(), "Run `make gate`."
+
+
+def test_a_retired_feature_of_an_old_gate_file_counts_at_its_usual_value(tmp_path):
+    tasks = {"distance": {"questions": 10, "intercept": 1, "weights": {"few_views": -2}}}
+    fields = {"format": 2, "kinds": {"dense_depth": {"fitted_on": "x", "tasks": tasks}}}
+    (tmp_path / "gate.json").write_text(json.dumps(fields))
+    gate = read_gate(tmp_path / "gate.json", default_skills())
+    assert decided(GAP, room(kind=Kind.DENSE_DEPTH), gate).confidence == 0.5
 
 
 @pytest.mark.parametrize(("residual", "inject"), [(0.02, True), (0.3, False)])
@@ -86,7 +132,7 @@ def test_confidence_falls_with_error_until_video_is_the_better_bet():
     confidences = [decision.confidence for decision in decisions]
     assert confidences == sorted(confidences, reverse=True)
     assert (decisions[0].inject, decisions[-1].inject) == (True, False)
-    assert "does not clearly beat" in decisions[-1].why
+    assert "does not beat" in decisions[-1].why
 
 
 def test_the_filter_gives_the_quantity_unit_frame_and_warnings_and_nothing_else():
@@ -113,10 +159,13 @@ def by_da3():
     return replace(context, provenance=replace(context.provenance, settings={"geometry": "da3 x"}))
 
 
-def test_a_depth_models_lengths_start_from_the_published_spread():
-    gap, where = (decided(question, by_da3(), default_gate()) for question in (GAP, WHERE))
+def test_a_depth_model_starts_from_the_papers_gains():
+    gap, where, size, count = (
+        decided(q, by_da3(), default_gate()) for q in (GAP, WHERE, SIZE, COUNT)
+    )
     assert gap.interval == pytest.approx((2 / 2.1, 2 * 2.1))
-    assert (gap.inject, where.inject, "uncalibrated" in gap.why) == (False, True, True)
+    assert [one.inject for one in (gap, where, size, count)] == [True, True, False, False]
+    assert (gap.confidence, "uncalibrated" in gap.why) == (0.534, True)
 
 
 def test_a_format_1_fit_for_dense_depth_still_serves_a_depth_model(tmp_path):
@@ -133,6 +182,7 @@ def test_a_format_1_fit_for_dense_depth_still_serves_a_depth_model(tmp_path):
         (None, "an assumed 0.50"),
         ("my-own-model", "an assumed 0.50"),
         ("Qwen/Qwen3-VL-32B-Thinking-FP8", "beats 0.50"),
+        ("Qwen/Qwen3-VL-8B-Instruct", "beats 0.50"),
         ("OpenGVLab/InternVL3_5-8B", "beats 0.38"),
         ("llava-onevision-7b", "beats 0.23"),
     ],
@@ -156,6 +206,6 @@ def test_a_distorted_scene_gives_only_a_count_of_what_one_frame_shows():
         for context in (seen_in(4, 4), seen_in(4, 5), seen_in(4, 5, distorted=False))
     )
     assert (together.value, together.flags) == (2, ())
-    assert (apart.value, QualityFlag.AT_LEAST in apart.flags) == (1, True)
+    assert (apart.value, QualityFlag.AT_LEAST in apart.flags, apart.agreement) == (1, True, 0.5)
     assert (sound.value, sound.flags) == (2, (QualityFlag.NOT_SEEN_TOGETHER,))
     assert QualityFlag.BROKEN_PATH in evidence(WHERE, seen_in(4, 4)).flags

@@ -14,7 +14,7 @@ from crossgate.answering.analysis.grounding import check_grounded
 from crossgate.context import Appearance, Basis, Estimate, Kind, Provenance
 from crossgate.evaluation.fitting import Sample, fit_gate
 from crossgate.gating import Facts, default_gate
-from crossgate.gating.features import DOUBTS, SUPPORTS, feature_name
+from crossgate.gating.features import DOUBTS, SUPPORTS, feature_name, task_of
 from crossgate.gating.stacks import Stack, stack_of
 from crossgate.skills.catalog import default_skills
 from crossgate.skills.evidence import QualityFlag
@@ -29,7 +29,6 @@ TASKS = ("count", "size", "distance", "direction", "closest")
 MADE_WITH = {Stack.SAM3: {"segmenter": "sam3 x"}, Stack.MODEL_DEPTH: {"geometry": "da3 x"}}
 
 stacks = st.sampled_from(Stack)
-detected = st.sampled_from([stack for stack in Stack if not stack.is_labelled])
 questions = st.sampled_from([COUNT, SIZE, GAP, WHERE, NEAREST])
 
 
@@ -88,23 +87,23 @@ def test_clear_evidence_is_injected_so_that_a_refusal_means_something(stack):
         assert asked(WHERE, room(stack), gate).prediction == "left"
 
 
-@given(stacks, gates, st.floats(-0.02, 0.02), st.floats(1, 2.5))
-def test_a_target_on_a_boundary_is_never_injected(stack, gate, offset, ahead):
-    assert_measured_and_refused(asked(WHERE, room(stack, [(offset, ahead)]), gate))
+@given(stacks, gates, st.floats(1, 2.5))
+def test_a_target_on_a_boundary_scores_as_a_coin_flip(stack, gate, ahead):
+    assert asked(WHERE, room(stack, [(1e-9, ahead)]), gate).confidence <= 0.5
 
 
 @given(stacks, gates, st.floats(0.6, 1), st.floats(1, 4))
-def test_two_candidates_that_give_opposite_answers_are_never_injected(stack, gate, score, out):
+def test_so_do_two_candidates_that_give_opposite_answers(stack, gate, score, out):
     context = room(stack, [(-out, 1), (2, 1.5)], lamp={"score": score})
-    assert_measured_and_refused(asked(WHERE, context, gate))
+    assert asked(WHERE, context, gate).confidence < 0.56
 
 
-@given(detected, gates, questions, st.floats(0.01, 0.49))
-def test_an_object_likelier_false_than_real_is_never_injected(stack, gate, question, score):
-    # By looks, the question's word that there is one is worth odds of about seven.
-    score /= 4 if stack is Stack.OPEN_VOCABULARY else 1
-    row = asked(question, room(stack, sofa={"score": max(score, 0.01)}), gate)
-    assert_measured_and_refused(row)
+@given(stacks, gates, questions, st.floats(0.01, 1))
+def test_one_rule_decides(stack, gate, question, score):
+    row = asked(question, room(stack, sofa={"score": score}), gate)
+    task = task_of(default_skills().parse(question), has_options=False)
+    if abs(row.confidence - (bar := gate.video_only_score(task))) > 1e-3 and bar >= 0.5:
+        assert (row.route == "evidence") == (row.confidence > bar)
 
 
 @given(stacks, gates, questions)

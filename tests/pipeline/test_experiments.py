@@ -12,6 +12,7 @@ import pytest
 
 import crossgate
 from crossgate import CrossgateError, VlmSettings
+from crossgate.answering.rows import route_counts
 from crossgate.context import Store
 from tests.support import cli, python, scene, small_capture, thing, write_jsonl
 
@@ -164,6 +165,41 @@ def test_table_11_is_made_from_a_download_in_one_command(vllm, tmp_path):
     assert table[0][2:] == ["cross", "direct", "half-frame-context", "context", "screened"]
     assert ["average", "1", "100.0", "0.0", "0.0", "0.0", "0.0"] in table
     assert {seen["body"]["temperature"] for seen in vllm.seen} == {1}
+
+
+def test_table_2_pairs_true_boxes_with_their_video(vllm, tmp_path):
+    small_capture(tmp_path / "videos/s1")
+    row = {"id": 0, "dataset": "scannet", "scene_name": "s1", "question_type": "object_counting"}
+    row |= {"question": "How many chair(s) are in this room?", "ground_truth": "2"}
+    chairs = (
+        {"scene": "s1", "label": "chair", "center": [x, 0, 0.4], "size": [0.5, 0.5, 0.8]}
+        for x in (0, 2)
+    )
+    boxes = ["--boxes", write_jsonl(tmp_path / "boxes.jsonl", *chairs), "--format", "boxes"]
+    vllm.trusts_options = True
+    vllm.say = lambda prompt: {"content": "2" if "is 2." in prompt else "9"}
+    options = ["--vlm", vllm.url, "--profile", "cpu", "--videos", tmp_path / "videos", *boxes]
+    recipe = Path(__file__).parents[2] / "examples/table2.py"
+    done = python(
+        recipe, write_jsonl(tmp_path / "q.jsonl", row), *options, "--out", tmp_path / "out"
+    )
+    assert done.returncode == 0, done.stderr
+    assert ["average", "1", "0.0", "0.0", "0.0", "0.0", "100.0"] in map(
+        str.split, done.stdout.splitlines()
+    )
+    assert json.loads((tmp_path / "out/true-cross.jsonl").read_text())["followed"] is True
+
+
+@pytest.mark.parametrize(("decides", "prediction"), [(False, "3"), (True, "17")])
+def test_a_sure_measurement_stands_unless_the_vlm_is_to_decide(
+    vllm, room_store, decides, prediction
+):
+    vllm.say = lambda prompt: {"content": "17"}
+    row = crossgate.ask(
+        "room", "How many chairs?", vlm=VlmSettings(vllm.url, decides=decides), store=room_store
+    )
+    assert (row.prediction, row.reply, row.followed) == (prediction, "17", False)
+    assert "followed 0 of 1" in route_counts([row])
 
 
 def test_questions_and_a_prompt_may_come_through_named_pipes(vllm, room_store, tmp_path):

@@ -55,7 +55,8 @@ class PastRun:
 
     def vlm(self, named: str | None) -> VlmSettings:
         """Anyone may have written the record, so it does not say where the frames go."""
-        recorded = VlmSettings(**self._asked["vlm"])
+        # A run from before this setting had the VLM decide.
+        recorded = VlmSettings(**{"decides": True, **self._asked["vlm"]})
         if named:
             return replace(recorded, vlm=named)
         kind, argument = split_spec(recorded)
