@@ -21,6 +21,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 FOR_MODELS = ("llguidance", "num2words", "pycolmap", "timm", "torch", "torchvision", "transformers")
 WITHOUT_MODELS = f"""
 import json, sys
+import scipy.stats  # It cannot be imported while a None stands for torch.
 sys.modules.update(dict.fromkeys({FOR_MODELS}))
 from crossgate.cli import main
 for words in json.loads(sys.argv[1]):

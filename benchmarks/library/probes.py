@@ -54,7 +54,8 @@ def probed_features() -> dict[str, Any]:
         for question in _QUESTIONS:
             evidence = measure_question(question, (), context, default_skills()).evidence
             assert evidence is not None
-            features = facts_of(evidence, context).features.items()
+            facts = facts_of(evidence, context)
+            features = [*facts.features.items(), ("ceiling", facts.ceiling)]
             probed[f"{context.contract.kind}: {question}"] = " ".join(
                 f"{name}={value:z.1f}" for name, value in sorted(features)
             )

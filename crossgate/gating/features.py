@@ -16,7 +16,7 @@ from crossgate.query.selection import ME
 from crossgate.skills.binding import once_a_context
 from crossgate.skills.evidence import TOLERANCES, Evidence, QualityFlag
 from crossgate.skills.worlds.voting import label_of
-from crossgate.vocabulary.names import labels_meant
+from crossgate.vocabulary.names import labels_meant, plain_label
 
 REASONED = "reasoned"
 SUPPORTS = (REASONED, "precision", "belief", "agreement")
@@ -75,7 +75,7 @@ _WITH_OPTIONS = " with options"
 _TOLERANCES: list[float] = TOLERANCES.tolist()
 _LEAST_CHANCE = 0.005
 _ODD_SIZES = ("too_small", "too_large")
-_SHORT = 2.0
+_SHORT, _NEARLY_EVEN = 2.0, 0.6
 # In metres. No share of a gap this small can be measured, so it is right if they nearly touch.
 _TOUCHING = 0.05
 
@@ -150,17 +150,17 @@ def facts_of(evidence: Evidence, context: Context, options: int = 0) -> Facts:
         None if number is None else Reading(number, evidence.spread, evidence.is_signed, is_count),
         interval,
         _contradiction(evidence, context),
-        _ceiling(evidence, precision),
+        _ceiling(evidence, precision, stack),
         1 / max(answers, 2) if answers else 0.0,
         published_score(without_options(task)) if stack is Stack.MODEL_DEPTH else 1.0,
         _doubted(evidence, context),
     )
 
 
-def _ceiling(evidence: Evidence, precision: float) -> float:
-    """A fit may double the log-odds of an open question, but a coin flip stays one."""
+def _ceiling(evidence: Evidence, precision: float, stack: Stack) -> float:
+    """A fit may find that detections' doubts were overstated, but a coin flip stays one."""
     chance = evidence.agreement * (1 if evidence.margin is None else precision)
-    return max(chance, chance**2 / (chance**2 + (1 - chance) ** 2))
+    return chance if stack.is_labelled else min(1.0, max(chance, 2 * chance - _NEARLY_EVEN))
 
 
 def _is_contact(evidence: Evidence) -> bool:
@@ -175,7 +175,7 @@ def _doubted(evidence: Evidence, context: Context) -> str | None:
     if flags.isdisjoint(evidence.flags) or not (bound := _bound(evidence, context)):
         return None
     name, one = min(bound, key=lambda pair: pair[1].score * _is_named(*pair))
-    label = label_of(one)
+    name, label = plain_label(name), label_of(one)
     if _is_named(name, one):
         return f"the {name} ({label} {one.id}) was detected only weakly"
     return f"{label} {one.id} stood in for the {name}"

@@ -29,8 +29,9 @@ from crossgate.skills.evidence import QualityFlag
 DEFAULTS = Path(__file__).with_name("defaults.json")
 GATE_FORMAT = 3
 
-# Features that earlier formats weigh, each with its usual value in the tasks that had it.
+# Features that earlier formats weigh, each with its usual value in a filmed scene.
 _RETIRED = {"few_views": 0.5, "many": 0.5, "rough_scene": 1.3, "scale_error": 0.3}
+_RETIRED_OF_BOXES = {"many": 0.5, "rough_scene": 0.9}
 _FEATURES = {*_RETIRED, *SUPPORTS, *DOUBTS, *map(feature_name, QualityFlag)}
 
 
@@ -146,15 +147,22 @@ def _from_format_2(gate: Gate) -> Gate:
     """Its tasks had the names of skills that have since become one, and more features."""
     kinds = {
         stack: fit.model_copy(
-            update={"tasks": {t: _folded(one) for t, one in _renamed(fit.tasks).items()}}
+            update={"tasks": {t: _folded(one, stack) for t, one in _renamed(fit.tasks).items()}}
         )
         for stack, fit in gate.kinds.items()
     }
     return Gate(video_only=_renamed(gate.video_only), kinds=kinds)
 
 
-def _folded(fit: TaskFit) -> TaskFit:
-    usual = sum(weight * _RETIRED.get(name, 0) for name, weight in fit.weights.items())
+def _folded(fit: TaskFit, stack: Stack) -> TaskFit:
+    values = (
+        {}
+        if stack.is_labelled
+        else _RETIRED_OF_BOXES
+        if stack is Stack.DETECTED_BOXES
+        else _RETIRED
+    )
+    usual = sum(weight * values.get(name, 0) for name, weight in fit.weights.items())
     kept = {name: weight for name, weight in fit.weights.items() if name not in _RETIRED}
     return fit.model_copy(update={"intercept": round(fit.intercept + usual, 3), "weights": kept})
 

@@ -1,5 +1,6 @@
 """A context's structure with its objects in it, as the skills read it."""
 
+import contextvars
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -38,7 +39,6 @@ def is_set_in_walls(label: str) -> bool:
 def find_structure(context: Context, free: Points | None = None) -> Structure:
     """Afresh from its points and any `free` space or, where it has no points, from its boxes."""
     from crossgate.structure.from_boxes import shell_of_boxes
-    from crossgate.structure.from_points import shell_of_points
     from crossgate.structure.rooms import rooms_of
 
     # It is found as it was built, so that a known length scales it and changes no more.
@@ -48,8 +48,11 @@ def find_structure(context: Context, free: Points | None = None) -> Structure:
     storeys = find_storeys(context)
     walls, openings, rooms = list[Wall](), list[Opening](), list[Room]()
     for number in range(len(storeys)):
-        has_points = context.contract.floor_found and len(context.cloud)
-        shell = shell_of_points(context, storeys, number, free) if has_points else None
+        shell = None
+        if context.contract.floor_found and len(context.cloud):
+            from crossgate.structure.from_points import shell_of_points
+
+            shell = shell_of_points(context, storeys, number, free)
         own = rooms_of(
             shell if shell and shell.seen else shell_of_boxes(context, storeys, number), number
         )
@@ -79,7 +82,8 @@ class Building:
 
     @cached_property
     def _bare(self) -> Structure:
-        return self._context.structure or find_structure(self._context)
+        # Like a stored one, it is no part of the trace of whichever question comes first.
+        return self._context.structure or contextvars.Context().run(find_structure, self._context)
 
     @property
     def structure(self) -> Structure:

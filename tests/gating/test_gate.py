@@ -101,7 +101,7 @@ def test_a_weak_object_is_no_veto_where_its_answers_are_right():
 
 def test_two_things_that_touch_are_surely_no_distance_apart():
     context = room(thing("table", (1.45, 0, 0), size_error=(0.05,) * 3), kind=Kind.DETECTED_BOXES)
-    assert decided("How far is the sofa from the table?", context, default_gate()).inject
+    assert decided("How far is the sofa from the table?", context).confidence > 0.8
 
 
 def test_the_shipped_fit_is_of_todays_features():

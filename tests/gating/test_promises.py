@@ -95,7 +95,7 @@ def test_a_target_on_a_boundary_scores_as_a_coin_flip(stack, gate, ahead):
 @given(stacks, gates, st.floats(0.6, 1), st.floats(1, 4))
 def test_so_do_two_candidates_that_give_opposite_answers(stack, gate, score, out):
     context = room(stack, [(-out, 1), (2, 1.5)], lamp={"score": score})
-    assert asked(WHERE, context, gate).confidence < 0.56
+    assert asked(WHERE, context, gate).confidence < default_gate().video_only_score("direction")
 
 
 @given(stacks, gates, questions, st.floats(0.01, 1))

@@ -27,7 +27,8 @@ from tests.generating.scenes import DRIVE, HALL, STUDY
 from tests.support import scene, thing
 
 # One says only which object is meant, and the other is a VLM's own code. Neither has an answer.
-ANSWERING = sorted(default_skills().keys() - {"referent", "other"})
+# A way and a place are told in free words, which cannot be marked.
+ANSWERING = sorted(default_skills().keys() - {"referent", "other", "way", "placement"})
 WORDS = {
     **{"a": "sofa", "b": "coffee table", "c": "tv", "d": "lamp", "kinds": "chairs"},
     **{"length": "feet", "small": "inches", "area": "square feet", "speed": "feet per second"},

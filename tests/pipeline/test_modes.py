@@ -24,7 +24,11 @@ def context_in(parts):
 def test_each_mode_shows_the_same_frames_and_its_own_text(vllm, room_store):
     runs = {m: ask(vllm, room_store, m) for m in ("video", "context", "screened", "skills")}
     assert {parts.count("image_url") for _, parts in runs.values()} == {24}
-    assert {row.prediction for row, _ in runs.values()} == {"42"}
+    assert {row.reply for row, _ in runs.values()} == {"42"}
+    assert [row.prediction for row, _ in runs.values()] == [
+        *["42"] * 3,
+        runs["skills"][0].skill_answer,
+    ]
     assert len({row.skill_answer for row, _ in runs.values()} - {None}) == 1
     assert [row.route for row, _ in runs.values()] == ["video", *["evidence"] * 3]
 

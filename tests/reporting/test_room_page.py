@@ -53,7 +53,8 @@ def test_each_side_is_named_and_has_the_interval_that_ask_gives(flat, visit):
             assert value == row.skill_answer
             # "How long" is unclear of a tall thing, and a side that is named is not.
             assert (f"confidence {row.confidence:.2f}" in words) != ("wording" in row.reason)
-            assert f"90% interval {low} to {high} m" == interval_text(row.low, row.high, "m", value)
+            asked = interval_text(row.low, row.high, "m", value)
+            assert (f"90% interval {low} to {high} m" == asked) != ("wording" in row.reason)
     assert page.locator(".side small").count() == 3 * len(DETECTED.instances)
 
 

@@ -50,12 +50,12 @@ def test_a_name_that_fits_nothing_goes_to_the_video(question):
 
 @pytest.mark.parametrize("objectness", [0.02, 0.1])
 @pytest.mark.parametrize("question", ["How many towels are there?", "How tall is the towel?"])
-def test_a_weak_match_is_measured_and_never_injected(question, objectness):
+def test_a_weak_match_is_measured_and_left_to_a_strong_vlm(question, objectness):
     row = answered(
         bathroom(seen("towel", (1, 1, 1.1), (0.4, 0.1, 0.6), None, objectness)), question
     )
     assert (row.route, row.skill_answer is None) == ("video", False)
-    assert "clearly fits" in row.reason
+    assert "the towel (towel 2) was detected only weakly" in row.reason
 
 
 def test_the_best_candidate_is_worth_more_if_the_question_says_there_is_one():

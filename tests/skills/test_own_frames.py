@@ -73,7 +73,7 @@ def test_an_unsure_front_is_not_injected_until_it_is_corrected(store):
     assert row.route == "video" and "not sure which way" in row.reason and "front" in row.advice
     crossgate.correct("room", "front", "fridge", toward="sofa", store=store)
     after = crossgate.ask("room", question, options=SIDES, store=store)
-    assert (after.prediction, after.confidence > 2 * row.confidence) == ("A", True)
+    assert (after.prediction, after.confidence > row.confidence + 0.4) == ("A", True)
     assert (
         "no front" in crossgate.ask("room", question.replace("fridge", "table"), store=store).reason
     )
@@ -185,10 +185,14 @@ def test_motion_along_an_objects_own_front():
     turning = [f"Moving forward and turning {side}" for side in ("left", "right")]
     assert injected(driving(curve), OWN, *turning, "Basically unchange") == turning[0]
 
-    # That it goes the way it faces is only a habit, so a car that may be reversing is left open.
+    # That it goes the way it faces is only a habit, so the car may be reversing.
     straight, options = lambda time: (1.6 * time, 0, 0), ("Moving forward", "Moving backward")
     row = answered(driving(straight), OWN, *options)
-    assert (row.route, row.skill_answer) == ("video", "A")
+    assert (row.skill_answer, row.confidence < 0.8, "not sure which way" in row.reason) == (
+        "A",
+        True,
+        True,
+    )
     assert injected(driving(straight, front=(-1.0, 0.0)), OWN, *options) == "Moving backward"
 
 

@@ -156,11 +156,12 @@ def test_no_needs_a_context_that_could_have_seen_it():
     assert asked("Is there a piano on the coffee table?").skill_answer is None
 
 
-def test_the_gate_never_injects_a_doubtful_object():
+def test_a_doubtful_object_lowers_the_confidence():
     doubtful = [one | {"score": 0.2} if one["label"] == "desk" else one for one in FURNITURE]
     room = scene(*doubtful, *SHELL, kind=Kind.DETECTED_BOXES)
     for question in ("Is the lamp on the desk?", "What is under the desk?", "Where is the lamp?"):
-        assert asked(question, room).route == "video"
+        sure = asked(question, scene(*FURNITURE, *SHELL, kind=Kind.DETECTED_BOXES))
+        assert asked(question, room).confidence < sure.confidence
 
 
 @pytest.mark.parametrize(

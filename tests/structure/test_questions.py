@@ -39,7 +39,7 @@ def test_rooms_are_found_at_any_size_and_angle(left, right, depth, degrees, by_a
         ("Is there a stove in the bedroom?", "no"),
         ("What room is the bed in?", "bedroom"),
         ("How many bedrooms are there?", "1"),
-        ("How wide is the kitchen?", "3.89"),
+        ("How wide is the kitchen?", "3.90"),
         ("Can I see the fridge from the bed?", "no"),
         ("Is the fridge within 1 m of the bed?", "yes"),
         ("Will a 6 m long shelf fit against a wall?", "no"),

@@ -30,8 +30,6 @@ from crossgate.pipeline.build.request import BuildRequest
 from crossgate.pipeline.build.stages import (
     FRAMES,
     FUSION,
-    MASKS,
-    POSES_AND_DEPTH,
     STAGES,
     Stage,
     sample_frames,
@@ -149,9 +147,10 @@ def build_scene(request: BuildRequest, run_step: RunStep) -> Outcome:
     with outcome.catching(request), ExitStack() as held:
         opened, plan = step(CHECKING, check)
         if plan:
-            make(FRAMES, plan)
-            _at_once_or_in_turn(plan, *(partial(make, s, plan) for s in (POSES_AND_DEPTH, MASKS)))
-            make(FUSION, plan)
+            frames, geometry, masks, fusion = (partial(make, stage, plan) for stage in STAGES)
+            frames()
+            _at_once_or_in_turn(plan, geometry, masks)
+            fusion()
         record_built(opened)
         if request.push:
             step("pushing", partial(transfers.push, request))

@@ -1,5 +1,7 @@
 """The clear floor to one side of an object, or of the asker."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from crossgate.context import Context
@@ -54,8 +56,8 @@ def clearance(context: Context, constraint: Constraint) -> Evidence:
     ways = np.array([fronts[row].direction for row in chosen])
     lengths = clear_beyond(layout, chosen, -ways if constraint.objective.bearing else ways)
     evidence = with_flags(amount(worlds, lengths, STEP), *layout.flags)
-    is_sure = min(front.chance for front in fronts.values()) >= SURE
-    return evidence if is_sure else with_flags(evidence, QualityFlag.UNSURE_FRONT)
+    evidence = replace(evidence, trust=min(front.chance for front in fronts.values()))
+    return evidence if evidence.trust >= SURE else with_flags(evidence, QualityFlag.UNSURE_FRONT)
 
 
 def _off_the_seat(layout: Layout, seats: Rows, places: Points, ways: Points) -> Points:

@@ -114,7 +114,7 @@ def _sum(worlds: Worlds, *groups: tuple[Instance, ...]) -> Reading | None:
     error = math.hypot(*(one.error for one in terms), counted.error * total / len(terms))
     flags = {flag: True for one in (counted, *terms) for flag, is_so in one.flags.items() if is_so}
     is_open = any(one.definite and len(counted.found[one.phrase]) != 1 for one in things)
-    flags |= {QualityFlag.AMBIGUOUS_ROLE: True} if is_open else {}
+    flags |= {QualityFlag.AMBIGUOUS_WORDING: True} if is_open else {}
     return Reading(total, error, flags=flags, found=counted.found)
 
 
