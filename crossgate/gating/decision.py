@@ -1,14 +1,20 @@
 """One rule: inject when the expected score beats the bar."""
 
+import math
 from dataclasses import dataclass
 
 from crossgate.gating.features import COSTLY, DOUBTS, Facts, feature_name
 from crossgate.gating.gate import Gate, TaskFit
+from crossgate.skills.binding import WORLDS
 from crossgate.skills.evidence import QualityFlag
 
 # What a flag is taken to cost until a fit has met it.
 _UNLEARNED_FACTOR = 0.5
 _WORTH_SAYING, _DOUBTED, _SURE_ODDS = -0.3, 0.9, 2
+# What a wrong object may still score, as things that are confused are often alike or close by.
+_WRONG_OBJECT = 0.5
+# Two standard deviations of the share that a coin flip gets in a vote among the worlds.
+_EVEN, _SAMPLING_ERROR = 0.5, 1 / math.sqrt(WORLDS)
 _NAMING = {QualityFlag.DOUBTFUL_OBJECT, QualityFlag.UNSURE_NAME, QualityFlag.STAND_IN}
 
 
@@ -33,7 +39,14 @@ def expected_score(facts: Facts, fit: TaskFit | None) -> float:
     learned = fit.weights if fit else {}
     unlearned = sum(flag in COSTLY and feature_name(flag) not in learned for flag in facts.flags)
     score = fit.expected_score(facts) if fit else facts.reasoned
-    return float(min(score, facts.ceiling) * _UNLEARNED_FACTOR**unlearned)
+    return float(min(score, _most_to_expect(facts)) * _UNLEARNED_FACTOR**unlearned)
+
+
+def _most_to_expect(facts: Facts) -> float:
+    """A fit meets few coin flips and few objects that are hardly there, so it is held to these."""
+    is_even = _EVEN < facts.ceiling < _EVEN + _SAMPLING_ERROR
+    belief = 1 / (1 + math.exp(-facts.features.get("belief", math.inf)))
+    return min(_EVEN if is_even else facts.ceiling, belief + (1 - belief) * _WRONG_OBJECT)
 
 
 def decide(facts: Facts, gate: Gate) -> Decision:

@@ -53,3 +53,15 @@ HALL = scene(
     kind=Kind.SUPPLIED_MASKS,
     name="hall",
 )
+# A bedroom and a kitchen, with a door between them.
+FLAT = scene(
+    thing("floor", (4, 2, 0), (8, 4, 0.01)),
+    *(thing("wall", (4, y, 1.3), (8, 0.1, 2.6)) for y in (0, 4)),
+    *(thing("wall", (x, 2, 1.3), (0.1, 4, 2.6)) for x in (0, 4, 8)),
+    thing("door", (4, 2, 1), (0.1, 0.9, 2)),
+    thing("bed", (1.2, 1, 0.3), (2, 1.6, 0.6)),
+    thing("wardrobe", (1, 3.6, 1), (1.2, 0.6, 2)),
+    thing("stove", (7.6, 1, 0.45), (0.6, 0.6, 0.9)),
+    thing("refrigerator", (7.6, 3, 0.9), (0.6, 0.6, 1.8)),
+    name="flat",
+)

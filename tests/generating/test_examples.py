@@ -23,7 +23,7 @@ from crossgate.generating.wordings import wordings
 from crossgate.query.options import label_options
 from crossgate.skills.catalog import default_skills
 from crossgate.skills.spec import skill_named
-from tests.generating.scenes import DRIVE, HALL, STUDY
+from tests.generating.scenes import DRIVE, FLAT, HALL, STUDY
 from tests.support import scene, thing
 
 # One says only which object is meant, and the other is a VLM's own code. Neither has an answer.
@@ -65,7 +65,8 @@ def test_each_wording_is_read_as_it_is_meant(skill):
 
 @pytest.mark.parametrize("skill", ANSWERING)
 def test_every_skill_gives_rows_whose_answer_is_that_of_ask(skill):
-    context = {"mounting": DRIVE, "visible": HALL, "open way": HALL}.get(skill, STUDY)
+    own = {"mounting": DRIVE, "visible": HALL, "open way": HALL, "which room": FLAT}
+    context = own.get(skill, STUDY)
     tries = (examples(context, skill, confidence=0, per_skill=2 + 8 * n, seed=n) for n in range(4))
     rows = next(filter(None, tries), None)
     assert rows

@@ -54,6 +54,8 @@ def object_size(context: Context, constraint: Constraint) -> Evidence:
     chosen = worlds.one_of(objective.things[0])
     evidence = vote(worlds, lambda row: _length(worlds, worlds.instance(row)), chosen)
     is_spread = evidence.hypothesis_spread > _MAX_SPREAD * (evidence.number or 0)
+    if is_spread and is_plural(objective.things[0].name or ""):
+        raise Refusal(Obstacle.DEGENERATE, "they differ in size, so no one number answers it")
     if is_spread and context.contract.kind.is_labelled:
         evidence = with_flags(evidence, QualityFlag.AMBIGUOUS_ROLE)
     # A length that the user gave has no error, not even that of the scale.
