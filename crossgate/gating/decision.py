@@ -46,6 +46,8 @@ def _most_to_expect(facts: Facts) -> float:
     """A fit meets few coin flips and few objects that are hardly there, so it is held to these."""
     is_even = _EVEN < facts.ceiling < _EVEN + _SAMPLING_ERROR
     belief = 1 / (1 + math.exp(-facts.features.get("belief", math.inf)))
+    # The feature is clipped just short of certainty, which rounding up gives back.
+    belief = math.ceil(100 * belief) / 100
     return min(_EVEN if is_even else facts.ceiling, belief + (1 - belief) * _WRONG_OBJECT)
 
 
