@@ -11,8 +11,8 @@ from crossgate.skills.evidence import QualityFlag
 # What a flag is taken to cost until a fit has met it.
 _UNLEARNED_FACTOR = 0.5
 _WORTH_SAYING, _DOUBTED, _SURE_ODDS = -0.3, 0.9, 2
-# What a wrong object may still score, as things that are confused are often alike or close by.
-_WRONG_OBJECT = 0.5
+# About what a detector's boxes scored where an object was likelier false than real.
+_OF_A_WEAK_OBJECT = 0.65
 # Two standard deviations of the share that a coin flip gets in a vote among the worlds.
 _EVEN, _SAMPLING_ERROR = 0.5, 1 / math.sqrt(WORLDS)
 _NAMING = {QualityFlag.DOUBTFUL_OBJECT, QualityFlag.UNSURE_NAME, QualityFlag.STAND_IN}
@@ -45,10 +45,8 @@ def expected_score(facts: Facts, fit: TaskFit | None) -> float:
 def _most_to_expect(facts: Facts) -> float:
     """A fit meets few coin flips and few objects that are hardly there, so it is held to these."""
     is_even = _EVEN < facts.ceiling < _EVEN + _SAMPLING_ERROR
-    belief = 1 / (1 + math.exp(-facts.features.get("belief", math.inf)))
-    # The feature is clipped just short of certainty, which rounding up gives back.
-    belief = math.ceil(100 * belief) / 100
-    return min(_EVEN if is_even else facts.ceiling, belief + (1 - belief) * _WRONG_OBJECT)
+    is_likelier_false = facts.features.get("belief", 0) < 0
+    return min(_EVEN if is_even else facts.ceiling, _OF_A_WEAK_OBJECT if is_likelier_false else 1)
 
 
 def decide(facts: Facts, gate: Gate) -> Decision:
