@@ -10,7 +10,7 @@ from benchmarks.library.rooms import input_of
 
 def run(setup: Setup) -> None:
     torch = min(seconds(sys.executable, "-c", "import torch") for _ in range(3))
-    for scene in ("scene0000_00", "scene0088_01") if setup.given_data else ():
+    for scene in ("scene0378_00", "scene0088_01") if setup.given_data else ():
         with tempfile.TemporaryDirectory() as store:
             taken = seconds(*CROSSGATE, "build", input_of(setup.data, scene), "--store", store)
         print(f"{scene}: {taken:.0f} s, or {taken / torch:.0f} times importing torch", flush=True)
