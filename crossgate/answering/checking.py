@@ -26,6 +26,8 @@ from crossgate.vocabulary.matching import BACKGROUND, VOCABULARY, family_of
 SURE, _SETTLED = 0.8, 0.9
 _OPTIONS, _PICTURES, _RIVALS, _TRIALS, _FIRST_TRIALS = 4, 2, 6, 12, 4
 _NONE = "none of these"
+# Below this, a verdict would not even double the odds of a name, and is not worth its call.
+_LEAST_ACCURACY = 1 / 6
 
 
 def is_settled(evidence: Evidence, context: Context) -> bool:
@@ -70,7 +72,7 @@ def check_objects(
     try:
         if not asked:
             ask(trials, "Trying the VLM on objects that are sure")
-        if not read_checks(store, scene, key).accuracy_of(model):
+        if read_checks(store, scene, key).accuracy_of(model) < _LEAST_ACCURACY:
             return False
         ask(doubtful, "Asking the VLM about doubtful objects")
     # A check that fails costs only itself.

@@ -8,6 +8,7 @@ import pytest
 import crossgate
 from crossgate.answering.checking import check_objects
 from crossgate.context import Appearance, Kind, Store
+from crossgate.correcting.verdicts import read_checks
 from crossgate.vlm import VlmSettings, open_vlm
 from crossgate.vocabulary.matching import THINGS
 from crossgate.vocabulary.name_vectors import vector_of
@@ -69,6 +70,16 @@ def test_a_model_that_cannot_name_sure_objects_changes_nothing(store):
     crossgate.ask("room", COUNT, vlm=eye, store=store)
     assert len(eye.shown) == len(true.instances) - 1
     assert score_of(chair, store) == 0.3
+
+
+def test_a_model_that_is_hardly_better_than_guessing_is_asked_no_more(store):
+    true, _ = doubted(store)
+    eye = Eye(true)
+    eye.instead = lambda label, options: label if len(eye.shown) <= 2 else "none of these"
+    crossgate.ask("room", COUNT, vlm=eye, store=store)
+    checks = read_checks(Store(store), "room", "doubted")
+    assert checks.accuracy_of(checks.checks[0].model) > 0
+    assert len(eye.shown) == len(true.instances) - 1
 
 
 def test_none_of_these_lowers_an_object_and_a_person_overrules_that(store):

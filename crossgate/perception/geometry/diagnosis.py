@@ -1,7 +1,7 @@
 """Finding the simple change, if there is one, that explains why a capture disagrees with itself."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import median
@@ -123,10 +123,13 @@ def _with_a_jump(
 
 
 def with_pictures_aligned(
-    capture: Capture, made: Repairs, contrasts: Mapping[int, NDArray[np.float32]]
+    capture: Capture,
+    made: Repairs,
+    keys: Sequence[int],
+    contrast_at: Callable[[int], NDArray[np.float32]],
 ) -> tuple[Repairs, str | None]:
-    """With whatever lays the depth on these pictures, or else why nothing does."""
-    chosen = list(contrasts)[:: 1 + len(contrasts) // (_PICTURES + 1)]
+    """With whatever lays the depth on the pictures of these key frames, or else why nothing does."""
+    chosen = keys[:: 1 + len(keys) // (_PICTURES + 1)]
 
     def outlines_at(lag: int) -> Outlines | None:
         pairs = []
@@ -135,7 +138,7 @@ def with_pictures_aligned(
             with suppress(CrossgateError):
                 depth = thumbnail(capture.geometry(index + lag)).depth
                 assert depth is not None
-                pairs.append((steps_in(depth), contrasts[index]))
+                pairs.append((steps_in(depth), contrast_at(index)))
         return Outlines(pairs) if pairs else None
 
     if not (own := outlines_at(0)) or len(own) < _LEAST_STEPS:

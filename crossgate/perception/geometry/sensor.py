@@ -1,9 +1,13 @@
 import math
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from statistics import median
+from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
 
 from crossgate._errors import CrossgateError
@@ -45,23 +49,34 @@ class SensorGeometry:
             )
 
     def estimate(self, frames: Iterable[Frame]) -> Iterator[FrameGeometry]:
-        capture, are_key, contrasts, greys = self._capture, {}, {}, {}
-        for frame in frames:
-            are_key[frame.index] = frame.is_key
-            if frame.is_key:
-                contrasts[frame.index] = contrast_of(frame.image)
-                greys[frame.index] = grey_of(frame)
-        views = [thumbnail(capture.geometry(one)) for one in spread_out(contrasts, len(contrasts))]
-        repairs = repairs_of_depth(capture, views)
-        self._repairs, self._contradiction = with_pictures_aligned(capture, repairs, contrasts)
+        # Few of the pictures are needed, and which is known only at the end, so they wait on disk.
+        with tempfile.TemporaryFile() as spool:
+            are_key = {}
+            with ZipFile(spool, "w") as archive:
+                for frame in frames:
+                    are_key[frame.index] = frame.is_key
+                    if frame.is_key:
+                        _keep(archive, f"contrast {frame.index}", contrast_of(frame.image))
+                        _keep(archive, f"grey {frame.index}", grey_of(frame))
+            spool.seek(0)
+            yield from self._views(are_key, np.load(spool))
+
+    def _views(
+        self, are_key: Mapping[int, bool], kept: Mapping[str, NDArray[Any]]
+    ) -> Iterator[FrameGeometry]:
+        capture, keys = self._capture, [index for index, is_key in are_key.items() if is_key]
+        views = [thumbnail(capture.geometry(one)) for one in spread_out(keys, len(keys))]
+        self._repairs, self._contradiction = with_pictures_aligned(
+            capture, repairs_of_depth(capture, views), keys, lambda one: kept[f"contrast {one}"]
+        )
         placed = (self._repairs.view_of(capture, n, with_depth=key) for n, key in are_key.items())
         holes = [float((view.depth == 0).mean()) for view in views if view.depth is not None]
         if self._contradiction or median(holes or [0]) < _MANY_HOLES:
             yield from filter(None, placed)
             return
         known = list(filter(None, placed))
-        shots = [Shot(view, greys[view.index]) for view in known if view.depth is not None]
-        filled = {view.index: view.depth for view in with_stereo_depth(shots, greys)}
+        shots = [Shot(view, kept[f"grey {view.index}"]) for view in known if view.depth is not None]
+        filled = {view.index: view.depth for view in with_stereo_depth(shots, keys)}
         yield from (_with_holes_filled(view, filled.get(view.index)) for view in known)
 
     def summary(self) -> GeometrySummary:
@@ -75,6 +90,11 @@ class SensorGeometry:
             contradiction=self._contradiction,
             repairs=asdict(self._repairs),
         )
+
+
+def _keep(archive: ZipFile, name: str, array: NDArray[Any]) -> None:
+    with archive.open(f"{name}.npy", "w") as file:
+        np.save(file, array)
 
 
 def _with_holes_filled(view: FrameGeometry, stereo: Points | None) -> FrameGeometry:
