@@ -22,6 +22,14 @@ class DamagedContextError(CrossgateError):
         return type(self), (self.file,)
 
 
+class NewerFormatError(CrossgateError):
+    """A file is a later crossgate's, and must not be taken for damage."""
+
+
+class UnknownSceneError(CrossgateError):
+    """The store has no scene of that name."""
+
+
 class SetupError(CrossgateError):
     """A fault of the machine, such as a full disk or a missing model. It would stop any input."""
 

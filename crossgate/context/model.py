@@ -90,6 +90,8 @@ class Contract:
     """Whether the reconstruction failed its checks, so that its shapes cannot be trusted."""
     contradiction: str | None = None
     """A clause on how the input's views contradict each other, if they do."""
+    complete: tuple[str, ...] = ()
+    """The labels of which a user has confirmed every object. It is not in the tables."""
 
     @property
     def is_broken(self) -> bool:
@@ -172,9 +174,16 @@ class Instance:
     """Of its earlier and of its later views, if it stood still and was detected in several."""
     verdict: Verdict | None = None
     """Its label and score already take this in."""
+    relabelled: bool = False
+    """Whether a user changed the label of its whole kind, without vouching for it."""
 
     def __post_init__(self) -> None:
         freeze(self.box.center, self.box.size, self.box.R_world_box, self.points)
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether a user has said anything of it."""
+        return bool(self.given) or self.relabelled
 
     @property
     def surface(self) -> Cloud | Box:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from crossgate._errors import CrossgateError, DamagedContextError, SetupError
+from crossgate._errors import CrossgateError, DamagedContextError, SetupError, UnknownSceneError
 from crossgate._files import atomic, new_partial, put_in_place, user_path
 from crossgate.context.checksums import damaged_file, seal
 from crossgate.context.hints import NameIndex
@@ -111,7 +111,7 @@ class Store:
             names = _names_in(folder, state.st_mtime_ns, state.st_nlink)
             if similar := next((one for one in names.like(scene) if one in self), None):
                 hint = f"Did you mean {similar!r}?"
-        return CrossgateError(f"There is no scene {scene!r} in the store {self.root}. {hint}")
+        return UnknownSceneError(f"There is no scene {scene!r} in the store {self.root}. {hint}")
 
     def find(self, scene: str) -> Context | None:
         """The scene's context, unless it is absent or damaged."""

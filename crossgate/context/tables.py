@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from crossgate._errors import CrossgateError, DamagedContextError
+from crossgate._errors import DamagedContextError, NewerFormatError
 from crossgate.context.checksums import read_sealed, write_sealed
 from crossgate.context.model import (
     Appearance,
@@ -265,7 +265,7 @@ def read_context(folder: Path) -> Context:
 
 def _check_version(version: int, folder: Path) -> None:
     if version > FORMAT_VERSION:
-        raise CrossgateError(
+        raise NewerFormatError(
             f"The context in {folder} has format {version}, and this crossgate reads up to format "
             f"{FORMAT_VERSION}. Upgrade crossgate."
         )

@@ -19,11 +19,12 @@ from crossgate.correcting.matching import (
 )
 from crossgate.correcting.merging import Edit
 from crossgate.correcting.records import Anchor, Record, World
-from crossgate.operators import Box, Cloud, Points, oriented_extent
-from crossgate.vocabulary.names import same_thing
+from crossgate.correcting.reshaping import PLACING_ERROR, joined, moved, resized, split
+from crossgate.operators import Box, Points
+from crossgate.vocabulary.names import labels_meant, same_thing
 
-# A place that was read off a plan, in metres, and a size that was taken from like objects.
-_PLACING_ERROR, _BORROWED_SHARE = 0.1, 0.3
+# The error of a size that was taken from like objects.
+_BORROWED_SHARE = 0.3
 # An object that has shrunk to this share of its length is a piece of what it was.
 _PIECE_SHARE = 0.7
 
@@ -70,12 +71,16 @@ class Editor:
         return replace(self._context, contract=contract, provenance=made, stretch=self.factor)
 
     def apply(self, record: Record) -> None:
-        if record.world.key not in self._shifts:
-            self._shifts[record.world.key] = self._shift(record.world)
-        shift = self._shifts[record.world.key].scaled(self.factor)
+        # A label is the same in any world, and in any room.
+        shift = Shift() if record.action == "relabel" else self._shift_of(record.world)
         edits: dict[str, Callable[[Record, list[Instance], Shift], None]] = {
             "rename": self._rename,
+            "relabel": self._relabel,
+            "confirm-all": self._confirm_all,
             "merge": self._merge,
+            "split": self._split,
+            "move": self._move,
+            "resize": self._resize,
             "drop": self._drop,
             "add": self._add,
             "scale": self._scale,
@@ -98,6 +103,11 @@ class Editor:
             added = [one for one in self._context.instances if one.id not in present]
             self._applied[record.id] = edit._replace(objects=objects or added)
         self.corrections.append(Correction(record.number, str(record)))
+
+    def _shift_of(self, world: World) -> Shift:
+        if world.key not in self._shifts:
+            self._shifts[world.key] = self._shift(world)
+        return self._shifts[world.key].scaled(self.factor)
 
     def _is_rebuilt(self, world: World) -> bool:
         return world.key != self.built.provenance.key
@@ -172,6 +182,49 @@ class Editor:
     def _rename(self, record: Record, objects: list[Instance], shift: Shift) -> None:
         self._put([_vouched_for(replace(one, label=str(record.label))) for one in objects])
 
+    def _relabel(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        """Nobody has looked at them, so each stays as sure or as doubtful as it was."""
+        old, new = str(record.label), str(record.new_label)
+        instances, complete = self._context.instances, self._context.contract.complete
+        named = [one for one in instances if same_thing(one.label, old)]
+        self._put([replace(one, label=new, relabelled=True) for one in named])
+        # A kind stays complete under its new name, unless it has joined another.
+        is_alone = all(one in named for one in instances if same_thing(one.label, new))
+        kept = [one for one in complete if not (same_thing(one, old) or same_thing(one, new))]
+        was_complete = any(same_thing(one, old) for one in complete)
+        self._declare_complete([*kept, new] if was_complete and is_alone else kept)
+
+    def _confirm_all(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        label = str(record.label)
+        alike = [one for one in self._context.instances if labels_meant([label], [one.label])]
+        self._put([replace(one, score=0.0, given=one.given - {Given.LABEL}) for one in alike])
+        named = (one if one in alike else replace(one, label=label) for one in objects)
+        self._put(list(map(_vouched_for, named)))
+        self._declare_complete([*self._context.contract.complete, label])
+
+    def _declare_complete(self, labels: Sequence[str]) -> None:
+        contract = self._context.contract
+        searched = tuple(dict.fromkeys([*contract.searched, *labels]))
+        contract = replace(contract, complete=tuple(labels), searched=searched)
+        self._context = replace(self._context, contract=contract)
+
+    def _split(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        one, number = _still(objects[0]), self._last_id + record.number
+        first, second = split(one, self._place(record, shift) if record.place else None)
+        self._put([_vouched_for(first), _vouched_for(replace(second, id=number))])
+        observations = self._context.observations
+        copies = (
+            replace(seen, instance=number) for seen in observations if seen.instance == one.id
+        )
+        self._context = replace(self._context, observations=(*observations, *copies))
+
+    def _move(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        self._put([_vouched_for(moved(_still(objects[0]), self._place(record, shift)))])
+
+    def _resize(self, record: Record, objects: list[Instance], shift: Shift) -> None:
+        assert record.size is not None
+        self._put([_vouched_for(resized(objects[0], record.size))])
+
     def _drop(self, record: Record, objects: list[Instance], shift: Shift) -> None:
         self._put([], objects)
         ids = set(map(_id, objects))
@@ -189,7 +242,7 @@ class Editor:
         if any(one.moving for one in objects):
             whole = replace(first, moving=True)
         else:
-            whole = _joined(objects) if len(objects) > 1 else first
+            whole = joined(objects) if len(objects) > 1 else first
         self._put([_vouched_for(replace(whole, views=views))], objects)
         self._context = replace(self._context, observations=observations)
 
@@ -197,10 +250,10 @@ class Editor:
         label, given = str(record.label), {Given.LABEL, Given.PLACE}
         if record.size:
             size, given = np.array(record.size), given | {Given.SIZE}
-            error = np.full(3, _PLACING_ERROR)
+            error = np.full(3, PLACING_ERROR)
         else:
             size = usual_size(self._context, label)
-            error = np.hypot(_PLACING_ERROR, _BORROWED_SHARE * size)
+            error = np.hypot(PLACING_ERROR, _BORROWED_SHARE * size)
         box = Box(self._place(record, shift), size, shift.rotation, self._context.frame)
         if self._is_rebuilt(record.world):
             found = found_as(self._context, label)
@@ -265,24 +318,11 @@ def _id(instance: Instance) -> int:
     return instance.id
 
 
+def _still(instance: Instance) -> Instance:
+    if instance.moving:
+        raise CrossgateError(f"The {instance.label} moves, so it has no one place.")
+    return instance
+
+
 def _vouched_for(instance: Instance) -> Instance:
     return replace(instance, score=1.0, given=instance.given | {Given.LABEL})
-
-
-def _joined(pieces: Sequence[Instance]) -> Instance:
-    has_points = all(len(piece.points) for piece in pieces)
-    points = np.vstack([piece.points if has_points else piece.box.corners for piece in pieces])
-    box = oriented_extent(Cloud(points))
-    # Each axis takes its doubts from the pieces' axes that run most nearly along it.
-    axes = [np.abs(box.R_world_box.T @ piece.box.R_world_box).argmax(axis=1) for piece in pieces]
-    errors = np.max([np.take(p.size_error, a) for p, a in zip(pieces, axes, strict=True)], axis=0)
-    cut = np.any([np.take(p.truncated, a) for p, a in zip(pieces, axes, strict=True)], axis=0)
-    return replace(
-        pieces[0],
-        box=box,
-        halves=(),
-        points=points if has_points else points[:0],
-        size_error=tuple(errors.tolist()),
-        truncated=tuple(cut.tolist()),
-        given=pieces[0].given - {Given.SIZE, Given.LENGTH},
-    )

@@ -6,11 +6,11 @@ The copy is named by its content. That shows which of the two is right when they
 import hashlib
 from pathlib import Path
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import CrossgateError, NewerFormatError
 from crossgate._progress import log
 from crossgate.context import Store
 from crossgate.correcting.commands import repair_command
-from crossgate.correcting.records import History, NewerFormatError, read_history
+from crossgate.correcting.records import History, read_history
 
 
 def read_corrections(store: Store, scene: str) -> History:
@@ -18,6 +18,9 @@ def read_corrections(store: Store, scene: str) -> History:
     copies = _copies(path)
     if not copies or _copy_for(path) in copies:
         return read_history(path)
+    # Another process was writing between the two looks.
+    if _copies(path) != copies:
+        return read_corrections(store, scene)
     advice = f"Restore it from its copy with: {repair_command(scene, store)}"
     if not path.exists():
         raise CrossgateError(

@@ -86,7 +86,7 @@ def _camera_height(context: Context) -> tuple[float, float]:
 
 
 def is_measured(instance: Instance) -> bool:
-    return Given.PLACE not in instance.given and bool(instance.box.size.max())
+    return instance.given.isdisjoint({Given.PLACE, Given.SIZE}) and bool(instance.box.size.max())
 
 
 def named(context: Context, name: str) -> list[Instance]:

@@ -13,7 +13,7 @@ from crossgate.operators import Points
 from crossgate.vocabulary.names import same_thing
 
 # Each of these sets something else about an object, and leaves it there.
-_INDEPENDENT = {"rename", "front", "scale"}
+_INDEPENDENT = {"rename", "front", "scale", "move", "resize", "confirm-all"}
 
 
 def merged(first: History, second: History) -> History:
@@ -54,6 +54,8 @@ class Edit(NamedTuple):
         actions = {self.record.action, earlier.record.action}
         if actions == {"scale"}:
             return True
+        if actions in ({"relabel"}, {"confirm-all"}):
+            return same_thing(str(self.record.label), str(earlier.record.label))
         if actions == {"add"} and self.place is not None:
             (added,) = earlier.objects
             is_there = bool(added.box.contains(self.place[None])[0])
@@ -68,5 +70,5 @@ class Edit(NamedTuple):
     @property
     def _change(self) -> object:
         return self.record.model_dump(
-            include={"action", "label", "place", "other_place", "size", "metres"}
+            include={"action", "label", "new_label", "place", "other_place", "size", "metres"}
         )

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from crossgate._errors import CrossgateError
+from crossgate._errors import CrossgateError, NewerFormatError
 from crossgate._files import key_of, parse_object, read_text, validate
 
 FORMAT = 3
@@ -17,12 +17,21 @@ MAX_CORRECTIONS = 1000
 
 Triple = tuple[float, float, float]
 Action = Literal[
-    "rename", "merge", "drop", "add", "scale", "front", "name-room", "split-room", "join-rooms"
+    "rename",
+    "relabel",
+    "confirm-all",
+    "merge",
+    "split",
+    "drop",
+    "add",
+    "move",
+    "resize",
+    "scale",
+    "front",
+    "name-room",
+    "split-room",
+    "join-rooms",
 ]
-
-
-class NewerFormatError(CrossgateError):
-    """The file is a later crossgate's, and must not be taken for damage."""
 
 
 class _Frozen(BaseModel):
@@ -60,7 +69,7 @@ class Record(_Frozen):
     objects: tuple[Anchor, ...] = ()
     label: str | None = None
     place: Triple | None = None
-    """An added object's centre, or the point that a front looks at."""
+    """An object's new centre, a point of a cut, or the point that a front looks at."""
     size: Triple | None = None
     """In metres."""
     metres: Annotated[float, Field(gt=0)] | None = None
@@ -68,6 +77,8 @@ class Record(_Frozen):
     """The objects of an added one's kind that were already near its place."""
     other_place: Triple | None = None
     """The end of a line that splits a room, or a place in the second room of a join."""
+    new_label: str | None = None
+    """What a relabelling puts in place of `label`."""
     id: str = ""
     """It stays the same in every store. Formats 1 and 2 had none, so theirs is their content's."""
     unaware_of: tuple[str, ...] = ()
@@ -77,7 +88,12 @@ class Record(_Frozen):
     def _check_parts(self) -> Self:
         needed = {
             "rename": (self.objects, self.label),
+            "relabel": (self.label, self.new_label),
+            "confirm-all": (self.label,),
             "merge": (self.objects[1:],),
+            "split": (self.objects,),
+            "move": (self.objects, self.place),
+            "resize": (self.objects, self.size),
             "drop": (self.objects,),
             "add": (self.label, self.place),
             "scale": (self.label, self.metres),
@@ -100,14 +116,15 @@ class Record(_Frozen):
             "world": {"input", "landmarks"},
             "objects": {"__all__": {"neighbours", "twins"}},
         }
-        return self.model_dump_json(
-            exclude=later | ({} if self.other_place else {"other_place": True})
-        )
+        unused = {name: True for name in ("other_place", "new_label") if not getattr(self, name)}
+        return self.model_dump_json(exclude=later | unused)
 
     def __str__(self) -> str:
         objects = " and ".join(f"{one.label} {one.id}" for one in self.objects)
         return {
             "rename": f"rename {objects} to {self.label}",
+            "relabel": f"relabel every {self.label} as {self.new_label}",
+            "confirm-all": f"confirm every {self.label}: {objects or 'there is none'}",
             "add": f"add {self.label}",
             "scale": f"scale by {objects or self.label} = {self.metres or 0:g} m",
             "front": f"set the front of {objects}",

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from secrets import token_hex
 from typing import Any
 
@@ -14,15 +15,22 @@ from crossgate.correcting.applying import Editor, found_as, usual_size
 from crossgate.correcting.known_length import CAMERA, KnownLength, named
 from crossgate.correcting.matching import anchor_among, anchor_of, world_of
 from crossgate.correcting.records import Record
+from crossgate.skills.binding import bind_among
+from crossgate.skills.evidence import Refusal
 from crossgate.structure import building_of
-from crossgate.vocabulary.names import labels_meant, same_thing
+from crossgate.vocabulary.names import labels_meant, plain_label, same_thing
 
 USAGE = {
     "list": "",
     "rename": "OBJECT LABEL",
+    "relabel": "LABEL NEW_LABEL",
+    "confirm-all": "LABEL [OBJECT...]",
     "merge": "OBJECT OBJECT...",
+    "split": "OBJECT [--at X,Y]",
     "drop": "OBJECT...",
     "add": "LABEL --at X,Y[,Z] [--size X,Y,Z]",
+    "move": "OBJECT --at X,Y[,Z]",
+    "resize": "OBJECT --size LONG,SHORT,HEIGHT",
     "scale": "OBJECT=LENGTH",
     "front": "OBJECT --toward OBJECT|X,Y",
     "name-room": "KIND --at OBJECT|X,Y",
@@ -56,6 +64,23 @@ def make_record(
     match action, words, sorted(options):
         case "rename", [name, _, *_], []:
             objects, parts = [_object(context, name)], {"label": _label(context, words[1:])}
+        case "relabel", [old, new], []:
+            parts = {"label": checked_label(old), "new_label": checked_label(new)}
+            if not any(same_thing(one.label, old) for one in context.instances):
+                raise UnknownObjectError(f"{context.scene!r} has no object {old[:80]!r}.")
+        case "confirm-all", [kind, *names], []:
+            parts = {"label": _label(context, [plain_label(kind)])}
+            objects = list(dict.fromkeys(_object(context, name) for name in names))
+            objects = objects or _likely(context, parts["label"])
+        case "split", [_, *_], [] | ["at"]:
+            objects = [_object(context, " ".join(words))]
+            parts = {"place": _place_of(objects[0], options["at"])} if options else {}
+        case "move", [_, *_], ["at"]:
+            objects = [_object(context, " ".join(words))]
+            parts = {"place": _place_of(objects[0], options["at"])}
+        case "resize", [_, *_], ["size"]:
+            objects = [_object(context, " ".join(words))]
+            parts = {"size": _lengths(options["size"])}
         case "merge" | "drop", [_, *_], []:
             objects = list(dict.fromkeys(_object(context, name) for name in words))
             if action == "merge" and len(objects) < 2:
@@ -111,14 +136,28 @@ def _object(context: Context, name: str) -> Instance:
     return found[0]
 
 
+def _likely(context: Context, label: str) -> list[Instance]:
+    """Those that a count of that name takes in."""
+    with suppress(Refusal):
+        found = bind_among(context, label, (label,), exists=False).candidates
+        counted = {one.id for one in found if one.score >= LIKELY}
+        return [one for one in context.instances if one.id in counted]
+    return []
+
+
 def _label(context: Context, words: Sequence[str]) -> str:
     """The scene's own word for that thing, if it has one."""
-    label = " ".join(" ".join(words).split())
+    label = checked_label(" ".join(words))
+    return next((own for own in context.contract.searched if same_thing(own, label)), label)
+
+
+def checked_label(text: str) -> str:
+    label = " ".join(text.split())
     if not (0 < len(label) <= _MAX_LABEL_LENGTH and label.isprintable()):
         raise CrossgateError(f"A label is 1 to {_MAX_LABEL_LENGTH} printable characters.")
     if _OBJECT_NUMBER.fullmatch(label):
         raise CrossgateError(f"The label {label!r} would pass for an object's number.")
-    return next((own for own in context.contract.searched if same_thing(own, label)), label)
+    return label
 
 
 def _numbers(given: Numbers, option: str, counts: Sequence[int]) -> list[float]:
@@ -133,12 +172,21 @@ def _numbers(given: Numbers, option: str, counts: Sequence[int]) -> list[float]:
     return [float(value) for value in given]
 
 
+def _lengths(size: Numbers) -> list[float]:
+    if min(lengths := _numbers(size, "size", (3,))) <= 0:
+        raise CrossgateError("--size takes lengths above zero.")
+    return lengths
+
+
+def _place_of(one: Instance, at: Numbers) -> list[float]:
+    """At the object's own height, unless another is given."""
+    return [*_numbers(at, "at", (2, 3)), float(one.box.center[2])][:3]
+
+
 def _addition(context: Context, label: str, at: Numbers, size: Numbers | None) -> dict[str, Any]:
     if context.contract.up.basis is Basis.UNKNOWN:
         raise CrossgateError(f"{context.scene!r} has no geometry to place an object in.")
-    place, lengths = _numbers(at, "at", (2, 3)), None
-    if size is not None and min(lengths := _numbers(size, "size", (3,))) <= 0:
-        raise CrossgateError("--size takes lengths above zero.")
+    place, lengths = _numbers(at, "at", (2, 3)), None if size is None else _lengths(size)
     if len(place) == 2:
         height = lengths[2] if lengths else float(usual_size(context, label)[2])
         place.append(building_of(context).storeys[0].floor + height / 2)

@@ -14,6 +14,11 @@ from crossgate.correcting.copies import read_corrections, write_corrections
 from crossgate.correcting.records import History
 from crossgate.correcting.requests import UnknownObjectError, make_record, misuse
 from crossgate.correcting.verdicts import read_checks, with_verdicts
+from crossgate.vocabulary.names import same_thing
+
+
+class RebuiltError(CrossgateError):
+    """A correction speaks of objects that a rebuild has since numbered anew."""
 
 
 def corrected(built: Context, store: Store) -> Context:
@@ -48,15 +53,25 @@ def load_corrected(scene: str, store: Store) -> Context:
 
 
 def correct(
-    store: Store, scene: str, action: str, words: Sequence[str], options: dict[str, Any]
+    store: Store,
+    scene: str,
+    action: str,
+    words: Sequence[str],
+    options: dict[str, Any],
+    built_as: str | None = None,
 ) -> list[Correction]:
-    """Gives all of the scene's corrections afterwards. One that cannot be made stores nothing."""
+    """Gives all of the scene's corrections afterwards. One that cannot be made stores nothing.
+
+    `built_as` is the key of the built context whose numbers the user saw.
+    """
     if scene not in store:
         raise store.unknown(scene)
     if action == "list" and not (words or options):
         return Editor(store.load(scene), read_corrections(store, scene).corrections).corrections
     with store.working_on(scene):
         built, history = _checked(store.load(scene), store), read_corrections(store, scene)
+        if built_as not in (None, built.provenance.key):
+            raise RebuiltError(f"{scene!r} was built again, and has other objects. Look again.")
         if action == "undo" and len(words) < 2 and not options:
             history = _with_undone(history, words)
             editor = Editor(built, history.corrections)
@@ -81,6 +96,24 @@ def correct(
                 )
         write_corrections(store, scene, history)
     return editor.corrections
+
+
+def relabel(store: Store, scene: str, old: str, new: str, *, undo: bool) -> bool:
+    """Gives whether the scene had anything to change, so that a rerun changes nothing."""
+    if undo:
+        with store.working_on(scene):
+            numbers = [
+                str(one.number)
+                for one in read_corrections(store, scene).corrections
+                if one.new_label == new and same_thing(str(one.label), old)
+            ]
+            for number in numbers:
+                correct(store, scene, "undo", [number], {})
+        return bool(numbers)
+    labels = {one.label for one in load_corrected(scene, store).instances} - {new}
+    if has_some := any(same_thing(label, old) for label in labels):
+        correct(store, scene, "relabel", [old, new], {})
+    return has_some
 
 
 def _with_undone(history: History, words: Sequence[str]) -> History:

@@ -47,11 +47,11 @@ def scene_doubts(context: Context) -> dict[str, float]:
         return {}
     return {
         "weak_scene": 4 * (1 - fmean(instance.score for instance in context.instances)),
-        "missed_views": 4 * _missed_share(context, likely),
+        "missed_views": 4 * missed_share(context, likely),
     }
 
 
-def _missed_share(context: Context, instances: Sequence[Instance]) -> float:
+def missed_share(context: Context, instances: Sequence[Instance]) -> float:
     """Of the key frames that face an object. Those that were never found leave no other trace."""
     keys = [view for view in context.trajectory if view.image] or context.trajectory
     centers = np.array([instance.box.center for instance in instances])

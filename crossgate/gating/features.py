@@ -13,7 +13,7 @@ from crossgate.gating.stacks import Stack, stack_of
 from crossgate.operators import Amount, Unit
 from crossgate.query.constraint import COUNT, REFERENT, Constraint, Objective
 from crossgate.query.selection import ME
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.binding import as_known_for, once_a_context
 from crossgate.skills.evidence import TOLERANCES, Evidence, QualityFlag
 from crossgate.skills.worlds.voting import label_of
 from crossgate.vocabulary.names import labels_meant, plain_label
@@ -130,6 +130,7 @@ def feature_name(flag: QualityFlag) -> str:
 
 def facts_of(evidence: Evidence, context: Context, options: int = 0) -> Facts:
     objective, number = evidence.constraint.objective, evidence.number
+    context = as_known_for(context, evidence.constraint)
     precision, stack = _precision(evidence), stack_of(context)
     features = _features(evidence, context, precision)
     interval = published_interval(evidence) if stack is Stack.MODEL_DEPTH else None

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from crossgate._errors import CrossgateError, DamagedContextError
+from crossgate._errors import CrossgateError, DamagedContextError, NewerFormatError
 from crossgate._files import PathLike, key_of
 from crossgate._progress import log
 from crossgate.context import Context, Store
@@ -16,7 +16,7 @@ from crossgate.context.tables import read_context
 from crossgate.correcting.applying import Editor
 from crossgate.correcting.copies import read_corrections, write_corrections
 from crossgate.correcting.merging import merged
-from crossgate.correcting.records import History, NewerFormatError
+from crossgate.correcting.records import History
 from crossgate.remote.bucket import Bucket, RemoteError
 from crossgate.remote.folders import download_folder, upload_folder
 from crossgate.remote.records import (

@@ -16,6 +16,7 @@ from crossgate.context import LIKELY, Basis, Context, Given, Instance, Kind
 from crossgate.context.read_only import freeze
 from crossgate.operators import Points, deduplicate
 from crossgate.operators.recording import recording, replay
+from crossgate.query.constraint import COUNT, Constraint
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.open_vocabulary import (
     can_find,
@@ -32,6 +33,7 @@ from crossgate.vocabulary.names import (
     labels_meant,
     lookalikes,
     plain_label,
+    same_thing,
 )
 from crossgate.vocabulary.priors import size_prior
 
@@ -147,8 +149,43 @@ class Role:
         return np.asarray(_SUREST * scores * max(1, LIKELY / scores.max()))
 
 
+def is_complete(context: Context, name: str) -> bool:
+    """Whether a user has confirmed every such thing in the scene."""
+    return any(same_thing(name, label) for label in context.contract.complete)
+
+
+def _confirmed(context: Context, name: str) -> tuple[Instance, ...]:
+    vouched_for = (one for one in context.instances if Given.LABEL in one.given)
+    return tuple(one for one in vouched_for if labels_meant([name], [one.label]))
+
+
+def as_known_for(context: Context, constraint: Constraint) -> Context:
+    """To a count of kinds that are complete, a context is as good as annotated boxes."""
+    return _as_annotated(context) if _is_census(context, constraint) else context
+
+
+@once_a_context
+def _as_annotated(context: Context) -> Context:
+    contract = replace(context.contract, kind=Kind.ANNOTATED_BOXES, joins=(), distorted=False)
+    confirmed = tuple(one for one in context.instances if Given.LABEL in one.given)
+    return replace(context, contract=contract, instances=confirmed, sightings=())
+
+
+def _is_census(context: Context, constraint: Constraint) -> bool:
+    objective = constraint.objective
+    asks_for_number = objective.quantity in (COUNT, "whether") and not objective.tested
+    return (
+        bool(context.contract.complete)
+        and asks_for_number
+        and not (constraint.room or objective.extent)
+        and all(one.is_bare and is_complete(context, one.phrase) for one in objective.things)
+    )
+
+
 def is_absent(context: Context, name: str, room: str | None) -> bool:
-    """From a room, by the word of annotators who labelled such things in the scene."""
+    """By a user's word or, from a room, by that of annotators who labelled such things."""
+    if is_complete(context, name):
+        return not _confirmed(context, name)
     contract = context.contract
     labels = labels_meant([name], contract.searched) if room and contract.kind.is_labelled else ()
     return bool(labels) and not any(one.label in labels for one in context.instances)
@@ -191,7 +228,11 @@ def bind_among(
     try:
         return _bind(context, name, tuple(x for x in similar.items() if x[0] not in taken), exists)
     except Refusal:
-        if exists and (role := _under_a_general_label(context, name, loosely)):
+        if (
+            exists
+            and not is_complete(context, name)
+            and (role := _under_a_general_label(context, name, loosely))
+        ):
             return role
         raise
 
@@ -237,6 +278,10 @@ def _bind(
     require_geometry(context)
     if described := tuple(i for i in context.instances if name in i.aliases):
         return Role(name, described, context.contract.kind.is_labelled)
+    if is_complete(context, name):
+        if confirmed := _confirmed(context, name):
+            return Role(name, confirmed, labelled=True)
+        raise Refusal(Obstacle.NOT_FOUND, f"a correction says that there is no '{name}'")
     labels, chances = labels_meant([name], context.contract.searched), dict(similar)
     by_looks = can_find(context, name)
     by_label = [i for i in context.instances if not (by_looks and is_decided_by_looks(i))]

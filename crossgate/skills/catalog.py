@@ -21,6 +21,7 @@ from crossgate.query.options import Choice
 from crossgate.query.reading import read
 from crossgate.query.selection import Viewer
 from crossgate.skills import builtin
+from crossgate.skills.binding import as_known_for
 from crossgate.skills.descriptions import Picker, with_alias
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.remeasuring import remeasured
@@ -72,6 +73,7 @@ class Skills(dict[str, Skill]):
         skill = self[constraint.objective.quantity]
         if skill.name == "other" and not solve:
             return skill.measure(context, constraint)
+        context = as_known_for(context, constraint)
         if constraint.room:
             context = only_room(context, constraint.room)
         run = partial(self._run, skill, constraint=constraint)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from crossgate.context import LIKELY, Context
 from crossgate.query.selection import Thing
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.binding import as_known_for, once_a_context
 from crossgate.skills.builtin.count import SKILL
 from crossgate.skills.evidence import Evidence, QualityFlag, Refusal
 from crossgate.vocabulary.names import plain_label
@@ -26,7 +26,8 @@ def counts(context: Context) -> dict[str, Evidence]:
     found = {}
     for name in likely_names(context):
         with suppress(Refusal, ValueError):
-            found[name] = SKILL.measure(context, SKILL.constraint([Thing(name=name)]))
+            asked = SKILL.constraint([Thing(name=name)])
+            found[name] = SKILL.measure(as_known_for(context, asked), asked)
     return dict(sorted(found.items(), key=lambda item: -(item[1].number or 0)))
 
 

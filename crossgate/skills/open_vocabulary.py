@@ -36,7 +36,8 @@ def can_find(context: Context, name: str) -> bool:
 
 
 def is_decided_by_looks(instance: Instance) -> bool:
-    return instance.appearance is not None and Given.LABEL not in instance.given
+    is_named = Given.LABEL in instance.given or instance.relabelled
+    return instance.appearance is not None and not is_named
 
 
 def chances_of(

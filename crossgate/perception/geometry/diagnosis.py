@@ -128,7 +128,7 @@ def with_pictures_aligned(
     keys: Sequence[int],
     contrast_at: Callable[[int], NDArray[np.float32]],
 ) -> tuple[Repairs, str | None]:
-    """With whatever lays the depth on the pictures of these key frames, or else why nothing does."""
+    """With whatever lays the depth on these key frames, or else why nothing does."""
     chosen = keys[:: 1 + len(keys) // (_PICTURES + 1)]
 
     def outlines_at(lag: int) -> Outlines | None:
