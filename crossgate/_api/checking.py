@@ -5,12 +5,14 @@ from pathlib import Path
 
 from crossgate import correcting
 from crossgate._files import PathLike, is_url, output, user_path
+from crossgate._progress import track
 from crossgate._validation import Many, checked
 from crossgate.answering.writing import check_suffix, check_writable
 from crossgate.context import Context, Store
 from crossgate.correcting import Correction, load_corrected
 from crossgate.perception.readers import is_recording
 from crossgate.pipeline.batch.scenes import stored_context
+from crossgate.pipeline.maintenance.upkeep import stored_scenes
 from crossgate.remote.user_files import UserFiles
 
 
@@ -38,10 +40,7 @@ def correct(
 ) -> list[Correction]:
     """Put a scene right, and return all of its corrections. Objects go by number or by name.
 
-    The actions are `list`, `rename OBJECT LABEL`, `merge OBJECT OBJECT...`, `drop OBJECT...`,
-    `add LABEL` (with `at`, and `size` in metres), `scale OBJECT=LENGTH`, `front OBJECT` (with
-    `toward`: an object, or x and y), `name-room KIND` (with `at`), `split-room` and
-    `join-rooms` (with `at` and `toward`) and `undo [NUMBER]`.
+    The actions and their words are those of `crossgate correct`, in docs/corrections.md.
     """
     options = {"at": at, "size": size, "toward": toward}
     given = {name: value for name, value in options.items() if value is not None}
@@ -84,21 +83,27 @@ def _page(source: PathLike | Context, questions: Path | None, store: Store) -> s
 
 
 @checked
-def export(scene: str | Context, *, out: PathLike, store: PathLike | None = None) -> None:
+def export(
+    scene: str | Context | None = None, *, out: PathLike, store: PathLike | None = None
+) -> None:
     """Write a scene, with its corrections, in the format that the suffix of `out` names.
 
     Its objects go to .parquet or .json, the whole scene to .glb, .gltf or Rerun's .rrd, its cloud
-    to .ply, and its camera's path to .tum or .txt.
+    to .ply, and its camera's path to .tum or .txt. With no scene, all objects go to one table.
     """
-    from crossgate.reporting.exports import WRITERS
+    from crossgate.reporting.exports import TABLE_WRITERS, WRITERS
 
     with UserFiles() as files:
         target, home = files.write(out), Store(store)
-        check_suffix(target, WRITERS)
+        check_suffix(target, TABLE_WRITERS if scene is None else [*TABLE_WRITERS, *WRITERS])
         check_writable(target, [])
-        context = _context(scene, home)
+        scenes = track(stored_scenes(home), "Exporting") if scene is None else []
+        contexts = (load_corrected(one, home) for one in scenes)
         with output(target) as draft:
-            WRITERS[target.suffix.lower()](context, home, draft)
+            if write_table := TABLE_WRITERS.get(target.suffix.lower()):
+                write_table(contexts if scene is None else [_context(scene, home)], draft)
+            elif scene is not None:
+                WRITERS[target.suffix.lower()](_context(scene, home), home, draft)
 
 
 def _is_batch(source: PathLike, store: Store) -> bool:

@@ -15,6 +15,9 @@ _NAME_IT = "Give the one that you mean a name of its own."
 _ADD = "If it is there, add it or rename what it was taken for."
 _CORRECTIONS = (_SCALE, _CHECK, _FRONT, _NAME_IT, _ADD)
 _FILM_AGAIN = "Film it again, walking slowly through the room in good light."
+_MORE_STILLS = "A few stills need --profile paper. Or give many, each overlapping the next."
+_WITH_THE_FLOOR = "Film it again with the floor in view."
+_LEAST_PLACED = 0.8
 _REMEDY = "When filming, "
 _WHOLE = "Film the object whole, from further back and from several sides."
 _ADVICE: dict[Obstacle | QualityFlag, str] = {
@@ -25,7 +28,7 @@ _ADVICE: dict[Obstacle | QualityFlag, str] = {
     Obstacle.NOT_FOUND: _ADD,
     Obstacle.NOT_TOLD_APART: _NAME_IT,
     Obstacle.NO_SCALE: _SCALE,
-    Obstacle.NO_FLOOR: "Film it again with the floor in view.",
+    Obstacle.NO_FLOOR: _WITH_THE_FLOOR,
     Obstacle.NO_FRONT: _FRONT,
     Obstacle.NO_ASKER: "Say where you are and what you face, or give --viewer X,Y,HEADING.",
     QualityFlag.BROKEN_PATH: _FILM_AGAIN,
@@ -62,17 +65,9 @@ def advise(
     # With no geometry there is no object to correct either.
     has_nothing = context.contract.up.basis is Basis.UNKNOWN and Obstacle.NOT_FOUND in causes
     is_unplaced = has_nothing or {Obstacle.NO_GEOMETRY, QualityFlag.AT_LEAST} & {*causes}
-    if is_unplaced and all(view.time is None for view in context.trajectory):
-        return "A few stills need --profile paper. Or give many, each overlapping the next."
-    if (
-        is_unplaced
-        or QualityFlag.BROKEN_PATH in causes
-        or (Obstacle.NO_SCALE in causes and context.contract.distorted)
-    ):
-        # A check that failed in the build says what to do about it.
-        said = (text.partition(_REMEDY)[2] for text in context.contract.warnings)
-        remedies = [remedy.rstrip(".") for remedy in said if remedy]
-        return f"Film it again: {'; '.join(remedies)}." if remedies else _FILM_AGAIN
+    is_distorted = Obstacle.NO_SCALE in causes and context.contract.distorted
+    if is_unplaced or is_distorted or QualityFlag.BROKEN_PATH in causes:
+        return _MORE_STILLS if is_unplaced and _is_of_stills(context) else _remedies(context)
     if (
         Obstacle.NOT_SEARCHED in causes
         and not context.has_open_vocabulary
@@ -89,6 +84,28 @@ def advise(
     known = (text for cause, text in _ADVICE.items() if cause in causes)
     text = next(known, None if causes and isinstance(causes[0], Obstacle) else _CHECK)
     return text + _how(text, context, Store(store)) if text and text in _CORRECTIONS else text
+
+
+def how_to_film_again(context: Context) -> str | None:
+    """None unless its pictures leave it with a fault that no correction would mend."""
+    contract, views = context.contract, context.trajectory
+    if not views:
+        return None
+    placed = sum(view.T_world_camera is not None for view in views) / len(views)
+    if contract.up.basis is Basis.UNKNOWN or contract.is_broken or placed < _LEAST_PLACED:
+        return _MORE_STILLS if _is_of_stills(context) else _remedies(context)
+    return None if contract.floor_found else _WITH_THE_FLOOR
+
+
+def _is_of_stills(context: Context) -> bool:
+    return all(view.time is None for view in context.trajectory)
+
+
+def _remedies(context: Context) -> str:
+    """A check that failed in the build says what to do about it."""
+    said = (text.partition(_REMEDY)[2] for text in context.contract.warnings)
+    remedies = [remedy.rstrip(".") for remedy in said if remedy]
+    return f"Film it again: {'; '.join(remedies)}." if remedies else _FILM_AGAIN
 
 
 def _how(correction: str, context: Context, store: Store) -> str:

@@ -1,5 +1,8 @@
 """The commands that show what was measured, and put it right."""
 
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +14,10 @@ from crossgate._progress import log
 from crossgate.cli import display
 from crossgate.cli.options import Json, StoreOption, options_of
 from crossgate.context import Store
+from crossgate.correcting.requests import USAGE
 from crossgate.reporting.records import scene_record
+
+_REASONS_SHOWN = 5
 
 
 def show(
@@ -37,6 +43,27 @@ def show(
             display.say(name)
 
 
+def find(
+    phrase: Annotated[str, Argument(help='As in "a crib within 1 m of a window".')],
+    store: StoreOption = None,
+    json: Json = False,
+) -> None:
+    """List the scenes that have such a thing, likeliest first."""
+    found = _api.find(phrase, store=store)
+    if json:
+        display.as_json(list(map(asdict, found.matches)))
+    elif found.matches:
+        rows = [
+            (one.scene, f"{one.probability:.2f}", " ".join(map(str, one.objects)))
+            for one in found.matches
+        ]
+        display.table(("scene", "probability", "objects"), rows)
+    log.info("%s", found)
+    examples = {why: scene for scene, why in reversed(found.cannot_tell.items())}
+    for why, count in Counter(found.cannot_tell.values()).most_common(_REASONS_SHOWN):
+        log.info("  %d, such as %s: %s", count, examples[why], why)
+
+
 @options_of(_api.report)
 def report(
     source: Annotated[str, Argument(metavar="SCENE_OR_ANSWERS")],
@@ -49,8 +76,8 @@ def report(
 
 
 def export(
-    scene: str,
     out: Annotated[Path, Option(metavar="FILE", help="Its suffix chooses the format.")],
+    scene: Annotated[str | None, Argument(help="Leave it out for all scenes' objects.")] = None,
     store: StoreOption = None,
 ) -> None:
     """Write a scene, with its corrections, for other tools.
@@ -66,30 +93,36 @@ def export(
     log.info("Wrote %s.", as_typed(out))
 
 
+def _listing_actions(command: Callable[..., None]) -> Callable[..., None]:
+    usages = "\n".join(f"{action} {usage}" for action, usage in USAGE.items())
+    command.__doc__ = f"{command.__doc__}\n\n\b\n{usages}"
+    return command
+
+
 @options_of(_api.correct)
+@_listing_actions
 def correct(
     scene: str,
     action: Annotated[str, Argument(help="One of those above.")] = "list",
     words: Annotated[list[str] | None, Argument(metavar="[ARGUMENT]...")] = None,
     **options: Any,
 ) -> None:
-    """Put a scene right. An object goes by its number, or by a name that only it has.
-
-    \b
-    list
-    rename OBJECT LABEL
-    merge OBJECT OBJECT...
-    drop OBJECT...
-    add LABEL --at X,Y[,Z] [--size X,Y,Z]
-    scale OBJECT=LENGTH
-    front OBJECT --toward OBJECT|X,Y
-    name-room KIND --at OBJECT|X,Y
-    split-room --at X,Y --toward X,Y
-    join-rooms --at OBJECT|X,Y --toward OBJECT|X,Y
-    undo [NUMBER]
-    """
+    """Put a scene right. An object goes by its number, or by a name that only it has."""
     corrections = _api.correct(scene, action, *words or (), **options)
     if not corrections:
         log.info("%s has no corrections.", scene)
     for correction in corrections:
         display.say(str(correction))
+
+
+def relabel(
+    label: str,
+    new: str,
+    undo: Annotated[bool, Option("--undo", help="Take that relabelling back.")] = False,
+    store: StoreOption = None,
+) -> None:
+    """Change a label in every scene. Each object stays as sure or as doubtful as it was."""
+    changed = _api.relabel(label, new, undo=undo, store=store)
+    for scene in changed:
+        display.say(scene)
+    log.info("%d scene(s) were changed.", len(changed))

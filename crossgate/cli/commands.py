@@ -43,7 +43,8 @@ _COMMANDS: list[Callable[..., None]] = [
         evaluate.score,
         evaluate.diagnose,
     ),
-    *(checking.show, checking.report, checking.correct, checking.export, asking.mcp),
+    *(checking.show, checking.find, checking.report, checking.correct, checking.relabel),
+    *(checking.export, asking.mcp),
     generating.generate,
     building.doctor,
 ]

@@ -99,7 +99,7 @@ def details(context: Context) -> None:
             str(instance.id),
             printable(instance.label)
             + " (moves)" * instance.moving
-            + " (corrected)" * bool(instance.given)
+            + " (corrected)" * instance.is_corrected
             + (" (checked by a VLM)" if instance.verdict and not instance.given else "")
             + " (not counted)" * (instance.id in repeats),
             f"{instance.score:.2f}",

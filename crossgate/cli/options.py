@@ -69,8 +69,8 @@ _OPTIONS = {
     "severity": _option(float, None, "0 is faultless, and 1 like real captures."),
     "like": _option(str, None, "The stack to imitate: paper, rgbd or video."),
     "seed": int,
-    "at": _option(_TEXT, "X,Y[,Z]", "An added object's centre, or a place in a room."),
-    "size": _option(_TEXT, "X,Y,Z", "Its metres. Without, those of its like."),
+    "at": _option(_TEXT, "X,Y[,Z]", "An object's centre, where to cut it, or a place in a room."),
+    "size": _option(_TEXT, "X,Y,Z", "Its metres. An added one may take those of its like."),
     "toward": _option(_TEXT, "OBJECT|X,Y", "What a front faces, or a second place."),
     "vlm": _option(str, "V", "hf:MODEL, a URL, requests:FILE, results:FILE, a plug-in or none."),
 }

@@ -1,11 +1,13 @@
 """The commands that look after a store."""
 
 from dataclasses import asdict
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from crossgate import _api
 from crossgate._errors import BuildError, CrossgateError
 from crossgate._progress import log
 from crossgate.cli import display
@@ -14,24 +16,57 @@ from crossgate.context import Store
 from crossgate.pipeline.batch.scenes import lost_its_pointer
 from crossgate.pipeline.build.settings import BuildSettings
 from crossgate.pipeline.maintenance import upkeep
+from crossgate.pipeline.maintenance.quality import SceneQuality
 
 app = typer.Typer(
     help="List, verify and prune the store.", no_args_is_help=True, rich_markup_mode=None
 )
 
 
+class _Order(StrEnum):
+    QUALITY = "quality"
+    NAME = "name"
+
+
 @app.command("list")
-def list_scenes(store: StoreOption = None, json: Json = False) -> None:
-    """Each scene's kind, objects, size on disk and input."""
-    entries = upkeep.list_scenes(Store(store))
+def list_scenes(
+    sort: Annotated[_Order, Option(help="Worst first, or by name.")] = _Order.QUALITY,
+    store: StoreOption = None,
+    json: Json = False,
+) -> None:
+    """Each scene's quality, size on disk and input, and which to film again."""
+    scenes = _api.quality(store=store)
+    if sort is _Order.NAME:
+        scenes.sort(key=lambda one: one.scene)
     if json:
-        display.as_json(list(map(asdict, entries)))
+        display.as_json(list(map(asdict, scenes)))
         return
-    rows = [
-        (e.scene, e.kind, "" if e.objects is None else e.objects, f"{e.size / 1e6:.1f}", e.input)
-        for e in entries
-    ]
-    display.table(("scene", "kind", "objects", "MB", "input"), rows)
+    header = "scene kind objects quality doubtful placed scale consistency warnings MB input"
+    display.table(header.split(), list(map(_cells, scenes)))
+    if advice := [f"{one.scene}: {one.film_again}" for one in scenes if one.film_again]:
+        for line in ("", *advice):
+            display.say(line)
+
+
+def _cells(row: SceneQuality) -> tuple[object, ...]:
+    error = f" ±{row.scale_error:.0%}" if row.scale_error else ""
+    return (
+        row.scene,
+        row.kind,
+        "-" if row.objects is None else row.objects,
+        f"{row.quality:.2f}",
+        _percent(row.doubtful),
+        _percent(row.placed),
+        f"{row.scale or '-'}{error}",
+        _percent(row.consistency),
+        len(row.warnings),
+        f"{row.size / 1e6:.1f}",
+        row.input,
+    )
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
 
 
 @app.command()

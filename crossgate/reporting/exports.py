@@ -1,23 +1,30 @@
 """A context for other tools."""
 
 import colorsys
-import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy.spatial.transform import Rotation
 
 from crossgate._errors import CrossgateError
 from crossgate.context import LIKELY, Context, Store
 from crossgate.perception.images import open_image
-from crossgate.reporting.records import object_table, structure_lines, structure_record
+from crossgate.reporting.records import (
+    OBJECT_COLUMNS,
+    object_table,
+    structure_lines,
+    structure_record,
+)
 
 _GREY = (170, 170, 170)
+_SCENES_A_GROUP = 100
 
 
 def _color(number: int | None) -> tuple[int, ...]:
@@ -31,14 +38,22 @@ def _unit(context: Context) -> str:
     return "of no unit" if context.contract.scale.error is None else "metres"
 
 
-def _write_parquet(context: Context, store: Store, path: Path) -> None:
-    # Written by polars itself, a full disk would come as an error of its own kind.
-    object_table(context).write_parquet(content := io.BytesIO())
-    path.write_bytes(content.getvalue())
+def _write_parquet(contexts: Iterable[Context], path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    schema = pl.DataFrame(schema=OBJECT_COLUMNS).to_arrow().schema
+    tables = map(object_table, contexts)
+    with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        while some := list(islice(tables, _SCENES_A_GROUP)):
+            writer.write_table(pl.concat(some).to_arrow())
 
 
-def _write_json(context: Context, store: Store, path: Path) -> None:
-    path.write_text(object_table(context).write_json() + "\n", encoding="utf-8")
+def _write_json(contexts: Iterable[Context], path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        lists = (object_table(one).write_json() for one in contexts if one.instances)
+        file.write("[")
+        file.writelines(("," if place else "") + rows[1:-1] for place, rows in enumerate(lists))
+        file.write("]\n")
 
 
 def _write_geojson(context: Context, store: Store, path: Path) -> None:
@@ -157,9 +172,8 @@ def _write_rerun(context: Context, store: Store, path: Path) -> None:
         path.write_bytes(stream.read() or b"")
 
 
+TABLE_WRITERS = {".parquet": _write_parquet, ".json": _write_json}
 WRITERS: dict[str, Callable[[Context, Store, Path], None]] = {
-    ".parquet": _write_parquet,
-    ".json": _write_json,
     ".geojson": _write_geojson,
     ".glb": partial(_write_gltf, binary=True),
     ".gltf": partial(_write_gltf, binary=False),

@@ -20,7 +20,7 @@ from crossgate.structure import building_of
 
 _FLOOR_CELL = 0.12
 _FLOATS = pl.List(pl.Float64)
-_COLUMNS: dict[str, Any] = {
+OBJECT_COLUMNS: dict[str, Any] = {
     "scene": pl.String,
     "instance": pl.Int32,
     "label": pl.String,
@@ -102,12 +102,12 @@ def object_table(context: Context) -> pl.DataFrame:
             "moving": bool(one.moving),
             "unit": _unit(context),
             "counted": bool(one.score >= LIKELY and one.id not in repeats),
-            "corrected": bool(one.given),
+            "corrected": one.is_corrected,
             "front": one.front and list(map(float, one.front)),
         }
         for one in context.instances
     ]
-    return pl.DataFrame(rows, _COLUMNS)
+    return pl.DataFrame(rows, OBJECT_COLUMNS)
 
 
 def scene_record(context: Context) -> dict[str, Any]:

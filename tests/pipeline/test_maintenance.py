@@ -158,7 +158,7 @@ def test_a_lost_record_is_noticed_and_mended_with_no_input(released, pattern, ha
 
 def test_an_imported_scene_without_its_pointer_is_listed_named_and_never_pruned(released):
     (released.root / "scenes/flat/current").unlink()
-    assert next(upkeep.list_scenes(released)).kind == "damaged"
+    assert crossgate.quality(store=released.root)[0].kind == "damaged"
     with pytest.raises(CrossgateError, match="current is missing"):
         crossgate.ask("flat", "How many beds?", store=released.root)
     with pytest.raises(CrossgateError, match="Nothing was pruned"):

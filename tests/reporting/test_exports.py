@@ -72,7 +72,7 @@ def test_the_lists_are_json_even_when_empty_or_damaged(capsys):
         Store().save(scene(thing("bed", (0, 0, 0)), name=name))
     (Store().tables("b") / "instances.parquet").unlink()
     checking.show(json=True)
-    store_commands.list_scenes(json=True)
+    store_commands.list_scenes(store_commands._Order.NAME, json=True)
     names, (a, b) = map(json.loads, capsys.readouterr().out.splitlines())
     assert names == ["a", "b"] and (b["kind"], b["objects"]) == ("damaged", None)
     assert (a["scene"], a["objects"], a["input"]) == ("a", 1, "/inputs/k") and a["size"] > 0

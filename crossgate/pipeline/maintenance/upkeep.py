@@ -1,8 +1,8 @@
-"""Looking after a store: listing, verifying, repairing and pruning."""
+"""Looking after a store: verifying, repairing and pruning."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from crossgate._errors import CrossgateError, DamagedContextError
@@ -17,35 +17,10 @@ from crossgate.pipeline.build.manifest import BuildManifest, repair_request
 from crossgate.pipeline.build.request import BuildRequest
 
 
-@dataclass(frozen=True)
-class Entry:
-    scene: str
-    kind: str
-    objects: int | None
-    size: int
-    """In bytes, with its stages, which another scene may share."""
-    input: str
-
-
-def list_scenes(store: Store) -> Iterator[Entry]:
-    for scene in _scenes(store):
-        own = store.manifest_path(scene).parent
-        try:
-            context = load_stored(scene, store)
-        except CrossgateError as error:
-            state = "damaged" if isinstance(error, DamagedContextError) else "newer format"
-            yield Entry(scene, state, None, _size([own]), "")
-            continue
-        made, manifest = context.provenance, BuildManifest.of(store, scene)
-        size = _size([own, *(store.root / stage for stage in stages_of(made.settings))])
-        source = manifest.path if manifest else made.input_path
-        yield Entry(scene, context.contract.kind.value, len(context.instances), size, source)
-
-
 def verify(store: Store, scenes: Iterable[str] = ()) -> dict[str, list[Path]]:
     """The damaged files of each scene that has any. Every byte is read."""
     damage = {}
-    for scene in track(list(scenes) or _scenes(store), "Verifying scenes"):
+    for scene in track(list(scenes) or stored_scenes(store), "Verifying scenes"):
         try:
             files = list(_damaged_parts(load_stored(scene, store), store))
         except DamagedContextError as error:
@@ -114,13 +89,13 @@ def repair_requests(store: Store, damage: Mapping[str, list[Path]]) -> Iterator[
 
 def prune(store: Store, *, dry_run: bool = False) -> tuple[int, int]:
     """Remove what no scene uses. Gives the number of folders and their bytes."""
-    if not (_scenes(store) or (store.root / "work/.lock").exists()):
+    if not (stored_scenes(store) or (store.root / "work/.lock").exists()):
         return 0, 0
     # Holding the store clears the marks that tell a killed run's tables from a lost pointer.
-    unfinished = {one.name for one in store.root.glob("scenes/*/")} - set(_scenes(store))
+    unfinished = {one.name for one in store.root.glob("scenes/*/")} - set(stored_scenes(store))
     with store.reporting_write_errors(), holding_store(store.root):
         used: set[Path] = set()
-        for scene in (one for one in _scenes(store) if one in store or one not in unfinished):
+        for scene in (one for one in stored_scenes(store) if one in store or one not in unfinished):
             try:
                 made = load_stored(scene, store).provenance
             except CrossgateError as error:
@@ -135,18 +110,18 @@ def prune(store: Store, *, dry_run: bool = False) -> tuple[int, int]:
         tables = (file.parent for file in store.root.glob("scenes/*/*/contract.parquet"))
         stored = [*store.root.glob("stages/*/*/"), *store.root.glob("stills/*/"), *tables]
         unused = [folder for folder in stored if folder not in used]
-        size = _size(unused)
+        size = size_of(unused)
         for folder in () if dry_run else unused:
             store.discard(folder, NO_SCENE)
     return len(unused), size
 
 
-def _scenes(store: Store) -> list[str]:
+def stored_scenes(store: Store) -> list[str]:
     if not store.root.is_dir():
         raise CrossgateError(f"There is no store at {store.root}.")
     names = (folder.name for folder in store.root.glob("scenes/*/"))
     return sorted(name for name in names if name in store or lost_its_pointer(name, store))
 
 
-def _size(folders: Iterable[Path]) -> int:
+def size_of(folders: Iterable[Path]) -> int:
     return sum(f.stat().st_size for folder in folders for f in folder.rglob("*") if f.is_file())

@@ -1,0 +1,51 @@
+"""The whole store at once."""
+
+from functools import partial
+
+from crossgate._errors import CrossgateError
+from crossgate._files import PathLike
+from crossgate._progress import track
+from crossgate._validation import checked
+from crossgate.context import Store
+from crossgate.correcting import load_corrected, storage
+from crossgate.correcting.requests import checked_label
+from crossgate.pipeline.batch import finding
+from crossgate.pipeline.batch.finding import Found
+from crossgate.pipeline.maintenance.quality import SceneQuality, quality_of, worst_first
+from crossgate.pipeline.maintenance.upkeep import stored_scenes
+
+
+@checked
+def quality(*, store: PathLike | None = None) -> list[SceneQuality]:
+    """How good each stored scene is, worst first."""
+    home = Store(store)
+    scenes = track(stored_scenes(home), "Judging scenes")
+    return worst_first(quality_of(scene, home) for scene in scenes)
+
+
+@checked
+def find(phrase: str, *, store: PathLike | None = None) -> Found:
+    """The scenes that have such a thing, as "a crib within 1 m of a window"."""
+    home = Store(store)
+    scenes = track(stored_scenes(home), "Searching")
+    return finding.find(phrase, scenes, partial(load_corrected, store=home))
+
+
+@checked
+def relabel(
+    label: str, new: str, *, undo: bool = False, store: PathLike | None = None
+) -> list[str]:
+    """Change a label in every scene, or `undo` that. Returns the scenes that were changed."""
+    home, changed, failures = Store(store), [], []
+    label, new = checked_label(label), checked_label(new)
+    for scene in track(stored_scenes(home), "Relabelling"):
+        try:
+            changed += [scene] if storage.relabel(home, scene, label, new, undo=undo) else []
+        except CrossgateError as error:
+            failures.append(error)
+    if failures:
+        raise CrossgateError(
+            f"{len(changed)} scene(s) were changed, and {len(failures)} could not be. "
+            f"A rerun does only those. The first: {failures[0]}"
+        )
+    return changed
