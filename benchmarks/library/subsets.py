@@ -40,7 +40,7 @@ def fused_from(store: Path, built: Context, keys: list[int]) -> Context:
         lambda: stage_files.read_geometry(geometry),
         stage_files.read_summary(geometry),
         set(keys),
-        stage_files.StoredMasks(masks, [UNNAMED]),
+        stage_files.StoredMasks.of(masks, [UNNAMED]),
         names=VOCABULARY,
     )
     poses = {frame: view.T_world_camera for frame, view in fused.views.items()}

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from crossgate import correcting
-from crossgate._files import PathLike, is_url, output, user_path
+from crossgate._files import PathLike, as_url, is_url, output, user_path
 from crossgate._progress import track
 from crossgate._validation import Many, checked
 from crossgate.answering.writing import check_suffix, check_writable
@@ -63,16 +63,16 @@ def report(
         asked, target = None if questions is None else files.read(questions), files.write(out)
         check_suffix(target, (".html", ".htm"))
         check_writable(target, [])
-        page = _page(source, asked, Store(store))
+        page = _page(source, asked, Store(store), as_url(out) if is_url(out) else str(target))
         with output(target) as draft:
             draft.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _page(source: PathLike | Context, questions: Path | None, store: Store) -> str:
+def _page(source: PathLike | Context, questions: Path | None, store: Store, out: str) -> str:
     if isinstance(source, Context) or not (questions or _is_batch(source, store)):
         from crossgate.reporting.scene import scene_page
 
-        return scene_page(_context(source, store), store)
+        return scene_page(_context(source, store), store, out)
     from crossgate.pipeline.batch.context_copies import kept_store
     from crossgate.pipeline.batch.journal import journal_folder, questions_of_run
     from crossgate.reporting.batch import batch_page

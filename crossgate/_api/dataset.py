@@ -1,13 +1,11 @@
 """The whole store at once."""
 
-from functools import partial
-
 from crossgate._errors import CrossgateError
 from crossgate._files import PathLike
 from crossgate._progress import track
 from crossgate._validation import checked
 from crossgate.context import Store
-from crossgate.correcting import load_corrected, storage
+from crossgate.correcting import storage
 from crossgate.correcting.requests import checked_label
 from crossgate.pipeline.batch import finding
 from crossgate.pipeline.batch.finding import Found
@@ -28,7 +26,7 @@ def find(phrase: str, *, store: PathLike | None = None) -> Found:
     """The scenes that have such a thing, as "a crib within 1 m of a window"."""
     home = Store(store)
     scenes = track(stored_scenes(home), "Searching")
-    return finding.find(phrase, scenes, partial(load_corrected, store=home))
+    return finding.find(phrase, scenes, home)
 
 
 @checked

@@ -1,15 +1,18 @@
-"""A store's scenes as MCP tools, over stdio. They build nothing, and ask no VLM."""
+"""A store's scenes as MCP tools. They build nothing, and ask no VLM."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import wraps
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.applications import Starlette
 
 from crossgate import _api
 from crossgate._errors import CrossgateError
+from crossgate.agents.warm_store import WarmStore
 from crossgate.answering import Answer
 from crossgate.answering.rows import Trace
 from crossgate.context import Context, Instance
@@ -34,7 +37,16 @@ _INSTRUCTIONS = (
 )
 
 
-def make_server(store: Path) -> MCPServer:
+def over_http(server: MCPServer) -> Starlette:
+    """For a host that checks tokens, names and origins itself."""
+    unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    return server.streamable_http_app(
+        json_response=True, stateless_http=True, transport_security=unchecked
+    )
+
+
+def make_server(warm: WarmStore, *, read_only: bool = False) -> MCPServer:
+    store = warm.store.root
     server = MCPServer("crossgate", instructions=_INSTRUCTIONS, log_level="WARNING")
     skills = default_skills()
     spec: Any = spec_for(*quantities_of(skills))
@@ -60,50 +72,46 @@ def make_server(store: Path) -> MCPServer:
         return {"scenes": names, "sentence": f"The store holds {len(names)} scene(s)."}
 
     @tool()
+    def find(phrase: str) -> _Reply:
+        """List the scenes that have such a thing, as "a crib within 1 m of a window"."""
+        found = warm.find(phrase)
+        return {**asdict(found), "sentence": str(found)}
+
+    @tool()
     def objects(scene: str) -> _Reply:
         """List a scene's objects, with their numbers and any sure fronts, and its scale."""
-        context = _api.load(scene, store=store)
-        listed = inventory(context)
-        return {
-            "objects": [
-                {
-                    "id": one.id,
-                    "label": one.label,
-                    "confidence": round(one.score, 2),
-                    "views": one.views,
-                    "center": one.box.center.round(2).tolist(),
-                    "size": one.box.size.round(2).tolist(),
-                    "front": _front(context, one),
-                }
-                for one in context.instances
-            ],
-            "scale": vars(context.contract.scale),
-            "searched": context.contract.searched,
-            "warnings": warnings_of(context),
-            "sentence": f"{scene} likely holds {listed or 'nothing that was searched for'}.",
-        }
+        with warm.using(scene) as own:
+            return _objects_of(own.context)
 
     @tool()
     def ask(
         scene: str, question: str, options: list[str] | None = None, viewer: Viewer | None = None
     ) -> _Reply:
         """Answer a plainly worded question on objects, their relations and sizes, or motion."""
-        context, place = _api.load(scene, store=store), viewer.model_dump() if viewer else None
-        return _row(_api.ask(context, question, options=options or (), viewer=place))
+        asked: dict[str, Any] = {"options": options or (), "viewer": viewer and viewer.model_dump()}
+        with warm.using(scene) as own:
+            return _row(_api.ask(own.context, question, store=store, **asked))
 
     @tool(spec_manual(skills))
     def measure(scene: str, what: spec, viewer: Viewer | None = None) -> _Reply:
         """Run one skill, where a question's wording is not understood."""
         fields = what.model_dump(exclude={"quantity", "objects"})
         fields["viewer"] = viewer and viewer.model_dump()
-        return _row(_api.measure(scene, what.quantity, *what.objects, store=store, **fields))
+        with warm.using(scene) as own:
+            return _row(
+                _api.measure(own.context, what.quantity, *what.objects, store=store, **fields)
+            )
 
     @tool()
     def floor_plan(scene: str) -> list[Image | str]:
         """Draw a scene from above, to scale, with each object's name and number."""
-        plan = draw_plan(_api.load(scene, store=store), 560)
+        with warm.using(scene) as own:
+            plan = draw_plan(own.context, 560)
         sentence = f"This is {scene} from above, with x to the right and y up the picture."
         return [Image(data=as_png([plan], []), format="png"), sentence]
+
+    if read_only:
+        return server
 
     @tool("\n".join(f"{action} {usage}".replace("--", "") for action, usage in USAGE.items()))
     def correct(
@@ -120,6 +128,28 @@ def make_server(store: Path) -> MCPServer:
         return {"corrections": list(map(vars, made)), "sentence": _in_force(scene, made)}
 
     return server
+
+
+def _objects_of(context: Context) -> _Reply:
+    listed = inventory(context)
+    return {
+        "objects": [
+            {
+                "id": one.id,
+                "label": one.label,
+                "confidence": round(one.score, 2),
+                "views": one.views,
+                "center": one.box.center.round(2).tolist(),
+                "size": one.box.size.round(2).tolist(),
+                "front": _front(context, one),
+            }
+            for one in context.instances
+        ],
+        "scale": vars(context.contract.scale),
+        "searched": context.contract.searched,
+        "warnings": warnings_of(context),
+        "sentence": f"{context.scene} likely holds {listed or 'nothing that was searched for'}.",
+    }
 
 
 def _front(context: Context, instance: Instance) -> list[float] | None:

@@ -99,8 +99,12 @@ class _Row(BaseModel):
     viewer: dict[str, Any] | str | None = None
 
 
-class _PlainRow(_Row):
+class PlainRow(_Row):
     scene: _Name = Field(validation_alias=AliasChoices("scene", "scene_name", "video", "scene_id"))
+
+    def as_question(self) -> Question:
+        viewer = viewer_from(self.viewer or None)
+        return Question(self.scene, self.question, self.options, self.id, viewer=viewer)
 
 
 class _RevsiRow(_Row):
@@ -222,7 +226,7 @@ def _question(
         scene, key, video = row.scene_id, row.id, f"{row.num_frames}_frame/{row.scene_id}.mp4"
         frames = int(row.num_frames) if re.fullmatch("[1-9][0-9]{0,2}", row.num_frames) else None
     else:
-        row = validate(_PlainRow, fields, where)
+        row = validate(PlainRow, fields, where)
         scene, key = row.scene, row.id
     try:
         viewer = viewer_from(row.viewer or None)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -116,12 +115,3 @@ def _raise_failures(rows: Sequence[Answer]) -> None:
         raise CrossgateError(
             f"{len(failed)} of {len(rows)} questions failed. The first: {failed[0].reason}"
         )
-
-
-def mcp(store: StoreOption = None) -> None:
-    """Offer the stored scenes to an agent as MCP tools, over stdio."""
-    if find_spec("mcp") is None:
-        raise CrossgateError("This needs the MCP SDK: pip install '.[mcp]'")
-    from crossgate.agents.mcp_server import make_server
-
-    make_server(Store(store).root).run("stdio")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from crossgate._version import version
-from crossgate.cli import asking, building, checking, evaluate, generating, remote, store
+from crossgate.cli import asking, building, checking, evaluate, generating, remote, serving, store
 from crossgate.cli.config import configurable
 
 app = typer.Typer(
@@ -44,7 +44,7 @@ _COMMANDS: list[Callable[..., None]] = [
         evaluate.diagnose,
     ),
     *(checking.show, checking.find, checking.report, checking.correct, checking.relabel),
-    *(checking.export, asking.mcp),
+    *(checking.export, serving.serve, serving.mcp),
     generating.generate,
     building.doctor,
 ]

@@ -1,6 +1,7 @@
 """SigLIP 2, for the regions of a frame and for names."""
 
 from collections.abc import Iterable, Sequence
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from crossgate.vocabulary.name_vectors import (
 
 _SIDE, _PATCHES = 224, 14
 _TEXT_TOKENS, _REGIONS_AT_ONCE = 64, 32
+# A server's threads must not load the model twice, or share its tokenizer.
+_encoding = Lock()
 
 
 def image_encoder() -> Any:
@@ -81,7 +84,8 @@ def learn_names(names: Iterable[str]) -> None:
     """Give a vector to each that lacks one. Only then is the model loaded."""
     for name in names:
         if vector_of(name) is None:
-            keep_vector(name, embed_names([name])[0])
+            with _encoding:
+                keep_vector(name, embed_names([name])[0])
 
 
 if __name__ == "__main__":

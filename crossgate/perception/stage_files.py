@@ -146,12 +146,15 @@ def mask_tables(results: Iterable[FrameMasks], labels: Sequence[str]) -> dict[st
 class StoredMasks:
     """The masks of some labels, unpacked one frame at a time."""
 
-    def __init__(self, folder: Path, labels: Sequence[str]) -> None:
+    def __init__(self, label_folders: Iterable[Path]) -> None:
         self._rows = defaultdict(list)
-        for label in labels:
-            path = label_folder(folder, label) / _MASKS
-            for row in pl.read_parquet(path, glob=False).iter_rows():
+        for folder in label_folders:
+            for row in pl.read_parquet(folder / _MASKS, glob=False).iter_rows():
                 self._rows[row[0]].append(row[1:])
+
+    @classmethod
+    def of(cls, stage: Path, labels: Iterable[str]) -> "StoredMasks":
+        return cls(label_folder(stage, label) for label in labels)
 
     def __call__(self, index: int) -> list[Mask]:
         masks: list[Mask] = []

@@ -93,7 +93,7 @@ class _Item:
             return ""
         if not (isinstance(reading, float) and isinstance(truth, float)):
             return "Words score only if they match exactly, apart from case and a full stop."
-        off = f", which is {abs(reading / truth - 1):.0%} off" if truth else ""
+        off = f", which is {_percent(abs(reading / truth - 1))}% off" if truth else ""
         return (
             f"The answer was read as {reading:g}{off}. A number earns 10 for each of the "
             "tolerances 5%, 10% and so on up to 50% that it is within."
@@ -131,11 +131,20 @@ class _Item:
         return spelled_out(text, self.question.options if self.question else (), self.row.unit)
 
 
+def _percent(share: float) -> str:
+    """With as many decimals as it takes not to look like a tolerance that it missed."""
+    exact = round(100 * share, 6)
+    rounded = (round(exact, decimals) for decimals in range(7))
+    return f"{next(one for one in rounded if one % 5 or one >= exact):.8g}"
+
+
 class _Task(NamedTuple):
     name: str
     routes: Counter[str | None]
     score: float | None
     by_route: dict[str | None, float]
+    forms: dict[str, list[float]]
+    """The credits of each form in which it is asked."""
 
 
 def batch_page(answers: Path, questions: Path | None, *stores: Store) -> str:
@@ -201,14 +210,21 @@ def _draw(items: Sequence[_Item], stores: Sequence[Store]) -> list[Sketch]:
 def _tasks(items: Sequence[_Item], scores: Scores | None) -> list[_Task]:
     by_task = defaultdict(list)
     for item in items:
-        by_task[item.task].append((item.row.route, item.credit))
-    tasks = []
-    for name, own in sorted(by_task.items()):
-        routes = Counter(route for route, _ in own)
-        credits = {r: [c for route, c in own if route == r and c is not None] for r in routes}
-        pooled = [credit for some in credits.values() for credit in some]
-        score = scores.tasks.get(name, 100 * fmean(pooled)) if scores and pooled else None
-        tasks.append(
-            _Task(name, routes, score, {r: 100 * fmean(c) for r, c in credits.items() if c})
-        )
-    return tasks
+        by_task[item.task].append(item)
+    return [_task(name, own, scores) for name, own in sorted(by_task.items())]
+
+
+def _task(name: str, items: Sequence[_Item], scores: Scores | None) -> _Task:
+    by_route, by_form = defaultdict(list), defaultdict(list)
+    for item in items:
+        if item.case and item.credit is not None:
+            by_route[item.row.route].append(item.credit)
+            by_form[item.case.kind].append(item.credit)
+    pooled = [credit for own in by_route.values() for credit in own]
+    return _Task(
+        name,
+        Counter(item.row.route for item in items),
+        scores.tasks.get(name, 100 * fmean(pooled)) if scores and pooled else None,
+        {route: 100 * fmean(own) for route, own in by_route.items()},
+        dict(sorted(by_form.items())),
+    )

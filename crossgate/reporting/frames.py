@@ -13,13 +13,13 @@ import numpy as np
 import shapely
 
 from crossgate._errors import CrossgateError
-from crossgate.context import Context, Observation, Store
+from crossgate.context import Context, Observation, Store, Viewpoint
 from crossgate.context.checksums import damaged_file
-from crossgate.context.store import stages_of
+from crossgate.context.store import kind_of, stages_of
 from crossgate.operators import Points
 from crossgate.perception.images import open_image
-from crossgate.perception.interfaces import Mask
-from crossgate.perception.stage_files import StoredMasks, label_folder
+from crossgate.perception.interfaces import Mask, Region
+from crossgate.perception.stage_files import StoredMasks
 
 _SIDE, _MOST_FRAMES = 640, 120
 
@@ -27,6 +27,8 @@ _SIDE, _MOST_FRAMES = 640, 120
 class Outline(NamedTuple):
     instance: int
     rings: list[Points]
+    box: Points
+    """Its left, top, right and bottom, in pixels."""
 
 
 class Shot(NamedTuple):
@@ -48,35 +50,42 @@ def shots_of(context: Context, store: Store) -> list[Shot]:
     masks, shots = _stored_masks(context, store), []
     for view in (view for view in keys if view.frame in chosen):
         with suppress(CrossgateError):
-            image = open_image(store.root / str(view.image))
-            image.thumbnail((_SIDE, _SIDE))
-            image.save(content := io.BytesIO(), "JPEG", quality=72)
+            jpeg, size = thumbnail_of(view, store)
             own = masks(view.frame)
-            outlines = [_outline(seen, own, image.size) for seen in seen_in[view.frame]]
+            outlines = [_outline(seen, own, size) for seen in seen_in[view.frame]]
             title = f"Frame {view.frame}" + ("" if view.time is None else f", {view.time:.1f} s")
-            shots.append(
-                Shot(title, base64.b64encode(content.getvalue()).decode(), image.size, outlines)
-            )
+            shots.append(Shot(title, base64.b64encode(jpeg).decode(), size, outlines))
     return shots
 
 
+def thumbnail_of(view: Viewpoint, store: Store) -> tuple[bytes, tuple[int, int]]:
+    """A JPEG, and its size. A store that came from elsewhere may name any file."""
+    path = Path(view.image or "")
+    if path.is_absolute() or ".." in path.parts:
+        raise CrossgateError(f"The picture of frame {view.frame} is not in the store.")
+    image = open_image(store.root / path)
+    image.thumbnail((_SIDE, _SIDE))
+    image.save(content := io.BytesIO(), "JPEG", quality=72)
+    return content.getvalue(), image.size
+
+
 def _stored_masks(context: Context, store: Store) -> StoredMasks:
-    stages = stages_of(context.provenance.settings)
-    folder = store.root / stages[-1] if stages else Path()
-    labels = {seen.label for seen in context.observations} if stages else set()
-    return StoredMasks(
-        folder, [one for one in labels if not damaged_file(label_folder(folder, one))]
-    )
+    stages = (one for one in stages_of(context.provenance.settings) if kind_of(one) == "masks")
+    folders = (folder for stage in stages for folder in sorted((store.root / stage).glob("*/")))
+    return StoredMasks([folder for folder in folders if not damaged_file(folder)])
 
 
 def _outline(seen: Observation, masks: Sequence[Mask], size: tuple[int, int]) -> Outline:
     left, top, right, bottom = seen.box_xyxy
     rings = [np.array([(left, top), (right, top), (right, bottom), (left, bottom)])]
-    alike = (m for m in masks if m.label == seen.label and abs(m.score - seen.score) < 1e-6)
+    # A region has no name of its own, and is known by its score and its place alone.
+    named = (one for one in masks if isinstance(one, Region) or one.label == seen.label)
+    alike = (one for one in named if abs(one.score - seen.score) < 1e-6)
     if traced := [found for mask in alike if (found := _rings(mask))]:
         rings = min(traced, key=lambda found: float(np.abs(_bounds(found) - seen.box_xyxy).sum()))
     lines = shapely.simplify([shapely.linestrings(ring * size) for ring in rings], 1.0)
-    return Outline(seen.instance, [shapely.get_coordinates(line) for line in lines])
+    drawn = [shapely.get_coordinates(line) for line in lines]
+    return Outline(seen.instance, drawn, _bounds(drawn))
 
 
 def _rings(mask: Mask) -> list[Points]:

@@ -31,11 +31,21 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def render(page: str, **values: Any) -> str:
+def render(page: str, *, connects: bool = False, **values: Any) -> str:
+    """A page that `connects` may call its own server."""
     templates = _templates()
     script = templates.get_template(f"{page}.js").render()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return templates.get_template(f"{page}.html").render(script=script, digest=digest, **values)
+    return fragment(page, script=script, digest=digest, connects=connects, **values)
+
+
+def fragment(name: str, **values: Any) -> str:
+    return _templates().get_template(f"{name}.html").render(**values)
+
+
+def as_svg(layers: list[Sketch], caption: list[str]) -> str:
+    picture = _templates().get_template("picture.svg")
+    return picture.render(layers=layers, caption=caption, step=LINE_HEIGHT + 2)
 
 
 def as_png(layers: list[Sketch], caption: list[str]) -> bytes:
@@ -43,9 +53,7 @@ def as_png(layers: list[Sketch], caption: list[str]) -> bytes:
     from PIL import Image
     from resvg_py import svg_to_bytes
 
-    picture = _templates().get_template("picture.svg")
-    svg = picture.render(layers=layers, caption=caption, step=LINE_HEIGHT + 2)
-    fonts = [str(font_file())]
+    svg, fonts = as_svg(layers, caption), [str(font_file())]
     png = svg_to_bytes(svg, background="white", zoom=2, font_files=fonts, skip_system_fonts=True)
     Image.open(io.BytesIO(png)).convert("RGB").save(opaque := io.BytesIO(), "PNG")
     return opaque.getvalue()

@@ -108,11 +108,10 @@ class Sketch:
     labels: list[Label] = field(default_factory=list)
     _taken: list[tuple[float, float, float, float]] = field(default_factory=list)
 
-    def blank(self) -> "Sketch":
-        """To lay over this one."""
-        return Sketch(
-            self.width, self.height, self.scale, self.corner, self.turn, _taken=list(self._taken)
-        )
+    def blank(self, *, keep_clear: bool = True) -> "Sketch":
+        """To lay over this one. Its labels `keep_clear` of this one's."""
+        taken = list(self._taken) if keep_clear else []
+        return Sketch(self.width, self.height, self.scale, self.corner, self.turn, _taken=taken)
 
     def pixels(self, places: ArrayLike) -> Points:
         return np.asarray((turned(places, self.turn) - self.corner) * (self.scale, -self.scale))

@@ -28,7 +28,7 @@ def test_a_real_client_measures_and_corrects_an_imported_scene(tmp_path):
                 return json.loads(text.text)
 
             tools = {tool.name for tool in (await client.list_tools()).tools}
-            assert tools == {"scenes", "objects", "ask", "measure", "floor_plan", "correct"}
+            assert tools == {"scenes", "find", "objects", "ask", "measure", "floor_plan", "correct"}
             assert (await call("scenes"))["scenes"] == ["flat"]
             await call("correct", scene="flat", action="front", arguments=["bed"], toward=0)
             listed = await call("objects", scene="flat")

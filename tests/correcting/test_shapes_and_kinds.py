@@ -42,7 +42,7 @@ def asked(question, name="flat"):
 
 def test_once_all_the_chairs_are_confirmed_their_count_is_injected():
     save(*room())
-    assert asked(COUNT).route == "video"
+    assert asked(COUNT).confidence < 0.7
     assert "chair 0 and chair 1 and chair 2 and chair 3" in str(
         *correct("flat", "confirm-all", "Chairs")
     )
@@ -73,7 +73,7 @@ def test_a_kind_is_no_longer_complete_once_a_rebuild_loses_one_of_it():
     save(*reversed(room()), key="again")
     assert asked(COUNT).prediction == "4"
     save(*room()[1:], key="without")
-    assert asked(COUNT).route == "video" and "is gone" in correct("flat")[0].problem
+    assert asked(COUNT).confidence < 0.7 and "is gone" in correct("flat")[0].problem
 
 
 def test_a_resized_box_has_those_sides_and_keeps_its_place():

@@ -121,7 +121,7 @@ def test_a_retracted_track_is_dropped_from_earlier_frames(tmp_path):
     ]
     for label, table in stage_files.mask_tables(stream, ["a/b", "unseen"]).items():
         stage_files.write_masks(table, stage_files.label_folder(tmp_path, label))
-    (kept,) = stage_files.StoredMasks(tmp_path, ["a/b", "unseen"])(0)
+    (kept,) = stage_files.StoredMasks.of(tmp_path, ["a/b", "unseen"])(0)
     assert (kept.track, kept.pixels.tolist()) == (1, pixels.tolist())
 
 

@@ -2,15 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from crossgate._errors import CrossgateError
 from crossgate.answering.measuring import measure_question
-from crossgate.context import Context
+from crossgate.context import Context, Store
+from crossgate.correcting import corrected
 from crossgate.gating import Gate, contradiction_in, decide, default_gate, facts_of
+from crossgate.pipeline.batch.scenes import load_stored
 from crossgate.query.constraint import Constraint
 from crossgate.query.reading import MAX_LENGTH
 from crossgate.skills.catalog import default_skills
@@ -53,13 +55,13 @@ class _Undecided(NamedTuple):
     why: str
 
 
-def find(phrase: str, scenes: Iterable[str], load: Callable[[str], Context]) -> Found:
+def find(phrase: str, scenes: Iterable[str], store: Store) -> Found:
     """One context is held at a time, and one that cannot be read costs only itself."""
     sought, gate = _constraints_of(phrase), default_gate()
     matches, without, cannot_tell = [], 0, {}
     for scene in scenes:
         try:
-            context = load(scene)
+            context = corrected(load_stored(scene, store), store)
         except CrossgateError as error:
             cannot_tell[scene] = str(error)
             continue

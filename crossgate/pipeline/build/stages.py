@@ -126,7 +126,7 @@ def fuse_context(plan: Plan) -> None:
         lambda: stage_files.read_geometry(geometry),
         stage_files.read_summary(geometry),
         _key_frames(plan),
-        stage_files.StoredMasks(MASKS.folder(plan), plan.mask_labels),
+        stage_files.StoredMasks.of(MASKS.folder(plan), plan.mask_labels),
         trusted_masks=plan.settings.segmenter == "supplied",
         names=names,
         conventions=_conventions(plan),

@@ -131,7 +131,7 @@ def _judge_scale(context: Context, views: Sequence[FrameGeometry], errors: Error
 def _judge_objects(context: Context, masks: Path) -> Finding:
     found = inventory(context)
     if label_folder(masks, _ABSENT).is_dir():
-        absent = StoredMasks(masks, [_ABSENT])
+        absent = StoredMasks.of(masks, [_ABSENT])
         if sum(bool(absent(view.frame)) for view in context.trajectory) > 1:
             return Finding("objects", "problem", f"It finds a {_ABSENT}. Are the weights right?")
     is_fine = bool(found) and not contradiction_in(context)

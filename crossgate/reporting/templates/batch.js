@@ -22,19 +22,36 @@ function filter(number = PAGE) {
   const { text, wrong } = form.elements;
   const words = wordsOf(text.value);
   const fits = (item, name) => ["", item.dataset[name]].includes(form.elements[name].value);
-  matches = items.filter(
+  const ofAnyCause = items.filter(
     (item, place) =>
-      ["task", "route", "cause"].every((name) => fits(item, name)) &&
+      ["task", "route"].every((name) => fits(item, name)) &&
       (!wrong.checked || item.dataset.wrong) &&
       words.every((word) => texts[place].includes(word)),
   );
+  matches = ofAnyCause.filter((item) => fits(item, "cause"));
+  countCauses(ofAnyCause);
   rows.replaceChildren();
   showUpTo(number);
 }
 
-// A browser refills a form only after the script has run, so the page keeps its own state for Back.
+function countCauses(among) {
+  const groups = Map.groupBy(among.filter((item) => item.dataset.cause), (item) => item.dataset.cause);
+  const table = byId("causes").tBodies[0];
+  table.replaceChildren();
+  for (const [cause, own] of [...groups].sort((a, b) => b[1].length - a[1].length)) {
+    const row = element("tr", "", table);
+    element("td", cause, row).className = "text";
+    element("td", own.length, row);
+  }
+  const scope = among.length < items.length ? ` among the ${among.length} questions that fit the filters` : "";
+  byId("scope").textContent = groups.size ? scope && `These are${scope}.` : `None is on record${scope}.`;
+}
+
+// The address holds the filters, so that a link, a reload and Back all show the same rows.
 function remember() {
-  history.replaceState({ fields: Object.fromEntries(new FormData(form)), shown: Math.max(rows.children.length, PAGE) }, "");
+  const address = new URL(location);
+  address.hash = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  history.replaceState({ shown: Math.max(rows.children.length, PAGE) }, "", address);
 }
 
 form.addEventListener("input", () => {
@@ -48,11 +65,15 @@ more.addEventListener("click", () => {
   rows.children[before].firstElementChild.focus();
 });
 
-for (const [name, value] of Object.entries(history.state?.fields ?? {})) {
-  const field = form.elements[name];
-  if (field.type === "checkbox") field.checked = !field.parentElement.hidden;
-  else field.value = value;
-  // The page may have been written again without that choice.
-  if (field.selectedIndex < 0) field.selectedIndex = 0;
+function follow() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  for (const field of form.elements) {
+    if (field.type === "checkbox") field.checked = given.has(field.name) && !field.parentElement.hidden;
+    else field.value = given.get(field.name) ?? "";
+    // The page may have been written again without that choice.
+    if (field.selectedIndex < 0) field.selectedIndex = 0;
+  }
+  filter(history.state?.shown);
 }
-filter(history.state?.shown);
+addEventListener("hashchange", follow);
+follow();

@@ -1,13 +1,42 @@
-const correction = byId("correct");
-const quote = (word) => (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
+// The corrections made since the room was drawn. The page's own `desk` sends them or gathers them.
+let pending = [];
 
-// The counterpart of correcting/commands.py.
-function commandFor(name, words, options = []) {
-  const { scene, store, dashed } = correction.dataset;
-  const flags = [...options.map(quote), "--store", store];
-  const given = [scene, ...words.map(quote)];
-  const hasDash = dashed !== undefined || words.some((word) => word.startsWith("-"));
-  return ["crossgate", name, ...(hasDash ? [...flags, "--", ...given] : [...given, ...flags])].join(" ");
+const tidyLabel = (text) => text.trim().replace(/\s+/g, " ");
+const isLabel = (label) => /^\P{C}+$/u.test(label) && !/^#?\d+$/.test(label);
+
+// `words` follow the action in a command. `ids` and `label` say what the page should show of it.
+function correctionOf(action, ids, { label, options = {}, suffix = "" } = {}) {
+  const objects = ids.map((id) => (labelOf(id) === rows.get(id).dataset.label ? rows.get(id).dataset.word : id) + suffix);
+  const words = action === "rename" ? [...objects, label] : label ? [label, ...objects] : objects;
+  return { action, words, options, ids, label };
+}
+
+function make(correction) {
+  pending.push(correction);
+  showPending();
+  desk.make(correction);
+}
+
+function undoLast() {
+  const correction = pending.pop();
+  showPending();
+  if (correction) desk.undo(correction);
+  return correction;
+}
+
+function showPending() {
+  for (const row of rows.values()) {
+    row.querySelector("span").textContent = row.dataset.label;
+    row.classList.remove("gone");
+  }
+  for (const { action, ids, label } of pending) {
+    const gone = { drop: ids, merge: ids.slice(1) }[action] ?? [];
+    for (const id of gone) rows.get(id).classList.add("gone");
+    if (action === "rename") rows.get(ids[0]).querySelector("span").textContent = label;
+    // It may take the name of its kind, so later commands give its number alone.
+    for (const id of action === "confirm-all" ? ids : []) rows.get(id).dataset.word = id;
+  }
+  refresh();
 }
 
 function numbersIn(text, counts) {
@@ -16,72 +45,90 @@ function numbersIn(text, counts) {
   return isSound && counts.includes(numbers.length) ? numbers : null;
 }
 
-// What is still missing, as a sentence, or else the command's words and options.
+// What is still missing, as a sentence, or else the corrections that the form asks for.
 function request() {
-  const fields = Object.fromEntries(new FormData(correction));
+  const fields = Object.fromEntries(new FormData(byId("correct")));
   const { action, toward } = fields;
-  const objects = picked.map((id) => rows.get(id).dataset.word);
-  const label = fields.label.trim().replace(/\s+/g, " ");
-  const isLabel = /^\P{C}+$/u.test(label) && !/^#?\d+$/.test(label);
-  if (action === "add") {
-    const [at, size] = [numbersIn(fields.at, [2, 3]), numbersIn(fields.size, [3])];
-    if (!at) return "Click its place on the plan.";
-    if (!isLabel) return "Give it a name.";
-    if (!size?.every((length) => length > 0)) return "Give its three sides, as in 0.5,0.5,0.9.";
-    return [[action, label], ["--at", at.join(), "--size", size.join()]];
-  }
-  if (action === "drop") return objects.length ? [[action, ...objects]] : "Pick the objects that are not there.";
-  if (action === "merge") return objects[1] ? [[action, ...objects]] : "Pick two or more pieces of one object. The first gives its name.";
-  if (objects.length !== 1) return "Pick one object.";
-  if (action === "rename") return isLabel ? [[action, ...objects, label]] : "Give it a name.";
-  if (action === "front") return toward ? [[action, ...objects], ["--toward", toward]] : "Choose what it faces.";
-  if (!rows.get(picked[0]).dataset.measured) return "That object was not measured. Pick another.";
+  const [ids, label] = [picked.filter((id) => !isGone(id)), tidyLabel(fields.label)];
+  const at = numbersIn(fields.at, [2, 3])?.join();
+  const sides = numbersIn(fields.size, [3]);
+  const size = sides?.every((length) => length > 0) && sides.join();
   const [metres] = numbersIn(fields.metres.replace(",", "."), [1]) ?? [];
-  return metres >= 0.01 && metres <= 1000 ? [[action, `${objects[0]}=${metres}m`]] : "Give its true length.";
+
+  const named = [isLabel(label), "Give it a name."];
+  const placed = [at, "Click its place on the plan."];
+  const sized = [size, "Give its long side, its short side and its height."];
+  const single = [ids.length === 1, "Pick one object."];
+  const needs = {
+    rename: [[ids.length, "Pick the objects to rename or confirm."], named],
+    drop: [[ids.length, "Pick the objects that are not there."]],
+    merge: [[ids.length > 1, "Pick two or more pieces of one object. The first gives its name."]],
+    split: [single, [at || !fields.at, "Click where to cut it, or leave that empty."]],
+    resize: [single, sized],
+    move: [single, placed],
+    "confirm-all": [[ids.length, "Pick every object of one kind."], named],
+    scale: [single, [rows.get(ids[0])?.dataset.measured, "That object was not measured. Pick another."], [metres >= 0.01 && metres <= 1000, "Give its true length."]],
+    front: [single, [toward, "Choose what it faces."]],
+    add: [placed, named, sized],
+  };
+  const unmet = needs[action].find(([isMet]) => !isMet);
+  if (unmet) return unmet[1];
+  if (action === "rename") return ids.map((id) => correctionOf(action, [id], { label }));
+  const parts = {
+    split: { options: at ? { at } : {} },
+    resize: { options: { size } },
+    move: { options: { at } },
+    "confirm-all": { label },
+    scale: { suffix: `=${metres}m` },
+    front: { options: { toward } },
+    add: { label, options: { at, size } },
+  };
+  return [correctionOf(action, action === "add" ? [] : ids, parts[action])];
 }
 
-function writeCommand() {
-  const action = correction.elements.action.value;
-  for (const field of all("[data-for]", correction)) field.hidden = !field.dataset.for.includes(action);
+function checkForm() {
+  const action = byId("correct").elements.action.value;
+  for (const field of all("#correct [data-for]")) field.hidden = !field.dataset.for.split(" ").includes(action);
   const asked = request();
-  const isWhole = Array.isArray(asked);
-  byId("needs").textContent = isWhole ? "" : asked;
-  byId("steps").hidden = !isWhole;
-  byId("command").textContent = isWhole ? commandFor("correct", ...asked) : "";
+  byId("make").disabled = !Array.isArray(asked);
+  byId("needs").textContent = Array.isArray(asked) ? "" : asked;
 }
 
+// It fills in what the picks suggest, and leaves alone what was chosen or typed.
 function offerCorrection() {
-  if (!correction) return;
-  const { action, label, toward } = correction.elements;
-  if (picked.length > 1 && action.value !== "drop") action.value = "merge";
-  if (picked.length < 2 && action.value === "merge" && !correction.dataset.chosen) action.value = "rename";
-  if (action.value !== "add") label.value = picked.length ? labelOf(picked[0]) : "";
+  if (!byId("correct")) return;
+  const { action, label, size, toward } = byId("correct").elements;
+  const first = action.value !== "add" && picked[0];
+  if (!label.dataset.typed) label.value = first ? labelOf(first) : "";
+  if (!size.dataset.typed) size.value = first ? lengthsOf(first).join(", ").replaceAll("≥", "") : "";
   const spot = rows.get(picked[0])?.dataset.at;
   toward.replaceChildren(new Option());
   for (const [id, row] of rows) {
-    if (spot && row.dataset.at !== spot && !row.matches(".doubtful")) toward.add(new Option(nameOf(id), id));
+    if (spot && row.dataset.at !== spot && !row.matches(".doubtful, .gone")) toward.add(new Option(nameOf(id), id));
   }
-  writeCommand();
+  checkForm();
 }
 
-correction?.addEventListener("input", ({ target }) => {
-  if (target.name === "action") correction.dataset.chosen = target.value;
-  writeCommand();
+function wantsPlace() {
+  const action = byId("correct")?.elements.action.value;
+  return action === "add" || (["move", "split"].includes(action) && picked.length === 1);
+}
+
+function takePlace(place) {
+  byId("correct").elements.at.value = place;
+  checkForm();
+}
+
+on("input", "#correct", ({ target }) => {
+  if (target.name === "action") return offerCorrection();
+  target.dataset.typed = target.value;
+  checkForm();
 });
-for (const plan of correction ? all("svg.plan") : []) {
-  plan.addEventListener("click", (event) => {
-    if (correction.elements.action.value !== "add") return;
-    event.stopPropagation();
-    correction.elements.at.value = placeOf(event);
-    writeCommand();
-  });
-}
-// Only the browser knows where this page lies now.
-if (correction && location.protocol === "file:" && /\.html?$/i.test(location.pathname)) {
-  try {
-    const refreshing = commandFor("report", [], ["--out", decodeURIComponent(location.pathname)]);
-    for (const code of all("code.refresh")) code.textContent = refreshing;
-  } catch {
-    // A path that is not UTF-8 cannot be shown, so the command keeps its own file name.
-  }
-}
+on("submit", "#correct", (_, form) => {
+  const asked = request();
+  if (!Array.isArray(asked)) return;
+  asked.forEach(make);
+  for (const field of all("input", form)) field.value = field.dataset.typed = "";
+  pickAll([]);
+  desk.settle();
+});

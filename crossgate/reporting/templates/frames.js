@@ -1,9 +1,9 @@
-const enlarged = byId("enlarged");
 let source = null;
 
 function enlarge(figure) {
-  source = figure;
+  const enlarged = byId("enlarged");
   const { width, height } = figure.querySelector("img").attributes;
+  source = figure;
   enlarged.style.setProperty("--aspect", width.value / height.value);
   enlarged.querySelector("figure").replaceChildren(...figure.cloneNode(true).children);
   if (!enlarged.open) enlarged.showModal();
@@ -14,19 +14,17 @@ function leaf(step) {
   if (shown.length) enlarge(shown.at((shown.indexOf(source) + step) % shown.length));
 }
 
-for (const figure of figures) {
-  figure.addEventListener("click", () => enlarge(figure));
-  figure.addEventListener("keydown", (event) => {
-    if (!["Enter", " "].includes(event.key)) return;
-    event.preventDefault();
-    enlarge(figure);
-  });
-}
-enlarged?.addEventListener("click", ({ target }) => {
+on("click", "#frames figure", (_, figure) => enlarge(figure));
+on("keydown", "#frames figure", (event, figure) => {
+  if (!["Enter", " "].includes(event.key)) return;
+  event.preventDefault();
+  enlarge(figure);
+});
+on("click", "#enlarged", ({ target }, enlarged) => {
   if (target.dataset.step) leaf(+target.dataset.step);
   else if (target === enlarged || target.matches(".close, path")) enlarged.close();
 });
-enlarged?.addEventListener("keydown", ({ key }) => {
+on("keydown", "#enlarged", ({ key }) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (step) leaf(step);
 });

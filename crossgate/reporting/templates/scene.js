@@ -1,180 +1,47 @@
-{% include "page.js" %}
+{% include "room.js" %}
 
-const rows = new Map(all("#objects tbody tr").map((row) => [row.dataset.id, row]));
-const labelOf = (id) => rows.get(id)?.querySelector("span").textContent;
-const nameOf = (id) => `${labelOf(id)} ${id}`;
-const figures = all("#frames figure");
-const filters = byId("filters")?.elements;
-const invitation = byId("status").textContent;
-let picked = [];
+// Offline, corrections are gathered into one command. They outlast a reload until it has been run.
+const quote = (word) => (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
+const draftKey = `crossgate ${location.pathname} ${byId("room").dataset.key}`;
 
-function element(tag, text, parent) {
-  const made = parent.appendChild(document.createElementNS(parent.namespaceURI, tag));
-  made.textContent = text;
-  return made;
+// The counterpart of correcting/commands.py.
+function commandFor(name, words, options = {}) {
+  const { scene, store, dashed } = byId("correct").dataset;
+  const flags = [...Object.entries(options).flatMap(([option, value]) => [`--${option}`, quote(value)]), "--store", store];
+  const given = [scene, ...words.map(quote)];
+  const hasDash = dashed !== undefined || words.some((word) => word.startsWith("-"));
+  return ["crossgate", name, ...(hasDash ? [...flags, "--", ...given] : [...given, ...flags])].join(" ");
 }
 
-// A group is one stop for Tab, and the arrow keys move within it. Gives a function to renew that stop.
-function rove(group, selector) {
-  if (!group) return () => {};
-  const items = all(selector, group);
-  const shown = () => items.filter((item) => !item.closest("[hidden]"));
-  const stopAt = (stop = shown()[0]) => items.forEach((item) => (item.tabIndex = item === stop ? 0 : -1));
-  group.addEventListener("focusin", ({ target }) => items.includes(target) && stopAt(target));
-  group.addEventListener("keydown", (event) => {
-    const open = shown();
-    const at = open.indexOf(event.target);
-    const moves = { ArrowDown: at + 1, ArrowRight: at + 1, ArrowUp: at - 1, ArrowLeft: at - 1, Home: 0, End: open.length - 1 };
-    if (!(event.key in moves) || event.altKey) return;
-    event.preventDefault();
-    open[moves[event.key]]?.focus();
-  });
-  stopAt();
-  return () => stopAt(shown().find((item) => item.checked || item === document.activeElement));
-}
-const renewStops = [rove(byId("counts"), "button"), rove(byId("objects"), "input"), rove(byId("frames"), "figure")];
-
-function pick(id, adds) {
-  if (adds) picked = picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id];
-  else picked = id === undefined || picked.join() === id ? [] : [id];
-  refresh();
-  describePicked();
-  offerCorrection();
-  // Only the table scrolls, so the plan stays where it is.
-  const [row, table] = [rows.get(id), byId("objects")];
-  const top = row && !row.hidden ? row.offsetTop - table.scrollTop : null;
-  if (top !== null && (top < 30 || top > table.clientHeight - row.offsetHeight)) table.scrollTop += top - 80;
+// Only the browser knows where this page lies now.
+function refreshCommand() {
+  try {
+    if (location.protocol === "file:") return commandFor("report", [], { out: decodeURIComponent(location.pathname) });
+  } catch {
+    // A path that is not UTF-8 cannot be shown.
+  }
+  return byId("steps").dataset.refresh;
 }
 
-function refresh() {
-  const count = document.querySelector("#counts [aria-pressed=true]")?.dataset;
-  const counted = new Set(count?.ids.split(" "));
-  const words = wordsOf(filters?.text.value ?? "");
-  const isSought = Boolean(count || words.length);
-  const fits = (id) =>
-    (!count || counted.has(id) || labelOf(id) === count.name) &&
-    words.every((word) => word === id || labelOf(id).toLowerCase().includes(word.replace(/(?<=...)e?s$/, "")));
-  const states = new Map();
-  for (const [id, row] of rows) {
-    const isPicked = picked.includes(id);
-    // A search finds doubtful objects too.
-    const isOffered = words.length || filters.doubtful.checked || !row.matches(".doubtful");
-    row.hidden = !(isPicked || (isOffered && fits(id)));
-    row.querySelector("input").checked = isPicked;
-    states.set(id, isPicked ? "picked" : !row.hidden ? null : row.matches(".doubtful") ? "absent" : "dimmed");
-  }
-  for (const part of all("[data-id]")) {
-    for (const state of ["picked", "absent", "dimmed"]) part.classList.toggle(state, states.get(part.dataset.id) === state);
-  }
-  const listed = all("#objects tbody tr:not([hidden])").length;
-  if (filters) byId("count").textContent = count?.says ?? `Showing ${listed} of ${rows.size}.`;
-
-  const wanted = picked.length ? ".picked" : isSought ? "path:not(.absent, .dimmed)" : "img";
-  for (const figure of figures) figure.hidden = !figure.querySelector(wanted);
-  document.body.classList.toggle("picking", picked.length > 0);
-  if (figures.length) {
-    const share = `${figures.filter((figure) => !figure.hidden).length} of ${figures.length} frames`;
-    const what = picked.length ? picked.map(nameOf).join(" or ") : "the listed objects";
-    byId("shown").textContent = wanted === "img" ? "" : `${share} show ${what}.`;
-  }
-  renewStops.forEach((renew) => renew());
+function gather() {
+  const commands = pending.map(({ action, words, options }) => commandFor("correct", [action, ...words], options));
+  byId("steps").hidden = !pending.length;
+  byId("command").textContent = [...commands, refreshCommand()].join(" &&\n");
+  sessionStorage.setItem(draftKey, JSON.stringify(pending));
 }
 
-function describePicked() {
-  const panel = byId("picked");
-  const { unit } = panel.dataset;
-  const sidesOf = (id) => all(".side", rows.get(id));
-  const [first, second] = picked;
-  const sides = first && !second ? sidesOf(first).map((side) => side.firstChild.textContent).join(" × ") : "";
-  const size = sides && `: ${sides.includes("≥") ? "" : "about "}${sides}${unit}`;
-  byId("status").textContent = first ? picked.map(nameOf).join(", ") + size : invitation;
-  for (const part of [panel, byId("all"), byId("details")]) part.hidden = !first;
+const desk = { make: gather, undo: gather, settle: () => byId("steps").scrollIntoView({ block: "nearest" }) };
+on("click", "#take-back", undoLast);
 
-  panel.replaceChildren();
-  for (const id of picked) {
-    element("h2", nameOf(id), panel);
-    const list = element("dl", "", panel);
-    for (const side of sidesOf(id)) {
-      element("dt", all("#objects th")[side.cellIndex].textContent, list);
-      element("dd", side.firstChild.textContent + unit + (side.title && ` (${side.title})`), list);
-    }
-    element("dt", "Score", list);
-    element("dd", `${rows.get(id).lastElementChild.textContent}, the chance that it is real and rightly named`, list);
+setUpRoom();
+if (byId("steps")) {
+  for (const key of Object.keys(sessionStorage)) {
+    if (key !== draftKey && key.startsWith(`crossgate ${location.pathname} `)) sessionStorage.removeItem(key);
   }
-  // A picked object is named on the plan even where there was no room for its number.
-  for (const plan of all("svg.plan")) {
-    const tags = plan.querySelector(".tags");
-    tags.replaceChildren();
-    for (const id of picked.filter((id) => !plan.querySelector(`text.name[data-id="${id}"]`))) {
-      const [x, y] = turned(rows.get(id).dataset.at.split(","), plan.dataset.turn);
-      const tag = element("text", nameOf(id), tags);
-      tag.setAttribute("x", (x - plan.dataset.x) * plan.dataset.scale);
-      tag.setAttribute("y", (plan.dataset.y - y) * plan.dataset.scale);
-    }
+  pending = JSON.parse(sessionStorage.getItem(draftKey) ?? "[]");
+  showPending();
+  gather();
+  for (const code of all(".correction code")) {
+    code.textContent = code.textContent.replace(byId("steps").dataset.refresh, refreshCommand);
   }
 }
-
-document.addEventListener("click", (event) => {
-  const { target } = event;
-  const id = target.closest("[data-id]")?.dataset.id;
-  // A label passes its click on to its box.
-  if (!rows.has(id) || target.matches("label") || target.closest("#frames")) return;
-  pick(id, target.matches("input") || event.shiftKey || event.ctrlKey || event.metaKey);
-  if (target.closest("tr")) rows.get(id).querySelector("input").focus({ preventScroll: true });
-});
-byId("all").addEventListener("click", () => pick());
-byId("details").addEventListener("click", () => {
-  const map = byId("map").getBoundingClientRect();
-  const panel = byId("picked").getBoundingClientRect();
-  scrollBy(0, panel.top - (panel.left < map.right ? map.height : 0) - 8);
-});
-byId("filters")?.addEventListener("input", () => pressCount(null));
-byId("counts")?.addEventListener("click", ({ target }) => {
-  if (!target.closest("button")) return;
-  if (filters) filters.text.value = "";
-  pressCount(target.closest("[aria-pressed=false]"));
-});
-function pressCount(pressed) {
-  for (const button of all("#counts button")) button.setAttribute("aria-pressed", button === pressed);
-  refresh();
-}
-
-document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (byId("enlarged")?.open) return;
-  if (key === "Enter" && target.closest("tr[data-id]")) pick(target.closest("tr").dataset.id);
-  if (["Enter", "ArrowDown"].includes(key) && target === filters?.text) {
-    event.preventDefault();
-    document.querySelector("#objects tr:not([hidden]) input")?.focus();
-  }
-  if (key !== "Escape") return;
-  // The picks go first, and the filter at a second press.
-  event.preventDefault();
-  if (picked.length) return pick();
-  if (filters) filters.text.value = "";
-  pressCount(null);
-});
-
-function turned([x, y], turn) {
-  return [x * Math.cos(turn) + y * Math.sin(turn), y * Math.cos(turn) - x * Math.sin(turn)];
-}
-
-function placeOf(event) {
-  const plan = event.currentTarget;
-  const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(plan.getScreenCTM().inverse());
-  const { x, y, scale, turn } = plan.dataset;
-  return turned([+x + at.x / scale, y - at.y / scale], -turn).map((value) => value.toFixed(2)).join(",");
-}
-for (const plan of all("svg.plan")) {
-  for (const kind of ["pointermove", "pointerdown"]) {
-    plan.addEventListener(kind, (event) => (byId("place").textContent = `Pointer at ${placeOf(event)}`));
-  }
-}
-for (const shape of all("polygon[data-id], #frames path")) element("title", nameOf(shape.dataset.id), shape);
-
-{% include "frames.js" %}
-
-{% include "correct.js" %}
-
-refresh();
-offerCorrection();
