@@ -10,7 +10,7 @@ RUN pip install --constraint constraints.txt --no-deps \
 COPY . .
 # The image has no git history to take a version from.
 ARG SETUPTOOLS_SCM_PRETEND_VERSION
-RUN pip install --constraint constraints.txt '.[ray,s3]'
+RUN pip install --constraint constraints.txt '.[mcp,ray,s3]'
 
 RUN useradd --create-home --uid 1000 crossgate \
     && install --directory --owner crossgate /data /home/crossgate/.cache /home/crossgate/.prefect

@@ -1,5 +1,5 @@
-# A nightly build of data/videos, Prefect to watch it, and vLLM to answer. See docs/install.md.
-# The ports are open to this machine only, and no other web page may call them.
+# A nightly build of data/videos, Prefect to watch it, pages to see it, and vLLM to answer.
+# See docs/install.md. The ports are open to this machine only, and no other web page may call them.
 services:
   prefect:
     build: .
@@ -31,12 +31,22 @@ services:
       PREFECT_API_AUTH_STRING: *password
       HF_TOKEN:
       VLLM_API_KEY:
-    volumes:
+    volumes: &data
       - models:/home/crossgate/.cache
       # Made by Docker, the folder would belong to root.
       - { type: bind, source: ./data, target: /data, bind: { create_host_path: false } }
     depends_on:
       prefect: { condition: service_healthy }
+    init: true
+    restart: unless-stopped
+
+  serve:
+    build: .
+    command: [serve, --host, 0.0.0.0, --port, "8765", --allow-host, serve]
+    environment:
+      CROSSGATE_TOKEN:
+    ports: ["127.0.0.1:8765:8765"]
+    volumes: *data
     init: true
     restart: unless-stopped
 

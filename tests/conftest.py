@@ -125,3 +125,15 @@ def vllm(monkeypatch):
             monkeypatch.delenv(name)
     with StrictVllm() as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if not path:
+        pytest.skip("chromium is not on PATH; install it or set CHROMIUM")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)

@@ -23,7 +23,7 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 # These serve for ever, or need a GPU, a cluster or vLLM's own program. Their options are checked
 # here, and other tests run them.
 ONLY_PARSED = re.compile(
-    r"^crossgate (schedule|mcp|doctor)|--(workers|ray|profile paper|solver)|mypkg|results:"
+    r"^crossgate (schedule|serve|mcp|doctor)|--(workers|ray|profile paper|solver)|mypkg|results:"
 )
 
 

@@ -90,7 +90,7 @@ def test_the_images_install_what_the_project_declares():
 def test_compose_opens_ports_to_this_machine_only():
     services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"].values()
     ports = [port for service in services for port in service.get("ports", ())]
-    assert sorted(ports) == ["127.0.0.1:4200:4200", "127.0.0.1:8000:8000"]
+    assert sorted(ports) == ["127.0.0.1:4200:4200", "127.0.0.1:8000:8000", "127.0.0.1:8765:8765"]
 
 
 def test_compose_lets_no_other_web_page_call_its_servers():

@@ -1,6 +1,7 @@
 """How fast `answer` goes on stored box contexts, and how its time grows with the questions."""
 
 import itertools
+import os
 import random
 import statistics
 import tempfile
@@ -58,10 +59,23 @@ def compare(few: list[Row], many: list[Row], *options: object) -> None:
     print(f"Ten times the questions take {growth:.1f} times as long")
 
 
+def compare_cores(rows: list[Row], *options: object) -> None:
+    cores, taken = sorted(os.sched_getaffinity(0)), list[float]()
+    with tempfile.TemporaryDirectory() as folder:
+        answer = [*CROSSGATE, "answer", write(Path(folder, "all.jsonl"), rows), *options]
+        for run, count in enumerate((1, 2) * _RUNS):
+            held = ["taskset", "--cpu-list", ",".join(map(str, cores[:count]))]
+            taken.append(seconds(*held, *answer, "--out", Path(folder, f"{run}.jsonl")))
+    ratio = statistics.median(taken[::2]) / statistics.median(taken[1::2])
+    print(f"{len(rows):,} questions are {ratio:.2f} times as fast on two cores as on one")
+
+
 def run(setup: Setup) -> None:
     random.seed(0)
     with tempfile.TemporaryDirectory() as store:
         file = write(Path(store, "boxes.jsonl"), boxes(10 * _SCENES))
         taken = seconds(*CROSSGATE, "import", file, "--format", "boxes", "--store", store)
         print(f"{10 * _SCENES:,} scenes are imported in {taken:.1f} s")
-        compare(list(questions(_SCENES)), list(questions(10 * _SCENES)), "--store", store)
+        few, many = list(questions(_SCENES)), list(questions(10 * _SCENES))
+        compare_cores(many, "--store", store)
+        compare(few, many, "--store", store)

@@ -9,7 +9,7 @@ from benchmarks.library.rooms import built
 
 _RUNS = 15
 _BASELINE = [sys.executable, "-c", "import numpy, polars, scipy.spatial"]
-_QUESTIONS = (
+QUESTIONS = (
     "How many chairs are in this room?",
     "How long is the sofa, in centimetres?",
     "How far is the sofa from the fridge?",
@@ -20,7 +20,7 @@ _QUESTIONS = (
 
 
 def compare(scene: str, *options: str) -> None:
-    for question in _QUESTIONS:
+    for question in QUESTIONS:
         ask = [*CROSSGATE, "ask", scene, question, "--vlm", "none", *options]
         # In turn, so that a change in the machine's load falls on both alike.
         ratios = [seconds(*ask) / seconds(*_BASELINE) for _ in range(_RUNS)]

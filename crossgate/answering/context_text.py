@@ -10,7 +10,7 @@ from crossgate._sequences import evenly_spaced
 from crossgate.context import LIKELY, Context, Instance, Viewpoint
 from crossgate.operators import Points
 from crossgate.query.constraint import Constraint
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.vocabulary.names import labels_mentioned
 
 _MAX_OBJECTS, _MAX_VIEWS = 200, 64

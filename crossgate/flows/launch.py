@@ -5,8 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossgate._errors import RecordedError
-from crossgate._progress import log, printable, track
+from crossgate._progress import log, printable
 from crossgate.answering import Answer
 from crossgate.context import Store
 from crossgate.flows.handover import handing_over
@@ -67,10 +66,7 @@ def run_batch(
         if runtime.is_watched and not batch.open_questions:
             batch.take_finished()
         elif not batch.open_questions:
-            for scene in track(list(batch.scenes_to_measure), "Measuring, scene by scene"):
-                with suppress(RecordedError):
-                    if step := batch.measuring(scene, {}):
-                        step()
+            batch.measure_stored()
         if batch.has_work:
             given = printable(questions), printable(batch.store.root), out and printable(out)
             _run("answer_flow", batch, runtime, *given, settings, runtime)

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from crossgate.context import LIKELY, Context, Instance
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.vocabulary.matching import usual_length
 from crossgate.vocabulary.name_vectors import vector_of
 from crossgate.vocabulary.names import plain_label

@@ -13,7 +13,8 @@ from crossgate.gating.stacks import Stack, stack_of
 from crossgate.operators import Amount, Unit
 from crossgate.query.constraint import COUNT, REFERENT, Constraint, Objective
 from crossgate.query.selection import ME
-from crossgate.skills.binding import as_known_for, once_a_context
+from crossgate.skills.binding import as_known_for
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import TOLERANCES, Evidence, QualityFlag
 from crossgate.skills.worlds.voting import label_of
 from crossgate.vocabulary.names import labels_meant, plain_label

@@ -11,7 +11,7 @@ import numpy as np
 
 from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Points
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.vocabulary.matching import usual_length, usual_middle
 from crossgate.vocabulary.names import plain_label
 from crossgate.vocabulary.priors import has_usual_height, size_prior

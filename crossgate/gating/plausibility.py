@@ -7,7 +7,7 @@ from statistics import median
 
 from crossgate.context import LIKELY, Basis, Context, Instance
 from crossgate.gating.misread_boxes import misreading_of
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.vocabulary.matching import usual_length
 from crossgate.vocabulary.names import plain_label
 from crossgate.vocabulary.priors import has_usual_height

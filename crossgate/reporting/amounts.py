@@ -12,7 +12,7 @@ from crossgate.perception.siglip import learn_names
 from crossgate.query.constraint import Constraint, Dimension, Objective
 from crossgate.query.selection import Thing
 from crossgate.query.units import write
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.catalog import default_skills
 from crossgate.skills.evidence import Evidence, QualityFlag, Refusal
 from crossgate.skills.extents import extent_of, height_of

@@ -3,8 +3,9 @@
 import base64
 import io
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ import shapely
 from crossgate._errors import CrossgateError
 from crossgate.context import Context, Observation, Store, Viewpoint
 from crossgate.context.checksums import damaged_file
-from crossgate.context.store import kind_of, stages_of
+from crossgate.context.store import kind_of
 from crossgate.operators import Points
 from crossgate.perception.images import open_image
 from crossgate.perception.interfaces import Mask, Region
@@ -38,24 +39,44 @@ class Shot(NamedTuple):
     outlines: list[Outline]
 
 
-def shots_of(context: Context, store: Store) -> list[Shot]:
-    """An object whose mask is no longer stored gets its box."""
-    seen_in = defaultdict(list)
-    for seen in context.observations:
-        seen_in[seen.frame].append(seen)
-    keys = [view for view in context.trajectory if view.image]
-    chosen = {view.frame for view in keys[:: 1 + (len(keys) - 1) // _MOST_FRAMES or 1]}
-    smallest_first = sorted(context.observations, key=lambda seen: seen.point_count)
-    chosen |= set({seen.instance: seen.frame for seen in smallest_first}.values())
-    masks, shots = _stored_masks(context, store), []
-    for view in (view for view in keys if view.frame in chosen):
-        with suppress(CrossgateError):
-            jpeg, size = thumbnail_of(view, store)
-            own = masks(view.frame)
-            outlines = [_outline(seen, own, size) for seen in seen_in[view.frame]]
-            title = f"Frame {view.frame}" + ("" if view.time is None else f", {view.time:.1f} s")
-            shots.append(Shot(title, base64.b64encode(jpeg).decode(), size, outlines))
-    return shots
+class Film:
+    """A built scene's pictures and masks. What it has drawn serves again after a correction."""
+
+    def __init__(self, store: Store, stages: Sequence[str]) -> None:
+        self._store = store
+        of_masks = (store.root / stage for stage in stages if kind_of(stage) == "masks")
+        folders = (folder for stage in of_masks for folder in sorted(stage.glob("*/")))
+        self._masks = StoredMasks(one for one in folders if not damaged_file(one))
+        self._thumbnails: dict[str | None, tuple[bytes, tuple[int, int]]] = {}
+        self._rings: dict[Hashable, list[Points]] = {}
+
+    def shots_of(self, context: Context) -> list[Shot]:
+        """An object whose mask is no longer stored gets its box."""
+        seen_in = defaultdict(list)
+        for seen in context.observations:
+            seen_in[seen.frame].append(seen)
+        keys = [view for view in context.trajectory if view.image]
+        chosen = {view.frame for view in keys[:: 1 + (len(keys) - 1) // _MOST_FRAMES or 1]}
+        smallest_first = sorted(context.observations, key=lambda seen: seen.point_count)
+        chosen |= set({seen.instance: seen.frame for seen in smallest_first}.values())
+        shots = []
+        for view in (view for view in keys if view.frame in chosen):
+            with suppress(CrossgateError):
+                shots.append(self._shot(view, seen_in[view.frame]))
+        return shots
+
+    def _shot(self, view: Viewpoint, observations: Sequence[Observation]) -> Shot:
+        if view.image not in self._thumbnails:
+            self._thumbnails[view.image] = thumbnail_of(view, self._store)
+        jpeg, size = self._thumbnails[view.image]
+        masks, outlines = cache(partial(self._masks, view.frame)), []
+        for seen in observations:
+            key = seen.frame, seen.label, seen.score, seen.box_xyxy
+            if key not in self._rings:
+                self._rings[key] = _traced(seen, masks(), size)
+            outlines.append(Outline(seen.instance, self._rings[key], _bounds(self._rings[key])))
+        title = f"Frame {view.frame}" + ("" if view.time is None else f", {view.time:.1f} s")
+        return Shot(title, base64.b64encode(jpeg).decode(), size, outlines)
 
 
 def thumbnail_of(view: Viewpoint, store: Store) -> tuple[bytes, tuple[int, int]]:
@@ -69,23 +90,24 @@ def thumbnail_of(view: Viewpoint, store: Store) -> tuple[bytes, tuple[int, int]]
     return content.getvalue(), image.size
 
 
-def _stored_masks(context: Context, store: Store) -> StoredMasks:
-    stages = (one for one in stages_of(context.provenance.settings) if kind_of(one) == "masks")
-    folders = (folder for stage in stages for folder in sorted((store.root / stage).glob("*/")))
-    return StoredMasks([folder for folder in folders if not damaged_file(folder)])
-
-
-def _outline(seen: Observation, masks: Sequence[Mask], size: tuple[int, int]) -> Outline:
+def _traced(seen: Observation, masks: Sequence[Mask], size: tuple[int, int]) -> list[Points]:
     left, top, right, bottom = seen.box_xyxy
     rings = [np.array([(left, top), (right, top), (right, bottom), (left, bottom)])]
     # A region has no name of its own, and is known by its score and its place alone.
     named = (one for one in masks if isinstance(one, Region) or one.label == seen.label)
-    alike = (one for one in named if abs(one.score - seen.score) < 1e-6)
-    if traced := [found for mask in alike if (found := _rings(mask))]:
-        rings = min(traced, key=lambda found: float(np.abs(_bounds(found) - seen.box_xyxy).sum()))
+    alike = [one for one in named if abs(one.score - seen.score) < 1e-6 and one.pixels.any()]
+    if alike:
+        rings = _rings(min(alike, key=lambda one: np.abs(_box_of(one) - seen.box_xyxy).sum()))
     lines = shapely.simplify([shapely.linestrings(ring * size) for ring in rings], 1.0)
-    drawn = [shapely.get_coordinates(line) for line in lines]
-    return Outline(seen.instance, drawn, _bounds(drawn))
+    return [shapely.get_coordinates(line) for line in lines]
+
+
+def _box_of(mask: Mask) -> Points:
+    """In shares of the frame."""
+    columns, rows = (np.flatnonzero(mask.pixels.any(axis=axis)) for axis in (0, 1))
+    return np.divide(
+        (columns[0], rows[0], columns[-1] + 1, rows[-1] + 1), 2 * mask.pixels.shape[::-1]
+    )
 
 
 def _rings(mask: Mask) -> list[Points]:

@@ -10,7 +10,7 @@ import shapely
 from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Points
 from crossgate.reporting.sketch import Sketch, turned
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.fronts import sure_front
 from crossgate.structure import building_of
 

@@ -1,29 +1,32 @@
 """The page about one scene, to be kept as a file or to be served."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from crossgate.answering.rows import Answer, Trace
 from crossgate.context import LIKELY, Context, Instance, Store
+from crossgate.context.store import stages_of
 from crossgate.correcting import correct
 from crossgate.correcting.commands import command, quoted
 from crossgate.correcting.known_length import is_measured
 from crossgate.gating import warnings_of
 from crossgate.reporting.amounts import SIDES, counts_of, sides_of
 from crossgate.reporting.evidence import draw_evidence
-from crossgate.reporting.frames import shots_of
+from crossgate.reporting.frames import Film
 from crossgate.reporting.pages import fragment, render
 from crossgate.reporting.plan import floor_plan, number_doubtful
 from crossgate.reporting.rankings import ranking_in
 from crossgate.reporting.review import offers_in
 from crossgate.reporting.sketch import Sketch
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.inventory import counts, left_out
 from crossgate.vocabulary.names import bare
 
 _WIDTHS = {"wide": 620, "narrow": 350}
 # More doubtful objects than this would bury the plan, so they wait to be asked for.
 _FEW_DOUBTFUL = 50
+# A served room is drawn again after each correction, and stages never change.
+_film = lru_cache(maxsize=2)(Film)
 
 
 def scene_page(context: Context, store: Store, out: str) -> str:
@@ -32,7 +35,7 @@ def scene_page(context: Context, store: Store, out: str) -> str:
     is_stored = stored and stored.provenance.input_digest == context.provenance.input_digest
     return render(
         "scene",
-        **_room(context, store),
+        **_room(context, Film(store, stages_of(context.provenance.settings))),
         is_served=False,
         can_correct=is_stored,
         corrections=correct(store, context.scene, "list", (), {}) if is_stored else [],
@@ -46,7 +49,7 @@ def scene_page(context: Context, store: Store, out: str) -> str:
 def served_room(context: Context, store: Store, built_as: str, *, can_correct: bool) -> str:
     return fragment(
         "room",
-        **_room(context, store),
+        **_room(context, _film(store, tuple(stages_of(context.provenance.settings)))),
         is_served=True,
         can_correct=can_correct,
         corrections=correct(store, context.scene, "list", (), {}),
@@ -82,7 +85,7 @@ def _plans(context: Context) -> dict[str, Sketch]:
     return plans
 
 
-def _room(context: Context, store: Store) -> dict[str, Any]:
+def _room(context: Context, film: Film) -> dict[str, Any]:
     ranked = sorted(context.instances, key=lambda one: (one.score < LIKELY, one.label, one.id))
     doubtful = sum(one.score < LIKELY for one in ranked)
     return {
@@ -100,7 +103,7 @@ def _room(context: Context, store: Store) -> dict[str, Any]:
         "doubtful": doubtful,
         "shows_doubtful": doubtful <= _FEW_DOUBTFUL or doubtful == len(ranked),
         "plans": _plans(context),
-        "shots": shots_of(context, store),
+        "shots": film.shots_of(context),
     }
 
 

@@ -2,12 +2,10 @@
 
 import math
 import zlib
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, wraps
-from typing import Concatenate, ParamSpec, TypeVar
-from weakref import WeakKeyDictionary
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +13,8 @@ from numpy.typing import NDArray
 from crossgate.context import LIKELY, Basis, Context, Given, Instance, Kind
 from crossgate.context.read_only import freeze
 from crossgate.operators import Points, deduplicate
-from crossgate.operators.recording import recording, replay
 from crossgate.query.constraint import COUNT, Constraint
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.open_vocabulary import (
     can_find,
@@ -50,30 +48,6 @@ _KIND_BY_NAME = 0.9
 _KIND_IN_SPEECH, _GENERAL_LABEL = 0.6, 0.8
 # As "doorway" is to "door".
 _ALL_BUT_SAME = 0.9
-
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
-
-def once_a_context(
-    function: Callable[Concatenate[Context, _Arguments], _Result],
-) -> Callable[Concatenate[Context, _Arguments], _Result]:
-    """Keep each result, with the operators that it took, for as long as its context lives."""
-    results: WeakKeyDictionary[Context, dict[Hashable, tuple[_Result, Collection[str]]]] = (
-        WeakKeyDictionary()
-    )
-
-    @wraps(function)
-    def cached(context: Context, /, *given: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
-        known, key = results.setdefault(context, {}), (given, *named.items())
-        if kept := known.get(key):
-            replay(kept[1])
-            return kept[0]
-        with recording() as ran:
-            known[key] = (result := function(context, *given, **named)), ran
-        return result
-
-    return cached
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Box, Cloud, Points, oriented_extent
 from crossgate.query.constraint import START, Moment
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.tracks import instance_track
 from crossgate.vocabulary.names import plain_label

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from crossgate.context import Context, Instance
 from crossgate.operators import Box, Cloud, Points, relative_vector, surface_distance
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 
 MAX_RELATIVE_ERROR = 0.25
 _FEW_PAIRS, _FEW_POINTS = 400, 400

@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from crossgate.context import LIKELY, Context
 from crossgate.query.selection import Thing
-from crossgate.skills.binding import as_known_for, once_a_context
+from crossgate.skills.binding import as_known_for
 from crossgate.skills.builtin.count import SKILL
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Evidence, QualityFlag, Refusal
 from crossgate.vocabulary.names import plain_label
 

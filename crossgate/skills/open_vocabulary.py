@@ -1,12 +1,14 @@
 """Finding any name among objects that have an embedding."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from crossgate.context import Context, Given, Instance, Verdict
 from crossgate.operators import Points
+from crossgate.skills.caching import once_a_context
 from crossgate.vocabulary.matching import (
     BACKGROUND,
     VOCABULARY,
@@ -42,33 +44,43 @@ def is_decided_by_looks(instance: Instance) -> bool:
 
 def chances_of(
     name: str,
-    embeddings: Sequence[Points],
-    shapes: Shapes,
+    table_for: Callable[[tuple[str, ...]], Table],
     labels: Sequence[str],
     similar: Mapping[str, float],
-    verdicts: Sequence[Verdict | None] = (),
 ) -> Points:
-    """For each embedding, the chance that it is of the named thing. `labels` are their own.
+    """For each row of the table, the chance that it is the named thing. `labels` are their own.
 
     The name competes with the whole vocabulary, and never with another question's names.
     `similar` are labels that the thing may be taken for, each with the chance that it then is it.
     """
     label = plain_label(name)
-    names = list(dict.fromkeys([*VOCABULARY, label]))
+    names = tuple(dict.fromkeys([*VOCABULARY, label]))
     if not labels or any(vector_of(one) is None for one in names):
         return np.zeros(len(labels))
     meant = {**similar, **dict.fromkeys(labels_meant([name], names), 1.0)}
-    table = _after(verdicts, name_chances(embeddings, shapes, names), names)
-    chances = table @ [meant.get(one, 0) for one in names]
+    chances = table_for(names) @ [meant.get(one, 0) for one in names]
     others = () if label in VOCABULARY else modifiers(name, VOCABULARY)
     return np.asarray(np.minimum(chances, 1) * [one not in others for one in labels])
 
 
-def chances_by_name(context: Context, objects: Sequence[Instance]) -> Table:
-    """Over the vocabulary, for objects that have an appearance."""
+def chances_by_name(
+    context: Context, objects: Sequence[Instance], names: Sequence[str] = VOCABULARY
+) -> Table:
+    """For objects that have an appearance."""
     embeddings = [one.appearance.embedding for one in objects if one.appearance]
-    table = name_chances(embeddings, _shapes_of(context, objects), VOCABULARY)
-    return _after([one.verdict for one in objects], table, VOCABULARY)
+    table = name_chances(embeddings, _shapes_of(context, objects), names)
+    return _after([one.verdict for one in objects], table, names)
+
+
+def _table_for(context: Context, names: Sequence[str]) -> Table:
+    if names == VOCABULARY:
+        return _common_table(context)
+    return chances_by_name(context, [*filter(is_decided_by_looks, context.instances)], names)
+
+
+@once_a_context
+def _common_table(context: Context) -> Table:
+    return chances_by_name(context, [*filter(is_decided_by_looks, context.instances)])
 
 
 def _after(verdicts: Sequence[Verdict | None], table: Table, names: Sequence[str]) -> Table:
@@ -89,9 +101,8 @@ def found_by_looks(context: Context, name: str, similar: Mapping[str, float]) ->
     """Objects under this name, each scored by the chance that it is such a thing."""
     objects = list(filter(is_decided_by_looks, context.instances))
     looks = [one.appearance for one in objects if one.appearance]
-    embeddings, shapes = [one.embedding for one in looks], _shapes_of(context, objects)
-    labels, verdicts = [one.label for one in objects], [one.verdict for one in objects]
-    chances = chances_of(name, embeddings, shapes, labels, similar, verdicts)
+    labels = [one.label for one in objects]
+    chances = chances_of(name, partial(_table_for, context), labels, similar)
     scores = chances * [one.objectness for one in looks]
     meant = labels_meant([name], set(labels))
     return [

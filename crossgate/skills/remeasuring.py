@@ -12,7 +12,7 @@ from statistics import fmean
 import numpy as np
 
 from crossgate.context import Context, Instance
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.compounds import Compound
 from crossgate.skills.evidence import TOLERANCES, Evidence, Refusal
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from crossgate.context import Context, Room
-from crossgate.skills.binding import once_a_context
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
 from crossgate.structure import building_of
 

@@ -1,15 +1,17 @@
 """In which frames a name is seen, whether or not those frames could be placed in 3D."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
 from crossgate.context import LIKELY, Context, Sighting
 from crossgate.operators import Points
-from crossgate.skills.binding import bind, once_a_context
+from crossgate.skills.binding import bind
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.open_vocabulary import LEAST_SCORE, can_find, chances_of
-from crossgate.vocabulary.matching import Shapes
+from crossgate.vocabulary.matching import Shapes, name_chances
 from crossgate.vocabulary.names import labels_meant
 
 _INSIDE_SHARE = 0.7
@@ -22,8 +24,9 @@ def sightings_of(context: Context, name: str) -> list[tuple[Sighting, float]]:
     if can_find(context, name):
         looks = [one.embedding for one in sightings if one.embedding is not None]
         unknown = np.full(len(looks), np.nan)
+        table_for = partial(name_chances, looks, Shapes(unknown, unknown))
         own = [one.label for one in sightings]
-        chances = chances_of(name, looks, Shapes(unknown, unknown), own, {}).tolist()
+        chances = chances_of(name, table_for, own, {}).tolist()
     elif labels:
         chances = [one.score * (one.label in labels) for one in sightings]
     else:

@@ -23,7 +23,8 @@ from crossgate.operators import (
     path_integral,
 )
 from crossgate.query.constraint import CameraFrame, Moment, Objective, ReferenceFrame
-from crossgate.skills.binding import Role, bind, once_a_context, require_geometry
+from crossgate.skills.binding import Role, bind, require_geometry
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal, flags_raised
 
 # Assumed for poses: metres in each, degrees in each, and drift as a share of the motion.

@@ -1,22 +1,8 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from crossgate.context import Store
 
 LAPTOP = 1280
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    if not path:
-        pytest.skip("chromium is not on PATH; install it or set CHROMIUM")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
 
 
 @pytest.fixture

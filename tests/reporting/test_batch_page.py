@@ -1,5 +1,7 @@
 """A batch's page, used as a person would."""
 
+import re
+
 import pytest
 
 import crossgate
@@ -43,7 +45,12 @@ def opened(page, words):
 
 
 def test_a_search_takes_words_in_any_order_from_any_part_of_a_row(page):
-    for words, found in (("study chair", 30), (" CHAIRS  hall", 30), ("searched pianos", 60)):
+    for words, found in (
+        ("study, chair", 30),
+        ("beds,desks", 60),
+        (" CHAIRS  hall", 30),
+        ("searched pianos", 60),
+    ):
         page.fill("[name=text]", words)
         assert page.inner_text("#count") == f"Showing {found} of {found}."
     page.fill("[name=text]", "study hall")
@@ -60,6 +67,51 @@ def test_after_back_the_list_is_what_the_filters_say(page):
         assert page.input_value("[name=text]") == "study" and page.is_checked("[name=wrong]")
         assert page.input_value("[name=route]") == "video"
         assert page.inner_text("#count") == "Showing 60 of 60."
+
+
+def test_the_address_holds_the_filters_and_the_reasons_follow_them(page):
+    assert page.inner_text("#causes").endswith("120")
+    page.select_option("[name=task]", "comparison")
+    assert page.inner_text("#causes") == "" and "None is on record among the 60" in page.inner_text(
+        "#scope"
+    )
+    page.select_option("[name=task]", "count")
+    page.fill("[name=text]", "hall")
+    assert page.inner_text("#causes").endswith("60")
+    address = page.url
+    page.goto("data:text/html,elsewhere")
+    page.goto(address)
+    assert page.inner_text("#count") == "Showing 90 of 90."
+
+
+def test_a_share_never_looks_like_a_tolerance_that_it_missed_and_forms_are_explained(
+    tmp_path, visit
+):
+    rows = [("object_size_estimation", 100, one) for one in ("105", "105.04", "112.3")]
+    rows += [("object_rel_direction_easy", "left", "left")] * 3
+    rows += [("object_rel_direction_hard", "left", "right")]
+    long = "If I am standing by the stove and facing the window, " * 4 + "where is the sofa?"
+    questions = write_jsonl(
+        tmp_path / "q.jsonl",
+        *(
+            {"id": n, "scene": "s", "question": long, "question_type": kind, "ground_truth": truth}
+            for n, (kind, truth, _) in enumerate(rows)
+        ),
+    )
+    answers = ({"id": n, "prediction": row[2]} for n, row in enumerate(rows))
+    page = visit(
+        report(tmp_path, write_jsonl(tmp_path / "a.jsonl", *answers), questions=questions), 375
+    )
+    text = page.text_content("#rows")
+    assert re.findall(r"scores (\d+)\. The answer was read as \S+, which is (\S+) off", text) == [
+        ("90", "5.04%"),
+        ("80", "12%"),
+    ]
+    assert "50.0" in page.inner_text("#tasks")
+    assert "easy scores 100.0 on 3, object rel direction hard scores 0.0 on 1." in page.inner_text(
+        "body"
+    )
+    assert page.locator(".asked").first.evaluate("one => one.scrollHeight <= one.clientHeight")
 
 
 def test_a_lost_mark_is_explained(page):

@@ -108,14 +108,75 @@ def test_several_objects_are_picked_by_their_boxes_or_with_shift(flat, visit):
     page.click("svg.wide text[data-id='7']", modifiers=["Shift"])
     page.click("tr[data-id='3'] label")
     assert numbers(page, "tr.picked") == [3, 0, 7]
-    assert "merge 'sofa 0' 'table 7' 'chair 3'" in page.inner_text("#command")
     page.uncheck("tr[data-id='0'] input")
     assert page.inner_text("#status") == "table 7, chair 3"
+    page.select_option("[name=action]", "merge")
+    page.click("#make")
+    assert "merge 'table 7' 'chair 3'" in page.inner_text("#command")
+
+
+def test_ticking_a_second_object_keeps_the_rename_and_its_name(flat, visit):
+    page = visit(flat)
+    page.check("tr[data-id='1'] input")
+    page.fill("#correct [name=label]", "stool")
+    page.check("tr[data-id='3'] input")
+    assert page.input_value("[name=action]") == "rename"
+    page.click("#make")
+    assert re.findall("rename '(.*)' stool", page.inner_text("#command")) == ["chair 1", "chair 3"]
+
+
+def test_the_plan_zooms_about_the_pointer_and_a_drag_picks_nothing(flat, visit):
+    page = visit(flat)
+    sofa, name = (page.locator(f"svg.wide {tag}[data-id='0']") for tag in ("polygon", "text"))
+    before, text = sofa.bounding_box(), name.bounding_box()
+    x, y = before["x"] + before["width"] / 2, before["y"] + before["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.wheel(0, -300)
+    page.wait_for_selector("svg.wide.zoomed")
+    after = sofa.bounding_box()
+    assert after["width"] > 2.5 * before["width"]
+    assert after["x"] + after["width"] / 2 == pytest.approx(x, abs=2)
+    assert name.bounding_box()["width"] == pytest.approx(text["width"], rel=0.15)
+    page.mouse.down()
+    page.mouse.move(x + 40, y, steps=4)
+    page.mouse.up()
+    assert sofa.bounding_box()["x"] == pytest.approx(after["x"] + 40, abs=2)
+    assert numbers(page, "tr.picked") == []
+    for _ in range(3):
+        page.click("[aria-label='Zoom out']")
+    assert sofa.bounding_box() == pytest.approx(before)
+
+
+def test_on_a_phone_the_focus_is_never_under_the_plan(room_store, tmp_path, visit):
+    page = visit(report(tmp_path, "room", store=room_store), 390)
+    page.locator("#frames figure").first.focus()
+    is_clear = """() => {
+        const plan = byId("map").getBoundingClientRect();
+        const own = document.activeElement.getBoundingClientRect();
+        return own.top >= plan.bottom - 1 && own.top < innerHeight;
+    }"""
+    for key in ["End", *["ArrowUp"] * 12, *["Shift+Tab"] * 4, *["ArrowUp"] * 2, *["Shift+Tab"] * 3]:
+        page.keyboard.press(key)
+        page.evaluate("new Promise(requestAnimationFrame)")
+        assert page.evaluate(is_clear), key
+
+
+def test_two_picked_objects_differ_in_a_frame_and_have_their_numbers(room_store, tmp_path, visit):
+    page = visit(report(tmp_path, "room", store=room_store))
+    frame = page.locator("#frames figure:has(path ~ path)").first
+    both = [one.get_attribute("data-id") for one in frame.locator("path").all()[:2]]
+    for number in both:
+        page.check(f"tr[data-id='{number}'] input")
+    strokes = frame.locator(".picked:is(path)").evaluate_all(
+        "all => all.map(one => getComputedStyle(one).stroke)"
+    )
+    assert len(set(strokes)) == 2
+    assert frame.locator("text:visible").all_text_contents() == both
 
 
 def test_the_keyboard_reaches_any_object_in_a_few_keys(flat, visit):
     page = visit(flat)
-    for key in ("Tab", "Tab", *"chair", "Enter", "ArrowDown", "Space", "ArrowDown", "Space"):
+    for key in (*["Tab"] * 4, *"chair", "Enter", "ArrowDown", "Space", "ArrowDown", "Space"):
         page.keyboard.press(key)
     assert numbers(page, "tr.picked") == [2, 3] and page.evaluate("scrollY") == 0
     page.keyboard.press("End")

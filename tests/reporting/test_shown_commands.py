@@ -7,7 +7,7 @@ import pytest
 import crossgate
 from crossgate import CrossgateError
 from crossgate.answering.advice import advise
-from crossgate.context import Basis, Estimate
+from crossgate.context import Basis, Estimate, Store
 from crossgate.skills.evidence import Obstacle, QualityFlag
 from tests.reporting.support import ODD_NAMES, paste, report
 from tests.support import scene, thing, write_jsonl
@@ -31,50 +31,72 @@ def test_a_correction_is_made_shown_and_undone_from_the_page(name, odd_store, tm
     (folder := tmp_path / "it's 100% #1").mkdir()
     page = visit(report(folder, name, store=odd_store.root))
     page.click("tr[data-id='1'] span")
-    page.fill("[name=label]", ODD_LABEL)
+    page.fill("#correct [name=label]", ODD_LABEL)
+    page.click("#make")
     page.locator(".copy").first.click()
     copied = page.evaluate("getSelection().toString()")
     assert paste(copied, tmp_path) == f"1. rename chair 1 to {ODD_LABEL}\n"
-    paste(page.inner_text("#steps .refresh"), tmp_path)
     page.reload()
-    assert page.inner_text("tr[data-id='1'] span") == ODD_LABEL
+    assert page.inner_text("tr[data-id='1'] span") == ODD_LABEL and not page.is_visible("#steps")
     page.click(".correction summary")
-    paste(page.locator(".correction code").first.inner_text(), tmp_path)
-    assert crossgate.correct(name, store=odd_store.root) == []
+    paste(page.inner_text(".correction code"), tmp_path)
+    page.reload()
+    assert page.inner_text("tr[data-id='1'] span") == "chair" and not page.is_visible("#steps")
 
 
-def test_each_kind_of_correction_is_offered_only_once_it_would_work(odd_store, tmp_path, visit):
+def test_a_page_names_its_own_file_even_where_no_script_could(tmp_path):
+    Store().save(scene(*THINGS))
+    crossgate.correct("scene", "drop", "chair")
+    text = report(tmp_path, "scene").read_text()
+    assert f"--out {tmp_path / 'page.html'}" in text and "report.html" not in text
+
+
+def test_corrections_are_offered_once_they_would_work_and_make_one_paste(
+    odd_store, tmp_path, visit
+):
     name = ODD_NAMES[0]
     odd_store.save(scene(*THINGS, name=name))
     page = visit(report(tmp_path, name, store=odd_store.root))
 
-    def start(action):
+    def gather(action, *picks, **fields):
         page.select_option("[name=action]", action)
-        assert not page.is_visible("#command") and page.inner_text("#needs")
+        assert page.is_disabled("#make") and page.inner_text("#needs")
+        for number in picks:
+            page.check(f"tr[data-id='{number}'] input")
+        if action in ("add", "move"):
+            page.click("svg.wide text[data-id='2']")
+        for field, value in fields.items():
+            (page.select_option if field == "toward" else page.fill)(
+                f"#correct [name={field}]", value
+            )
+        page.click("#make")
 
-    def run():
-        return paste(page.inner_text("#command"), tmp_path).splitlines()[-1]
-
-    start("front")
-    page.click("tr[data-id='0'] span")
-    page.select_option("[name=toward]", "1")
-    assert run() == "1. set the front of sofa 0"
-    start("add")
-    page.click("svg.wide text[data-id='2']")
-    page.fill("[name=label]", "floor lamp")
-    page.fill("[name=size]", "0.3 x 0.3 x 1.5")
-    assert run() == "2. add floor lamp"
-    lamp = crossgate.load(name, store=odd_store.root).instances[-1]
-    assert lamp.box.center == pytest.approx([-2, -2, 0.75], abs=0.05)
-    start("scale")
-    page.fill("[name=metres]", "2,2")
-    assert run() == "3. scale by sofa 0 = 2.2 m"
-    start("merge")
-    page.check("tr[data-id='2'] input")
-    assert run() == f"4. merge sofa 0 and {ODD_LABEL} 2"
-    paste(page.inner_text("#undo"), tmp_path)
-    page.select_option("[name=action]", "drop")
-    assert run() == f"4. drop sofa 0 and {ODD_LABEL} 2"
+    gather("front", 0, toward="1")
+    gather("add", label="floor lamp", size="0.3 x 0.3 x 1.5")
+    gather("drop", 1)
+    page.click("#take-back")
+    gather("rename", 1, label="stool")
+    gather("move", 1)
+    gather("resize", 1, size="0.4, 0.4, 0.5")
+    gather("confirm-all", 1)
+    gather("merge", 0, 2)
+    page.reload()
+    gather("split", 0)
+    page.click("#take-back")
+    gather("scale", 0, metres="6,5")
+    paste(page.inner_text("#command"), tmp_path)
+    assert [one.text for one in crossgate.correct(name, store=odd_store.root)] == [
+        "set the front of sofa 0",
+        "add floor lamp",
+        "rename chair 1 to stool",
+        "move stool 1",
+        "resize stool 1",
+        "confirm every stool: stool 1",
+        f"merge sofa 0 and {ODD_LABEL} 2",
+        "scale by sofa 0 = 6.5 m",
+    ]
+    *_, stool, lamp = crossgate.load(name, store=odd_store.root).instances
+    assert stool.box.center[:2] == pytest.approx(lamp.box.center[:2], abs=0.05)
 
 
 @pytest.mark.parametrize("name", ODD_NAMES)

@@ -35,6 +35,7 @@ from crossgate.pipeline.batch.scenes import (
 )
 from crossgate.pipeline.batch.settings import AnswerSettings, open_answerer
 from crossgate.pipeline.batch.stills import gather_stills
+from crossgate.pipeline.batch.workers import Workers, open_workers
 from crossgate.pipeline.build.request import BuildRequest
 from crossgate.query.options import label_options
 from crossgate.remote.copies import origin_of
@@ -79,6 +80,7 @@ class Batch:
                 self._scenes[row.video or row.scene][place] = row
         self.scenes_to_measure = dict.fromkeys(self._scenes)
         self.unbuilt: dict[str, BuildRequest] = {}
+        self._workers: Workers | None = None
 
     def pin(self, scene: str, name: str, kept: Store) -> None:
         """Answer about this scene from an earlier run's own copy of its context."""
@@ -130,6 +132,18 @@ class Batch:
                         self._measure(scene, context)
                         continue
             return
+
+    def measure_stored(self) -> None:
+        """Every scene that needs no build, on as many cores as are worth starting."""
+        count = sum(len(self._scenes[scene]) for scene in self.scenes_to_measure)
+        try:
+            with open_workers(self._answerer, count) as self._workers:
+                for scene in track(list(self.scenes_to_measure), "Measuring, scene by scene"):
+                    with suppress(RecordedError):
+                        if step := self.measuring(scene, {}):
+                            step()
+        finally:
+            self._workers = None
 
     def measuring(self, scene: str, failures: Mapping[str, str]) -> Callable[[], None] | None:
         """The step that measures a scene, or None if it has gone to `unbuilt`.
@@ -200,19 +214,26 @@ class Batch:
             context = self._answerer.checked(list(questions.values()), context)
         journal.keep_scene(scene, context, self._source_of(scene))
         keys = {place: journal.key(question, context) for place, question in questions.items()}
-        rows: dict[int, Answer | Call | None] = {p: journal.finished(k) for p, k in keys.items()}
-        left = [place for place, row in rows.items() if row is None]
-        journal.reused += len(rows) - len(left)
-        made = self._answerer.prepare_all([questions[place] for place in left], context, lack)
-        answered = {}
-        for place, prepared in (rows | dict(zip(left, made, strict=True))).items():
-            key = keys[place]
-            assert prepared is not None
-            if isinstance(prepared, Call):
-                self._waiting[scene].append(_Waiting(place, key, context.provenance.key, prepared))
-            else:
-                self._answers[place] = answered[key] = prepared
-        journal.keep_rows(context.provenance.key, answered)
+        finished = {place: row for place, key in keys.items() if (row := journal.finished(key))}
+        self._answers |= finished
+        journal.reused += len(finished)
+        left = [place for place in keys if place not in finished]
+
+        def keep(start: int, made: Sequence[Answer | Call]) -> None:
+            answered = {}
+            for place, prepared in zip(left[start:], made, strict=False):
+                if isinstance(prepared, Call):
+                    waiting = _Waiting(place, keys[place], context.provenance.key, prepared)
+                    self._waiting[scene].append(waiting)
+                else:
+                    self._answers[place] = answered[keys[place]] = prepared
+            journal.keep_rows(context.provenance.key, answered)
+
+        asked = [questions[place] for place in left]
+        if self._workers and asked and not lack:
+            self._workers.prepare(asked, context, keep)
+        else:
+            keep(0, self._answerer.prepare_all(asked, context, lack))
         del self.scenes_to_measure[scene]
 
     def asking(self) -> Generator[tuple[str, Callable[[], None]], None, None]:

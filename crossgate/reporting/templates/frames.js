@@ -6,7 +6,9 @@ function enlarge(figure) {
   source = figure;
   enlarged.style.setProperty("--aspect", width.value / height.value);
   enlarged.querySelector("figure").replaceChildren(...figure.cloneNode(true).children);
-  if (!enlarged.open) enlarged.showModal();
+  if (enlarged.open) return;
+  enlarged.showModal();
+  enlarged.querySelector(".close").focus();
 }
 
 function leaf(step) {

@@ -11,7 +11,8 @@ from crossgate.query.constraint import MAX_ROLES, Constraint
 from crossgate.query.grammar import FUNCTION_WORDS, Parsed, Production
 from crossgate.query.signature import Signature
 from crossgate.query.templates import Template
-from crossgate.skills.binding import bind, once_a_context
+from crossgate.skills.binding import bind
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Evidence, Obstacle, QualityFlag, Refusal, flags_raised
 from crossgate.skills.sightings import presence
 from crossgate.skills.skill import Skill

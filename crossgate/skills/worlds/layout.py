@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from crossgate.context import LIKELY, Context, Instance
 from crossgate.operators import Box, Points
-from crossgate.skills.binding import once_a_context, require_geometry
+from crossgate.skills.binding import require_geometry
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Obstacle, QualityFlag, Refusal
 from crossgate.skills.extents import girth_of, height_of
 from crossgate.structure import Building, building_of

@@ -10,7 +10,8 @@ from crossgate.operators import Points
 from crossgate.query.constraint import AskerFrame
 from crossgate.query.grammar import thing_in
 from crossgate.query.selection import Cue, Stance
-from crossgate.skills.binding import WORLDS, bind_among, once_a_context
+from crossgate.skills.binding import WORLDS, bind_among
+from crossgate.skills.caching import once_a_context
 from crossgate.skills.evidence import Obstacle, Refusal
 from crossgate.skills.fronts import fronts_of
 from crossgate.skills.scale import scale_error
