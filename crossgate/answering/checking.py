@@ -26,8 +26,8 @@ from crossgate.vocabulary.matching import BACKGROUND, VOCABULARY, family_of
 SURE, _SETTLED = 0.8, 0.9
 _OPTIONS, _PICTURES, _RIVALS, _TRIALS, _FIRST_TRIALS = 4, 2, 6, 12, 4
 _NONE = "none of these"
-# Below this, a verdict would not even double the odds of a name, and is not worth its call.
-_LEAST_ACCURACY = 1 / 6
+# A weaker model errs by habit and not at random. At 0.22, a real one made a room's objects worse.
+_LEAST_ACCURACY = 1 / 3
 
 
 def is_settled(evidence: Evidence, context: Context) -> bool:
