@@ -13,7 +13,19 @@ from benchmarks.library.processes import CROSSGATE, seconds
 
 _RUNS = 3
 _QUESTIONS_A_SCENE, _SCENES = 30, 100
-_LABELS = ("bed", "chair", "desk", "door", "lamp", "sink", "sofa", "stove", "table", "tv")
+_SIZES = {
+    "bed": (2, 1.4, 0.6),
+    "chair": (0.5, 0.5, 0.9),
+    "desk": (1.4, 0.7, 0.75),
+    "door": (0.9, 0.1, 2),
+    "lamp": (0.3, 0.3, 1.4),
+    "sink": (0.6, 0.5, 0.85),
+    "sofa": (2, 0.9, 0.8),
+    "stove": (0.6, 0.6, 0.9),
+    "table": (1.2, 0.8, 0.75),
+    "tv": (1, 0.1, 0.6),
+}
+_LABELS = tuple(_SIZES)
 _FORMS = (
     "How many {0}(s) are in this room?",
     "How tall is the {0}, in centimetres?",
@@ -25,8 +37,9 @@ _FORMS = (
 
 def boxes(scenes: int) -> Iterator[Row]:
     for scene, label in itertools.product(range(scenes), _LABELS + _LABELS[:2]):
-        center = [random.uniform(0, 8), random.uniform(0, 8), 0.5]
-        size = [random.uniform(0.3, 1.5) for _ in range(3)]
+        # Of usual sizes and on the floor, or the gate would refuse the scene without measuring.
+        size = [length * random.uniform(0.9, 1.1) for length in _SIZES[label]]
+        center = [random.uniform(0, 8), random.uniform(0, 8), size[2] / 2]
         yield {"scene": f"s{scene}", "label": label, "center": center, "size": size}
 
 

@@ -15,7 +15,7 @@ from benchmarks.library.files import Setup, write
 from benchmarks.library.processes import peak_memory
 from benchmarks.speed.batch_rate import boxes
 
-_PHRASE, _SCENES, _RUNS = "a chair within 1 m of a table", 1000, 5
+_PHRASE, _SCENES, _RUNS = "a chair within 1 m of a table", 1000, 3
 _FIND = f"import crossgate, sys; crossgate.find({_PHRASE!r}, store=sys.argv[1])"
 
 

@@ -25,8 +25,7 @@ def quality(*, store: PathLike | None = None) -> list[SceneQuality]:
 def find(phrase: str, *, store: PathLike | None = None) -> Found:
     """The scenes that have such a thing, as "a crib within 1 m of a window"."""
     home = Store(store)
-    scenes = track(stored_scenes(home), "Searching")
-    return finding.find(phrase, scenes, home)
+    return finding.find(phrase, stored_scenes(home), home)
 
 
 @checked

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 import crossgate
 from crossgate import CrossgateError
 from crossgate.context import Basis, Estimate, Kind, Store
-from crossgate.pipeline.batch import workers
+from crossgate.pipeline.batch import cores, finding
 from tests.support import SENSED, cli, filmed, flip_a_bit, scene, thing, write_jsonl
 
 NEAR = "a crib within 1 m of a window"
@@ -69,6 +70,17 @@ def test_find_refuses_what_it_cannot_test(phrase):
         crossgate.find(phrase)
 
 
+@pytest.mark.usefixtures("nurseries")
+def test_find_gives_the_same_on_several_cores(monkeypatch):
+    alone = crossgate.find(NEAR)
+    monkeypatch.setattr(cores, "usable_cores", lambda: 2)
+    monkeypatch.setattr(finding, "_SCENES_A_WORKER", 2)
+    monkeypatch.setattr(finding, "_SCENES_A_JOB", 2)
+    assert crossgate.find(NEAR) == alone
+    with pytest.raises(CrossgateError, match="not yes or no"):
+        crossgate.find("Is the number of cribs odd or even?")
+
+
 def test_scenes_are_ranked_and_those_to_film_again_are_told_how():
     sofa = thing("sofa", (0, 3, 0.4), (2, 0.9, 0.8))
     ghost = thing("bed", (3, 3, 0.3), (2, 1.4, 0.6), score=0.2)
@@ -118,16 +130,17 @@ def test_a_large_batch_gives_the_same_rows_on_several_cores(tmp_path, monkeypatc
         {"scene": name, "question": text} for name in ("near", "far", "gone") for text in texts
     ]
     alone = crossgate.answer(write_jsonl(tmp_path / "few.jsonl", *asked))
-    jobs, wait = [], workers.Workers.wait
+    jobs, wait = [], cores.Cores.wait
 
     def watched(self, *given):
         jobs.extend(self._jobs)
-        for process in self._pool._processes.values() if is_killed else ():
-            os.kill(process.pid, signal.SIGKILL) if process.is_alive() else None
+        for process in [*self._pool._processes.values()] if is_killed and self._jobs else ():
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal.SIGKILL)
         wait(self, *given)
 
-    monkeypatch.setattr(workers.Workers, "wait", watched)
-    monkeypatch.setattr(workers, "_cores", lambda: 2)
+    monkeypatch.setattr(cores.Cores, "wait", watched)
+    monkeypatch.setattr(cores, "usable_cores", lambda: 2)
     many, out = write_jsonl(tmp_path / "many.jsonl", *asked * 260), tmp_path / "out.jsonl"
     assert crossgate.answer(many, out=out) == alone * 260
     assert jobs and any(job.result.exception() for job in jobs) == is_killed

@@ -2,22 +2,27 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from crossgate._errors import CrossgateError
+from crossgate._progress import track
 from crossgate.answering.measuring import measure_question
 from crossgate.context import Context, Store
 from crossgate.correcting import corrected
 from crossgate.gating import Gate, contradiction_in, decide, default_gate, facts_of
+from crossgate.pipeline.batch.cores import open_cores
 from crossgate.pipeline.batch.scenes import load_stored
 from crossgate.query.constraint import Constraint
 from crossgate.query.reading import MAX_LENGTH
 from crossgate.skills.catalog import default_skills
 from crossgate.skills.evidence import Obstacle, Refusal
 
+# A worker takes about as long to start as this many scenes take to search.
+_SCENES_A_WORKER, _SCENES_A_JOB = 250, 25
 _A_QUESTION = re.compile(r"(?:is|are|does|do|can|will|would)\b", re.IGNORECASE)
 _AND_ANOTHER = re.compile(r"(?:,? and|,) (?=an? )", re.IGNORECASE)
 
@@ -55,9 +60,25 @@ class _Undecided(NamedTuple):
     why: str
 
 
-def find(phrase: str, scenes: Iterable[str], store: Store) -> Found:
-    """One context is held at a time, and one that cannot be read costs only itself."""
-    sought, gate = _constraints_of(phrase), default_gate()
+def find(phrase: str, scenes: Sequence[str], store: Store) -> Found:
+    """Each core holds one context at a time, and one that cannot be read costs only itself."""
+    sought, parts = _constraints_of(phrase), list[Found]()
+    with open_cores(len(scenes) // _SCENES_A_WORKER) as cores:
+        if cores.are_several:
+            # One scene first, so that no worker need load a model to encode a new name.
+            parts.append(_search(sought, scenes[:1], store))
+        for start in track(range(len(parts), len(scenes), _SCENES_A_JOB), "Searching"):
+            some = scenes[start : start + _SCENES_A_JOB]
+            cores.run(partial(_search, sought, some, store), parts.append)
+    matches = (one for part in parts for one in part.matches)
+    return Found(
+        tuple(sorted(matches, key=lambda one: -one.probability)),
+        sum(part.without for part in parts),
+        {scene: why for part in parts for scene, why in part.cannot_tell.items()},
+    )
+
+
+def _search(sought: Sequence[Constraint], scenes: Sequence[str], store: Store) -> Found:
     matches, without, cannot_tell = [], 0, {}
     for scene in scenes:
         try:
@@ -65,14 +86,14 @@ def find(phrase: str, scenes: Iterable[str], store: Store) -> Found:
         except CrossgateError as error:
             cannot_tell[scene] = str(error)
             continue
-        match _in_scene(sought, context, gate):
+        match _in_scene(sought, context, default_gate()):
             case Match() as found:
                 matches.append(found)
             case _Undecided(why):
                 cannot_tell[scene] = why
             case None:
                 without += 1
-    return Found(tuple(sorted(matches, key=lambda one: -one.probability)), without, cannot_tell)
+    return Found(tuple(matches), without, cannot_tell)
 
 
 def _constraints_of(phrase: str) -> list[Constraint]:

@@ -24,6 +24,7 @@ from crossgate.context import Context, Store
 from crossgate.correcting import load_corrected
 from crossgate.pipeline.batch.breaker import Breaker
 from crossgate.pipeline.batch.context_copies import load_kept
+from crossgate.pipeline.batch.cores import Cores, open_cores
 from crossgate.pipeline.batch.journal import Journal, journal_folder, open_journal
 from crossgate.pipeline.batch.scenes import (
     context_or_request,
@@ -34,8 +35,8 @@ from crossgate.pipeline.batch.scenes import (
     without_building,
 )
 from crossgate.pipeline.batch.settings import AnswerSettings, open_answerer
+from crossgate.pipeline.batch.spreading import prepare_on, workers_for
 from crossgate.pipeline.batch.stills import gather_stills
-from crossgate.pipeline.batch.workers import Workers, open_workers
 from crossgate.pipeline.build.request import BuildRequest
 from crossgate.query.options import label_options
 from crossgate.remote.copies import origin_of
@@ -80,7 +81,7 @@ class Batch:
                 self._scenes[row.video or row.scene][place] = row
         self.scenes_to_measure = dict.fromkeys(self._scenes)
         self.unbuilt: dict[str, BuildRequest] = {}
-        self._workers: Workers | None = None
+        self._cores = Cores()
 
     def pin(self, scene: str, name: str, kept: Store) -> None:
         """Answer about this scene from an earlier run's own copy of its context."""
@@ -137,13 +138,13 @@ class Batch:
         """Every scene that needs no build, on as many cores as are worth starting."""
         count = sum(len(self._scenes[scene]) for scene in self.scenes_to_measure)
         try:
-            with open_workers(self._answerer, count) as self._workers:
+            with open_cores(workers_for(self._answerer, count)) as self._cores:
                 for scene in track(list(self.scenes_to_measure), "Measuring, scene by scene"):
                     with suppress(RecordedError):
                         if step := self.measuring(scene, {}):
                             step()
         finally:
-            self._workers = None
+            self._cores = Cores()
 
     def measuring(self, scene: str, failures: Mapping[str, str]) -> Callable[[], None] | None:
         """The step that measures a scene, or None if it has gone to `unbuilt`.
@@ -230,8 +231,8 @@ class Batch:
             journal.keep_rows(context.provenance.key, answered)
 
         asked = [questions[place] for place in left]
-        if self._workers and asked and not lack:
-            self._workers.prepare(asked, context, keep)
+        if self._cores.are_several and asked and not lack:
+            prepare_on(self._cores, self._answerer, asked, context, keep)
         else:
             keep(0, self._answerer.prepare_all(asked, context, lack))
         del self.scenes_to_measure[scene]

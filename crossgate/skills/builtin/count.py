@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import permutations
 
+import numpy as np
+
 from crossgate.context import LIKELY, Context, Given, Instance, Kind
 from crossgate.operators import cardinality
 from crossgate.query.constraint import COUNT, MAX_ROLES, Constraint, Objective, is_placed
@@ -140,7 +142,12 @@ def counted(
 def members_of(worlds: Worlds, thing: Thing) -> list[Members]:
     """For each world, the objects that fit the phrase. A whole kind has all of its candidates."""
     rows, is_so = worlds.all_of(thing, real=not thing.is_bare)
-    return [tuple(map(worlds.instance, rows[own].tolist())) for own in is_so]
+    casts = [own.tobytes() for own in is_so]
+    members = {
+        cast: tuple(map(worlds.instance, rows[np.frombuffer(cast, bool)].tolist()))
+        for cast in set(casts)
+    }
+    return [members[cast] for cast in casts]
 
 
 def tally(worlds: Worlds, things: Sequence[Thing], *groups: Members) -> Reading:

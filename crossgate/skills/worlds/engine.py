@@ -201,13 +201,14 @@ class Worlds:
 
     def _as_meant(self, thing: Thing) -> Thing:
         """A phrase that is an object's own label or alias is a name, and a name may be a phrase."""
-        if thing.is_bare and is_name(thing.phrase):
+        phrase = thing.phrase
+        if thing.is_bare and is_name(phrase):
             return thing
-        is_alias = any(thing.phrase in one.aliases for one in self.context.instances)
-        if is_alias or labels_meant([thing.phrase], self.context.contract.searched):
-            return Thing(name=thing.phrase, definite=thing.definite)
+        is_alias = any(phrase in one.aliases for one in self.context.instances)
+        if is_alias or labels_meant([phrase], self.context.contract.searched):
+            return Thing(name=phrase, definite=thing.definite)
         if thing.is_bare:
-            return thing_in(thing.phrase).model_copy(update={"definite": thing.definite})
+            return thing_in(phrase).model_copy(update={"definite": thing.definite})
         return thing
 
     def _check_looks(self, thing: Thing) -> None:
