@@ -5,7 +5,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cached_property
 from itertools import pairwise
@@ -19,7 +19,9 @@ _INTRODUCTION = """\
 
 These are all the public names. Programs that use them keep working in later releases, and anything
 that is not listed may change. `make api` generates this page from the source, so do not edit it."""
-_ONLY_FIELDS = (crossgate.Answer, crossgate.VlmSettings, plugins.Capture, plugins.Skill)
+_ONLY_FIELDS = (plugins.Capture, plugins.Skill)
+# The manual has a table of each one's fields.
+_ONLY_NAMES = (crossgate.Answer, crossgate.SceneQuality, crossgate.VlmSettings)
 _PARTS_OF_A_CONTEXT = ("Contract", "Instance", "Observation", "Viewpoint")
 
 
@@ -39,8 +41,10 @@ def item(code: str, text: str | None) -> str:
 
 
 def members(kind: type) -> Iterator[str]:
-    if issubclass(kind, Enum):
-        yield from (item(member.name, member.value) for member in kind)
+    if issubclass(kind, Enum) or kind in _ONLY_NAMES:
+        names = kind.__members__ if issubclass(kind, Enum) else (one.name for one in fields(kind))
+        yield textwrap.fill(", ".join(f"`{name}`" for name in names), 120)
+        return
     for base in reversed(kind.__mro__):
         if base is not kind and not is_dataclass(base):
             continue
@@ -49,7 +53,7 @@ def members(kind: type) -> Iterator[str]:
                 text = after.value.value if isinstance(after, ast.Expr) else None
                 yield item(ast.unparse(node), text)
     for name, member in vars(kind).items():
-        if name.startswith("_") or issubclass(kind, Enum) or kind in _ONLY_FIELDS:
+        if name.startswith("_") or kind in _ONLY_FIELDS:
             continue
         if isinstance(member, property | cached_property):
             yield item(name, member.__doc__)
@@ -77,7 +81,11 @@ if __name__ == "__main__":
     for module in (crossgate, plugins, operators):
         parts.append(f"## {module.__name__}")
         for name in module.__all__:
-            parts += section(name, getattr(module, name))
+            if module is not operators or not inspect.isfunction(getattr(module, name)):
+                parts += section(name, getattr(module, name))
+    functions = filter(inspect.isfunction, (getattr(operators, name) for name in operators.__all__))
+    parts += ["### The operators", "[Operators](operators.md#the-operators) says what each returns."]
+    parts.append("\n".join(item(signature(one), None) for one in functions))
     parts.append("## The parts of a Context")
     for name in _PARTS_OF_A_CONTEXT:
         parts += section(name, getattr(context, name))

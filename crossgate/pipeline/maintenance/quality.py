@@ -21,7 +21,7 @@ _NO_SCALE, _NO_FLOOR, _BROKEN = 0.5, 0.8, 0.25
 
 @dataclass(frozen=True)
 class SceneQuality:
-    """One row of `store list`, with the scene's corrections. What does not apply is None."""
+    """One row of `store list`. docs/context.md describes each field."""
 
     scene: str
     kind: str
