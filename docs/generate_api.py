@@ -84,7 +84,10 @@ if __name__ == "__main__":
             if module is not operators or not inspect.isfunction(getattr(module, name)):
                 parts += section(name, getattr(module, name))
     functions = filter(inspect.isfunction, (getattr(operators, name) for name in operators.__all__))
-    parts += ["### The operators", "[Operators](operators.md#the-operators) says what each returns."]
+    parts += [
+        "### The operators",
+        "[Operators](operators.md#the-operators) says what each returns.",
+    ]
     parts.append("\n".join(item(signature(one), None) for one in functions))
     parts.append("## The parts of a Context")
     for name in _PARTS_OF_A_CONTEXT:
