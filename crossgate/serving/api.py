@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from crossgate import _api, correcting
+from crossgate._files import field_names
 from crossgate.answering import Answer
 from crossgate.answering.layouts import PlainRow
 from crossgate.correcting import Correction
@@ -32,6 +33,11 @@ class QuestionRow(PlainRow):
     """A row of a question file. Fields that answering does not read are ignored."""
 
     it: int | None = Field(None, description='The number of the object that "it" stands for.')
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, row: object) -> object:
+        return field_names(row, "The row") if isinstance(row, dict) else row
 
 
 class NewCorrection(BaseModel):
@@ -56,6 +62,7 @@ def api_routes(desk: Desk) -> APIRouter:
     measurement: Any = create_model(
         "Measurement",
         __base__=spec_for(*quantities_of(default_skills())),
+        __cls_kwargs__={"defer_build": False},
         scene=str,
         options=(list[str], []),
         viewer=(Viewer | None, None),

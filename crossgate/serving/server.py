@@ -63,8 +63,10 @@ async def _refused(_: Request, error: CrossgateError) -> Response:
     return problem(status, str(error))
 
 
-async def _invalid(_: Request, error: RequestValidationError) -> Response:
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
     """FastAPI's own reply repeats the input, which JSON may be unable to hold."""
+    if request.method == "POST" and "json" not in request.headers.get("content-type", ""):
+        return problem(415, "Send the body as JSON, with Content-Type: application/json.")
     first = error.errors()[0]
     return problem(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
 

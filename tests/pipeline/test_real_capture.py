@@ -1,4 +1,5 @@
 import math
+import re
 import shutil
 from dataclasses import replace
 
@@ -66,6 +67,9 @@ def test_any_name_is_found_in_real_frames_after_the_input_is_gone(data, tmp_path
         assert float(row.skill_answer) == pytest.approx(133, rel=0.25)
     for name in ("bathtub", "saxophone"):
         assert crossgate.ask(scene, f"How tall is the {name}?").route == "video"
+    crossgate.report(scene, out=tmp_path / "page.html")
+    outlines = re.findall(r' d="(M[^"]*)"', (tmp_path / "page.html").read_text())
+    assert outlines and all(len(one.split()) > 8 for one in outlines)
 
 
 def test_with_labels_only_those_objects_are_kept_and_another_needs_no_model(data, monkeypatch):

@@ -35,7 +35,7 @@ def correct(client, name, action, *arguments, **options):
 
 
 def test_each_route_gives_what_its_public_function_does(client, home):
-    row = {"id": 7, "scene_name": "room", "question": COUNT, "options": ["2", "3"], "answer": "B"}
+    row = {"id": 7, "scene_name": "room", "Question": COUNT, "options": ["2", "3"], "answer": "B"}
     own = crossgate.ask("room", COUNT, options=["2", "3"], store=home.root)
     assert client.post("/api/ask", json=row).json() == vars(replace(own, id=7))
     what = {"scene": "room", "quantity": "distance", "objects": ["sofa", "tv"], "unit": "cm"}
@@ -69,6 +69,12 @@ def test_each_route_gives_what_its_public_function_does(client, home):
 def test_it_is_the_given_object_unless_the_question_has_its_own(client, flat, question, read):
     row = client.post("/api/ask", json={"scene": flat, "question": question, "it": 2}).json()
     assert row["question"] == (read or question) and row["skill_answer"]
+
+
+def test_it_may_be_an_object_that_its_name_passes_over_as_a_repeat(client, save_flat):
+    name = save_flat("repeated", thing("sofa", (0, 3, 0.3), (1.5, 0.8, 0.6), score=0.2))
+    row = client.post("/api/ask", json={"scene": name, "question": "How long is it?", "it": 8})
+    assert row.json()["skill_answer"] == "1.50"
 
 
 def test_a_correction_or_a_rebuild_from_anywhere_is_seen_at_once(client, home, flat, save_flat):
@@ -153,6 +159,10 @@ def test_no_request_names_a_file_outside_the_store(client, home, room_capture, t
 def test_a_bad_request_is_refused_with_its_cause(client, body, status):
     reply = client.post("/api/ask", content=body, headers={"Content-Type": "application/json"})
     assert reply.status_code == status and reply.text
+
+
+def test_a_body_that_is_not_marked_as_json_is_told_so(client):
+    assert "Content-Type" in client.post("/api/ask", data={"scene": "room"}).json()["detail"]
 
 
 def test_a_damaged_scene_is_listed_first_and_costs_only_itself(client, home, flat):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -124,4 +125,9 @@ def stored_scenes(store: Store) -> list[str]:
 
 
 def size_of(folders: Iterable[Path]) -> int:
-    return sum(f.stat().st_size for folder in folders for f in folder.rglob("*") if f.is_file())
+    total = 0
+    for path in (one for folder in folders for one in folder.rglob("*")):
+        # Another run may be replacing it.
+        with suppress(FileNotFoundError):
+            total += path.stat().st_size if path.is_file() else 0
+    return total

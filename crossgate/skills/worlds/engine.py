@@ -253,7 +253,9 @@ class Worlds:
             role = self._role(thing)
             rows = np.array([layout.row_of[one.id] for one in role.candidates])
             if thing.id is not None:
-                if layout.row_of.get(thing.id) not in rows:
+                # One that the name passes over, as a repeat or as weak, is still that number.
+                own = (one.label for one in layout.instances if one.id == thing.id)
+                if layout.row_of.get(thing.id) not in rows and not labels_meant([thing.name], own):
                     raise Refusal(Obstacle.NOT_FOUND, f"the scene has no {thing.name} {thing.id}")
                 return Selection(np.array([layout.row_of[thing.id]]), np.ones((1, 1)))
             if thing.definite and thing.is_bare and is_alone:
