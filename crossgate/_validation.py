@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_core import core_schema
 
 from crossgate._errors import ArgumentError
+from crossgate._files import as_typed
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
@@ -54,7 +55,7 @@ def checked(function: _Function) -> _Function:
 
 def _plain(value: object) -> object:
     """A path will do for a name."""
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    return as_typed(value) if isinstance(value, os.PathLike) else value
 
 
 def check_fields(frozen: Any) -> None:

@@ -23,6 +23,9 @@ def test_every_released_name_argument_and_flag_is_as_it_was(released):
     released["crossgate score --against"] = released["crossgate score --against"].replace(
         "repeats False", "repeats True"
     )
+    # A scene means what it did, and may now be left out.
+    released["crossgate.export(scene)"] = "0 None"
+    released["crossgate export argument 0"] = "nargs 1, required False"
     assert {name: now.get(name) for name in released} == released
 
 

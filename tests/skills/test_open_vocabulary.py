@@ -1,7 +1,9 @@
 """Questions on objects that have embeddings, each a mix of names' own."""
 
 from dataclasses import replace
+from functools import partial
 
+import huggingface_hub
 import numpy as np
 import pytest
 
@@ -19,7 +21,9 @@ from tests.support import SENSED, answered, injected, python, scene, thing
 
 @pytest.fixture(autouse=True)
 def no_names_learned(monkeypatch, tmp_path):
-    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    # The hub's constant is read once, by whichever test imports it first.
+    own = partial(huggingface_hub.cached_assets_path, assets_dir=tmp_path / "assets")
+    monkeypatch.setattr(huggingface_hub, "cached_assets_path", own)
     name_vectors._at_hand.cache_clear()
 
 
