@@ -34,6 +34,9 @@ class Desk:
                 if it is not None:
                     question = with_it_named(question, it, warm.context, answerer.skills)
                 prepared = answerer.prepare(question, answerer.checked([question], warm.context))
+            # They would pile up, and a request that once failed would never be made again.
+            if answerer.analyst:
+                answerer.analyst.readings.clear()
             return answerer.call(prepared) if isinstance(prepared, Call) else prepared
 
     def correct(

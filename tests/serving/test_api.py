@@ -204,6 +204,14 @@ def test_read_only_with_a_vlm_answers_and_changes_nothing(store, vllm):
         assert "a-given-token" not in running.link
         row = running.client.post("/api/ask", json={"scene": "room", "question": "Is it cosy?"})
         assert row.json()["vlm_outcome"] and "image_url" in vllm.seen[-1]["parts"]
+        opened, asked = (
+            [],
+            {"scene": "room", "question": "Napping on the sofa, which way is the tv for me?"},
+        )
+        vllm.write = lambda *_: opened.append(1) or '{"quantity": "none", "objects": []}'
+        for times in (1, 2):
+            running.client.post("/api/ask", json=asked).raise_for_status()
+            assert len(opened) == times
         assert correct(running.client, "room", "drop", "sofa").status_code == 403
         assert "correct" not in call_tools(running.client)[0]
         assert 'id="correct"' not in running.client.get("/pages/scenes/room").text

@@ -52,16 +52,19 @@ class Analyst:
 
     def read(self, question: str, options: Sequence[str]) -> Constraint | Refusal:
         key = (question, *options)
-        if key not in self.readings:
-            try:
-                text, room = take_room(question)
-                constraint = formalise(self._vlm, text, options, self._skills)
-                self.readings[key] = constraint.model_copy(update={"room": room})
-            except Refusal as refusal:
-                self.readings[key] = refusal.with_traceback(None)
-            except CrossgateError as error:
-                self.readings[key] = _unreached(error)
-        return self.readings[key]
+        if (reading := self.readings.get(key)) is None:
+            reading = self.readings[key] = self._formalised(question, options)
+        return reading
+
+    def _formalised(self, question: str, options: Sequence[str]) -> Constraint | Refusal:
+        try:
+            text, room = take_room(question)
+            constraint = formalise(self._vlm, text, options, self._skills)
+            return constraint.model_copy(update={"room": room})
+        except Refusal as refusal:
+            return refusal.with_traceback(None)
+        except CrossgateError as error:
+            return _unreached(error)
 
     def measure(
         self,
