@@ -89,7 +89,8 @@ def advise(
 def how_to_film_again(context: Context) -> str | None:
     """None unless its pictures leave it with a fault that no correction would mend."""
     contract, views = context.contract, context.trajectory
-    if not views:
+    # Views that contradict each other were likelier misread, and their warning says how.
+    if not views or contract.contradiction:
         return None
     placed = sum(view.T_world_camera is not None for view in views) / len(views)
     if contract.up.basis is Basis.UNKNOWN or contract.is_broken or placed < _LEAST_PLACED:
