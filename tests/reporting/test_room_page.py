@@ -149,7 +149,10 @@ def test_the_plan_zooms_about_the_pointer_and_a_drag_picks_nothing(flat, visit):
 
 def test_on_a_phone_the_focus_is_never_under_the_plan(room_store, tmp_path, visit):
     page = visit(report(tmp_path, "room", store=room_store), 390)
-    page.locator("#frames figure").first.focus()
+    # Two moves within one frame, as when a key is held down.
+    page.evaluate(
+        """() => { figures.at(-1).focus(); figures[0].focus(); figures.at(-1).focus() }"""
+    )
     is_clear = """() => {
         const plan = byId("map").getBoundingClientRect();
         const own = document.activeElement.getBoundingClientRect();

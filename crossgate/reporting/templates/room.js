@@ -152,6 +152,7 @@ function bringBelowMap(part) {
 // On a phone the plan lies over the page, and a browser scrolls the focus no further than under it.
 on("focusin", "#side", ({ target }) =>
   requestAnimationFrame(() => {
+    if (target !== document.activeElement) return;
     const [map, own] = [byId("map"), target].map((one) => one.getBoundingClientRect());
     if (own.left < map.right && own.top < map.bottom && !target.closest("dialog")) bringBelowMap(target);
   }),
