@@ -7,6 +7,7 @@ import numpy as np
 
 from crossgate._errors import CrossgateError
 from crossgate.context import Given, Instance
+from crossgate.context.refitting import refitted
 from crossgate.operators import Box, Cloud, Points, oriented_extent
 
 PLACING_ERROR = 0.1
@@ -81,16 +82,5 @@ def _thinnest(along: Points, length: float) -> float:
 
 
 def _in_box(box: Box, sources: Sequence[Instance]) -> Instance:
-    """Each axis takes its doubts from the sources' axes that run most nearly along it."""
-    axes = [np.abs(box.R_world_box.T @ one.box.R_world_box).argmax(axis=1) for one in sources]
-    pairs = list(zip(sources, axes, strict=True))
-    errors = np.max([np.take(one.size_error, own) for one, own in pairs], axis=0)
-    cut = np.any([np.take(one.truncated, own) for one, own in pairs], axis=0)
-    return replace(
-        sources[0],
-        box=box,
-        halves=(),
-        size_error=tuple(errors.tolist()),
-        truncated=tuple(cut.tolist()),
-        given=sources[0].given - {Given.SIZE, Given.LENGTH},
-    )
+    given = sources[0].given - {Given.SIZE, Given.LENGTH}
+    return replace(refitted(sources, box), halves=(), given=given)

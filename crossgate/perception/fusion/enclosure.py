@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgate.context import Context, Instance, Wall
+from crossgate.context.refitting import refitted
 from crossgate.operators import Cloud, Points, aggregate_geometry, oriented_extent
 from crossgate.perception.camera import unproject
 from crossgate.perception.fusion.coverage import LEAST_POINTS
@@ -58,16 +59,7 @@ def _cut_back(instance: Instance, walls: Iterable[Wall]) -> Instance:
         if (seen := half.seen[kept]).sum() >= LEAST_POINTS
     )
     box, is_paired = oriented_extent(Cloud(points)), len(halves) == len(instance.halves)
-    # Each new axis takes the doubts of the old one that runs most nearly along it.
-    old = np.abs(box.R_world_box.T @ instance.box.R_world_box).argmax(axis=1)
-    return replace(
-        instance,
-        box=box,
-        points=points,
-        halves=halves if is_paired else (),
-        size_error=tuple(np.take(instance.size_error, old).tolist()),
-        truncated=tuple(np.take(instance.truncated, old).tolist()),
-    )
+    return replace(refitted([instance], box), points=points, halves=halves if is_paired else ())
 
 
 def _behind(places: Points, wall: Wall) -> NDArray[np.bool_]:
