@@ -56,16 +56,16 @@ function zoomBy(factor, around = view) {
   showView({ zoom, x: kept("x"), y: kept("y") });
 }
 
-// Of the first picked object, or else of the view.
-function focusOfView() {
+function centreOnPicked() {
   const plan = all("svg.plan").find((one) => one.checkVisibility());
   const box = plan.querySelector(`polygon[data-id="${picked[0]}"]`)?.getBBox();
-  return box ? { x: (box.x + box.width / 2) / plan.dataset.width, y: (box.y + box.height / 2) / plan.dataset.height } : view;
+  const centre = box && { x: (box.x + box.width / 2) / plan.dataset.width, y: (box.y + box.height / 2) / plan.dataset.height };
+  showView({ ...view, ...centre });
 }
 
 on("click", "[data-zoom]", (_, button) => {
   zoomBy(+button.dataset.zoom);
-  showView({ ...view, ...focusOfView(), zoom: view.zoom });
+  centreOnPicked();
 });
 const turnWheel = (event, plan) => {
   // With the whole plan in view, the wheel goes on down the page.

@@ -53,7 +53,7 @@ function showReviewed() {
   const id = review.queue[review.at];
   const whole = id && wholeOf(id);
   pickAll([id, whole].filter(Boolean));
-  showView({ ...view, ...focusOfView(), zoom: view.zoom });
+  centreOnPicked();
   byId("review-title").textContent = id ? `${nameOf(id)}?` : "That was the last one.";
   const size = id && lengthsOf(id).join(" × ") + byId("picked").dataset.unit;
   byId("review-count").textContent = id ? `${size}, score ${scoreOf(id)}. ${review.at + 1} of ${review.queue.length}` : "";

@@ -7,6 +7,7 @@ if (linked) {
   history.replaceState(null, "", location.pathname + location.search);
 }
 const scenePath = location.pathname.startsWith("/scenes/") ? location.pathname : null;
+const sceneName = () => decodeURIComponent(scenePath.slice("/scenes/".length));
 let lastNamed = null;
 // Requests go one at a time, so that corrections arrive in the order in which they were made.
 let [line, waiting] = [Promise.resolve(), 0];
@@ -63,8 +64,7 @@ const desk = {
 
 async function ask(question) {
   const it = picked.length === 1 ? picked[0] : rows.has(lastNamed) ? lastNamed : null;
-  const scene = decodeURIComponent(scenePath.slice("/scenes/".length));
-  byId("answer").innerHTML = await (await call("/pages/answer", { scene, question, it })).text();
+  byId("answer").innerHTML = await (await call("/pages/answer", { scene: sceneName(), question, it })).text();
   const { named } = byId("answer").firstElementChild.dataset;
   lastNamed = named ?? it;
   // A question that names another object has moved on from the picked one.
@@ -95,7 +95,7 @@ addEventListener("beforeunload", (event) => pending.some(({ number }) => !number
 addEventListener("hashchange", () => location.reload());
 
 if (scenePath) {
-  const title = decodeURIComponent(scenePath.slice("/scenes/".length));
+  const title = sceneName();
   document.querySelector("h1").textContent = title;
   document.title = `${title} · crossgate`;
   document.querySelector("nav").hidden = false;
