@@ -45,7 +45,7 @@ def correct(
     options = {"at": at, "size": size, "toward": toward}
     given = {name: value for name, value in options.items() if value is not None}
     texts = [str(word) for word in words]
-    return correcting.correct(Store(store), scene, action.strip().lower(), texts, given)
+    return correcting.correct(Store(store), scene, action, texts, given)
 
 
 @checked

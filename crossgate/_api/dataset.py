@@ -37,7 +37,8 @@ def relabel(
     label, new = checked_label(label), checked_label(new)
     for scene in track(stored_scenes(home), "Relabelling"):
         try:
-            changed += [scene] if storage.relabel(home, scene, label, new, undo=undo) else []
+            if storage.relabel(home, scene, label, new, undo=undo):
+                changed.append(scene)
         except CrossgateError as error:
             failures.append(error)
     if failures:

@@ -79,9 +79,9 @@ class WarmStore:
 
     def _stamp(self, scene: str) -> Hashable:
         """A store never changes a file in place, so each change makes a new one."""
-        store = self.store
-        files = store.corrections_path(scene), store.verdicts_path(scene)
-        return store.tables(scene).name, *map(_identity, (store.tables(scene), *files))
+        tables = self.store.tables(scene)
+        files = tables, self.store.corrections_path(scene), self.store.verdicts_path(scene)
+        return tables.name, *map(_identity, files)
 
 
 def _identity(file: Path) -> Hashable:

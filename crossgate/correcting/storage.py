@@ -66,6 +66,7 @@ def correct(
     """
     if scene not in store:
         raise store.unknown(scene)
+    action = action.strip().lower()
     if action == "list" and not (words or options):
         return Editor(store.load(scene), read_corrections(store, scene).corrections).corrections
     with store.working_on(scene):

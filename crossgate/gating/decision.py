@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from crossgate.gating.features import COSTLY, DOUBTS, Facts, feature_name
+from crossgate.gating.features import COSTLY, DOUBTS, NAMING, Facts, feature_name
 from crossgate.gating.gate import Gate, TaskFit
 from crossgate.skills.binding import WORLDS
 from crossgate.skills.evidence import QualityFlag
@@ -15,7 +15,6 @@ _WORTH_SAYING, _DOUBTED, _SURE_ODDS = -0.3, 0.9, 2
 _OF_A_WEAK_OBJECT = 0.65
 # Two standard deviations of the share that a coin flip gets in a vote among the worlds.
 _EVEN, _SAMPLING_ERROR = 0.5, 1 / math.sqrt(WORLDS)
-_NAMING = {QualityFlag.DOUBTFUL_OBJECT, QualityFlag.UNSURE_NAME, QualityFlag.STAND_IN}
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def decide(facts: Facts, gate: Gate) -> Decision:
         verdict = f"of {confidence:.2f} {'beats' if inject else 'does not beat'} {rival}"
     why = f"the measurement's {'' if fit else 'uncalibrated '}expected score {verdict}"
     causes = [flag.value for flag in facts.flags] or ([] if inject else [_main_doubt(facts, fit)])
-    doubts = [flag.value for flag in facts.flags if not (facts.doubted and flag in _NAMING)]
+    doubts = [flag.value for flag in facts.flags if not (facts.doubted and flag in NAMING)]
     if said := [*filter(None, [facts.doubted]), *doubts] or causes:
         why += f", {'although' if inject else 'as'} {' and '.join(said)}"
     return Decision(inject, confidence, why, None if inject else causes[0], interval)

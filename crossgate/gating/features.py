@@ -39,10 +39,9 @@ DOUBTS = {
 }
 """From 0 up. A higher one may only lower the expected score. So may each costly flag."""
 
+NAMING = frozenset({QualityFlag.DOUBTFUL_OBJECT, QualityFlag.UNSURE_NAME, QualityFlag.STAND_IN})
 COSTLY = frozenset(QualityFlag) - {
-    QualityFlag.DOUBTFUL_OBJECT,
-    QualityFlag.UNSURE_NAME,
-    QualityFlag.STAND_IN,
+    *NAMING,
     QualityFlag.MISSING_CANDIDATE,
     QualityFlag.NOT_SEEN_TOGETHER,
     QualityFlag.UNCERTAIN_GEOMETRY,
@@ -173,8 +172,7 @@ def _is_contact(evidence: Evidence) -> bool:
 
 
 def _doubted(evidence: Evidence, context: Context) -> str | None:
-    flags = {QualityFlag.DOUBTFUL_OBJECT, QualityFlag.UNSURE_NAME, QualityFlag.STAND_IN}
-    if flags.isdisjoint(evidence.flags) or not (bound := _bound(evidence, context)):
+    if NAMING.isdisjoint(evidence.flags) or not (bound := _bound(evidence, context)):
         return None
     name, one = min(bound, key=lambda pair: pair[1].score * _is_named(*pair))
     name, label = plain_label(name), label_of(one)

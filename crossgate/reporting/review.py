@@ -35,10 +35,11 @@ def offers_in(context: Context) -> dict[int, Offer]:
 
 
 def _names(context: Context, one: Instance, common: list[str]) -> list[str]:
-    names = [*lookalikes(one.label, context.contract.searched), *common]
     if one.appearance:
         (chances,) = chances_by_name(context, [one])
         names = [VOCABULARY[n] for n in np.argsort(-chances)]
+    else:
+        names = [*lookalikes(one.label, context.contract.searched), *common]
     others = (name for name in dict.fromkeys(names) if name != one.label and name not in BACKGROUND)
     return list(others)[:_NAMES]
 

@@ -67,7 +67,6 @@ def served_answer(context: Context, row: Answer) -> str:
     return fragment(
         "answer",
         row=row,
-        trace=trace,
         named=next(iter(named), None),
         ranking=ranking_in(context, trace) if trace.value else [],
         drawings={

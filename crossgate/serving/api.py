@@ -135,8 +135,7 @@ def api_routes(desk: Desk) -> APIRouter:
     async def correct(scene: str, new: NewCorrection) -> list[Correction]:
         """Make or undo one, and list them all. It waits for any build of that scene."""
         options = new.model_dump(include={"at", "size", "toward"}, exclude_none=True)
-        action = new.action.strip().lower()
-        work = partial(desk.correct, scene, action, new.arguments, options, new.built)
+        work = partial(desk.correct, scene, new.action, new.arguments, options, new.built)
         return await to_thread.run_sync(work, limiter=waiting)
 
     return routes

@@ -8,7 +8,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
+from crossgate._files import encodable
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 _ON_EVERY_REPLY = {
     "Cache-Control": "no-store",
@@ -22,7 +24,7 @@ _ON_EVERY_REPLY = {
 class Guard:
     def __init__(self, app: ASGIApp, token: str, hosts: Collection[str]) -> None:
         self._app, self._token = app, token.encode()
-        self._hosts = {host.lower().strip("[]") for host in (*LOOPBACK, *hosts)}
+        self._hosts = {host.lower().strip("[]") for host in (*_LOOPBACK, *hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -51,7 +53,7 @@ class Guard:
 
 
 def problem(status: int, text: str) -> Response:
-    return JSONResponse({"detail": text.encode(errors="replace").decode()}, status)
+    return JSONResponse({"detail": encodable(text)}, status)
 
 
 def _is_the_shell(scope: Scope) -> bool:

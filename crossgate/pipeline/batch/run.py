@@ -222,7 +222,7 @@ class Batch:
 
         def keep(start: int, made: Sequence[Answer | Call]) -> None:
             answered = {}
-            for place, prepared in zip(left[start:], made, strict=False):
+            for place, prepared in zip(left[start : start + len(made)], made, strict=True):
                 if isinstance(prepared, Call):
                     waiting = _Waiting(place, keys[place], context.provenance.key, prepared)
                     self._waiting[scene].append(waiting)
